@@ -1,0 +1,58 @@
+# One non-recursive build. Each folder's local.mk adds its files to the lists below.
+WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
+if WERROR
+WARNINGS += -Werror
+endif
+AM_CPPFLAGS = -D_GNU_SOURCE -DPKGDATADIR='"$(pkgdatadir)"' -I$(top_srcdir) \
+    $(patsubst -I%,-isystem %,$(CORE_CFLAGS) $(CLI_CFLAGS) $(SERVER_CFLAGS)) $(ONNXRUNTIME_CFLAGS)
+AM_CFLAGS = -std=c11 -pthread -fno-math-errno -fopenmp-simd $(WARNINGS)
+
+# libcrossface is shared by both programs; the daemon links no learner.
+noinst_LIBRARIES = libcrossface.a libtrainer.a libserver.a
+libcrossface_a_SOURCES =
+libtrainer_a_SOURCES =
+libserver_a_SOURCES =
+RUNTIME_LIBS = libcrossface.a $(CORE_LIBS) $(ONNXRUNTIME_LIBS) $(DLIB_LIBS) -lm
+
+bin_PROGRAMS =
+EXTRA_PROGRAMS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = LICENSE
+
+# A test is one file, tests/AREA/NAME_test.c, listed in C_TESTS.
+check_LIBRARIES = libtestsupport.a
+libtestsupport_a_SOURCES =
+C_TESTS =
+SCRIPT_TESTS =
+check_PROGRAMS = $(C_TESTS)
+TESTS = $(C_TESTS) $(SCRIPT_TESTS)
+LDADD = libtestsupport.a libserver.a libtrainer.a $(RUNTIME_LIBS) $(SERVER_LIBS) $(CLI_LIBS) \
+    $(CHECK_LIBS)
+AM_TESTS_ENVIRONMENT = export TEST_SOURCE_DIR='$(abs_top_srcdir)' \
+    TEST_BUILD_DIR='$(abs_top_builddir)';
+
+include core/base/local.mk
+include core/linalg/local.mk
+include core/image/local.mk
+include core/network/local.mk
+include core/face/local.mk
+include core/feature/local.mk
+include core/model/local.mk
+include core/search/local.mk
+include core/data/local.mk
+include core/learn/local.mk
+include core/fusion/local.mk
+include core/eval/local.mk
+include core/cli/local.mk
+include core/synthetic/local.mk
+include server/store/local.mk
+include server/gallery/local.mk
+include server/http/local.mk
+include server/api/local.mk
+include server/console/local.mk
+include server/local.mk
+include tests/support/local.mk
+include tests/bench/local.mk
+include tests/fuzz/local.mk
+include packaging.mk

@@ -1,0 +1,26 @@
+AC_INIT([Crossface], [0.1.0], [], [crossface])
+AC_CONFIG_AUX_DIR([aux])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+: "${CFLAGS=-O3 -g}"
+AC_PROG_CC
+AC_PROG_CXX
+AM_PROG_AR
+AC_PROG_RANLIB
+
+PKG_CHECK_MODULES([CORE],
+    [glib-2.0 libsodium libcjson openblas lapacke libturbojpeg libjpeg lept libexif])
+PKG_CHECK_MODULES([CLI], [libcurl])
+PKG_CHECK_MODULES([SERVER], [libmicrohttpd sqlite3 libpq libsystemd])
+PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([make check needs the check library])])
+AC_CHECK_LIB([csv], [csv_parse], [CLI_LIBS="$CLI_LIBS -lcsv"], [AC_MSG_ERROR([libcsv is missing])])
+
+m4_include([m4/networks.m4])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

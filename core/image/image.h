@@ -1,0 +1,31 @@
+/* Pixels and plane geometry. Coordinates are continuous, with (0, 0) at the top-left corner of
+ * the top-left pixel, so that scaling a picture scales its coordinates. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+/* Contiguous rows of 8-bit pixels: one channel for grey, or three in RGB order. */
+typedef struct {
+    int width, height, channels;
+    uint8_t *pixels;
+} CfImage;
+
+CfImage cf_image_new(int width, int height, int channels);
+void cf_image_clear(CfImage *image);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CfImage, cf_image_clear)
+
+typedef struct {
+    float x, y;
+} CfPoint;
+
+/* A rotation, scaling and shift: (x, y) goes to (a x - b y + dx, b x + a y + dy). */
+typedef struct {
+    float a, b, dx, dy;
+} CfSimilarity;
+
+CfPoint cf_similarity_apply(CfSimilarity map, CfPoint point);
+CfSimilarity cf_similarity_invert(CfSimilarity map);
+
+/* The least-squares map that takes `from` to `to`; exact for two points. */
+CfSimilarity cf_similarity_fit(const CfPoint *from, const CfPoint *to, int count);

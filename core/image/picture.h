@@ -1,0 +1,25 @@
+/* An encoded picture, decoded on demand and only at the scale needed. Sizes and coordinates are
+ * those of the upright picture at full size. One thread uses a picture at a time. */
+#pragma once
+
+#include "core/base/error.h"
+#include "core/image/image.h"
+
+typedef struct CfPicture CfPicture;
+
+/* Reads the header and applies the limits. Keeps a reference to `bytes`. */
+CfPicture *cf_picture_open(GBytes *bytes, GError **error);
+CfPicture *cf_picture_read(const char *path, GError **error);
+/* A picture of pixels that are already decoded; it takes them over. */
+CfPicture *cf_picture_from_image(CfImage image);
+void cf_picture_free(CfPicture *picture);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfPicture, cf_picture_free)
+
+int cf_picture_width(const CfPicture *picture);
+int cf_picture_height(const CfPicture *picture);
+
+/* Fills `out`, of any size and either channel count, with the part of the picture that
+ * `to_picture` lays it on. Shrinking does not alias, and the border is repeated outwards. */
+bool cf_picture_warp(CfPicture *picture, CfSimilarity to_picture, CfImage *out, GError **error);
+
+GBytes *cf_image_encode_jpeg(const CfImage *image, int quality, GError **error);

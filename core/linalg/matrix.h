@@ -1,0 +1,27 @@
+/* Single-precision vectors and matrices: what models store and the daemon computes with. */
+#pragma once
+
+#include <glib.h>
+
+/* Row-major and contiguous. All zero is the empty matrix. */
+typedef struct {
+    size_t rows, columns;
+    float *values;
+} CfMatrix;
+
+CfMatrix cf_matrix_new(size_t rows, size_t columns); /* zeroed */
+CfMatrix cf_matrix_copy(const CfMatrix *matrix);
+void cf_matrix_clear(CfMatrix *matrix);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CfMatrix, cf_matrix_clear)
+
+static inline float *cf_matrix_row(const CfMatrix *matrix, size_t row) {
+    return matrix->values + row * matrix->columns;
+}
+
+/* out = a b', for a of m x k and b of n x k; out holds m x n values. */
+void cf_matrix_times_transposed(const CfMatrix *a, const CfMatrix *b, float *out);
+
+float cf_dot(const float *a, const float *b, size_t count);
+
+/* Scales to unit length and returns the former length. A zero vector stays zero. */
+float cf_normalize(float *values, size_t count);

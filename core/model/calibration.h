@@ -1,0 +1,18 @@
+/* How strangers score: for one pair of modalities, the chance that an impostor pair exceeds a
+ * threshold. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct {
+    double pairs; /* impostor pairs behind the fit; 0 where there is no calibration */
+    double location, scale;
+} CfCalibration;
+
+/* Fits impostor scores from held-out people, and reorders `scores`. Too few of them give an
+ * empty calibration. */
+CfCalibration cf_calibration_fit(float *scores, size_t count);
+
+/* The chance that one impostor pair scores above `score`. */
+double cf_calibration_tail(const CfCalibration *calibration, double score);

@@ -1,0 +1,1 @@
+libtestsupport_a_SOURCES += tests/support/main.c tests/support/test.h
