@@ -4,6 +4,15 @@ AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
+# Autoconf sweeps up core dumps with `rm -f core`, which fails on the folder of that name.
+rm() {
+    for argument; do
+        shift
+        test "$argument" = core || set -- "$@" "$argument"
+    done
+    command rm "$@"
+}
+
 : "${CFLAGS=-O3 -g}"
 AC_PROG_CC
 AC_PROG_CXX
