@@ -1,0 +1,1 @@
+libcrossface_a_SOURCES += core/search/index.h
