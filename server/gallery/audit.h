@@ -1,0 +1,37 @@
+/* Which key did what, and when. Subjects are held by reference, so no name outlives erasure.
+ *
+ * Describe each request in an Audit, pass it to the calls that take one (they accept NULL), and
+ * end the request with audit_record(). A write that succeeds has by then recorded it in its own
+ * transaction; anything else reaches the disk within a second, and nobody waits for that. */
+#pragma once
+
+#include "server/gallery/service.h"
+
+typedef struct {
+    const char *key;     /* the key's name; NULL if there was none */
+    const char *action;  /* such as "identify" */
+    const char *request; /* the request's id, or NULL */
+    const char *gallery; /* or NULL */
+    const char *outcome; /* NULL for "ok"; else such as "match" or an error's code */
+    int64_t subject;     /* a Subject's `ref`, or 0; writes set it themselves */
+    bool recorded;
+} Audit;
+
+void audit_record(Service *service, Audit *audit); /* from memory */
+
+typedef struct {
+    int64_t id, time;
+    char *key, *action, *request, *gallery, *outcome; /* NULL where the Audit had none */
+    int64_t subject_ref;
+    char *subject; /* the present name; NULL if there was no subject, or it is erased */
+} AuditEntry;
+
+typedef struct {
+    int64_t before; /* an entry's id, for the next page; 0 starts at the newest */
+    size_t limit;
+    const char *key, *action, *gallery; /* each narrows the list unless NULL */
+    int64_t subject;                    /* a Subject's `ref`, or 0 */
+} AuditQuery;
+
+/* AuditEntry pointers, newest first, including all recorded on this daemon so far. */
+GPtrArray *audit_list(Service *service, const AuditQuery *query, GError **error);

@@ -1,0 +1,36 @@
+/* Named galleries. "default" always exists: deleting it leaves it empty. */
+#pragma once
+
+#include "server/gallery/audit.h"
+
+#define DEFAULT_GALLERY "default"
+
+enum { MAX_GALLERIES = 10000 };
+
+typedef struct {
+    char *name;
+    bool keep_crops;
+    int64_t created;
+    size_t subjects, templates;
+} Gallery;
+
+void gallery_free(Gallery *gallery);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Gallery, gallery_free)
+
+/* An unknown gallery is CF_ERROR_NOT_FOUND, here and in every call that names one. */
+Gallery *gallery_get(Service *service, const char *name, GError **error);
+GPtrArray *gallery_list(Service *service, GError **error); /* Gallery pointers, by name */
+
+/* From memory: whether an enrolment there should bring a crop. True for an unknown gallery. */
+bool gallery_keeps_crops(Service *service, const char *name);
+
+/* One that exists is CF_ERROR_CONFLICT. */
+bool gallery_create(Service *service, const char *name, bool keep_crops, Audit *audit,
+                    GError **error);
+
+/* Turning it off erases the crops that the gallery has. */
+bool gallery_set_keep_crops(Service *service, const char *name, bool keep_crops, Audit *audit,
+                            GError **error);
+
+/* Erases the gallery and everyone in it. */
+bool gallery_delete(Service *service, const char *name, Audit *audit, GError **error);

@@ -1,0 +1,32 @@
+/* Access keys. Only a hash of each secret is stored. */
+#pragma once
+
+#include "server/gallery/audit.h"
+
+typedef struct {
+    int64_t id, created;
+    int64_t revoked;  /* when, or 0 */
+    char *name;       /* unique among the keys in force */
+    char *scope;      /* not interpreted here */
+    char **galleries; /* ends with NULL; NULL itself means all */
+    char *modality;   /* the default for probes, or NULL */
+    double rate;      /* requests a second; 0 means no limit */
+} Key;
+
+void key_unref(Key *key);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Key, key_unref)
+
+/* From memory. An unknown or revoked secret is CF_ERROR_NOT_FOUND. While the service is not
+ * healthy a revocation could have been missed, so every secret is CF_ERROR_UNAVAILABLE. */
+Key *key_find(Service *service, const char *secret, GError **error);
+
+/* Key pointers, oldest first, revoked ones too. From memory. */
+GPtrArray *key_list(Service *service);
+
+/* Takes name, scope, galleries, modality and rate from `settings`. A name in force, or a secret
+ * that was ever added, is CF_ERROR_CONFLICT. */
+Key *key_add(Service *service, const Key *settings, const char *secret, Audit *audit,
+             GError **error);
+
+/* Revokes the key in force that has this name. */
+bool key_revoke(Service *service, const char *name, Audit *audit, GError **error);

@@ -1,0 +1,56 @@
+/* Exact search of a gallery, and one subject's vectors. */
+#pragma once
+
+#include "server/gallery/subjects.h"
+
+typedef struct {
+    Engine *engine;
+    const char *gallery;
+    const float *probe; /* the model's dimension, of any length but zero */
+    size_t top_k;
+    /* NULL, or an object of conditions on subjects' metadata, all of which must hold:
+     *   {"site": "north", "age": {"gte": 18, "lt": 65}, "badge.colour": {"in": ["red", "blue"]}}
+     * The operators are eq, in, gt, gte, lt and lte. Dots reach into objects, and an array matches
+     * if any element does. Anything else is CF_ERROR_INVALID. */
+    const cJSON *filter;
+    size_t sample_size;  /* how many scores to draw for cf_decide_with_gallery(); may be 0 */
+    size_t vector_limit; /* how many of the candidates' templates to return; may be 0 */
+} Search;
+
+typedef struct {
+    int64_t subject_ref;
+    char *subject, *metadata;
+    float score;       /* the cosine of the subject's best template, */
+    char *template_id; /* which is this one */
+    int modality;
+} Candidate;
+
+/* Templates of unit length, one a row, as cf_sparse_residuals() takes them. */
+typedef struct {
+    CfMatrix values;
+    int *owners; /* for each row, an index among the candidates */
+    int *modalities;
+} Vectors;
+
+void vectors_clear(Vectors *vectors);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Vectors, vectors_clear)
+
+typedef struct {
+    Candidate *candidates; /* one a subject, best first */
+    size_t count;
+    size_t searched;                     /* templates that passed the filter, */
+    size_t templates[CF_MAX_MODALITIES]; /* and the same by modality, for cf_decide() */
+    float *sample;
+    size_t sample_count;
+    Vectors vectors; /* of the best candidates first, until the limit */
+} Found;
+
+void found_clear(Found *found);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Found, found_clear)
+
+/* `found` starts zeroed, and is to be cleared whatever the outcome. */
+bool search_gallery(Service *service, const Search *search, Found *found, GError **error);
+
+/* All of one subject's templates, for a verification; `vectors` as `found` above. */
+bool search_subject(Service *service, Engine *engine, const char *gallery, const char *name,
+                    int64_t *subject_ref, Vectors *vectors, GError **error);

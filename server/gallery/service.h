@@ -1,0 +1,65 @@
+/* The galleries, keys and audit trail of one daemon, on SQLite or PostgreSQL.
+ *
+ * Every call in this folder's headers may be made from any thread, and may wait for the database
+ * unless it says "from memory". A write is durable, and visible to the next search, when it
+ * returns. Times are microseconds since 1970. Failures of the database are CF_ERROR_DISK_FULL,
+ * CF_ERROR_IO or CF_ERROR_UNAVAILABLE. */
+#pragma once
+
+#include "core/model/model.h"
+
+typedef struct Service Service;
+
+typedef struct {
+    const char *database; /* a file's path or a postgresql:// URL */
+    /* As for cf_model_open(). NULL means the database's own model, or the built-in one in a new
+     * database. Any other model than the database's is CF_ERROR_WRONG_MODEL. */
+    const char *model;
+    const char *network;  /* as for cf_model_open() */
+    const char *provider; /* as for cf_extractor_open() */
+    double max_staleness; /* seconds without word from PostgreSQL before searches stop; 0 means 5 */
+    int audit_days;       /* how long the audit trail is kept; 0 means for ever */
+    void (*log)(bool warning, const char *message); /* events in the background; may be NULL */
+} ServiceOptions;
+
+/* Migrates the database and loads the index. It starts threads, so block signals first. */
+Service *service_open(const ServiceOptions *options, GError **error);
+void service_close(Service *service);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Service, service_close)
+
+/* The model in force when it was asked for. A call that is given one which has since been
+ * replaced fails with CF_ERROR_WRONG_MODEL and changes nothing: ask again and start over. */
+typedef struct {
+    CfModel *model;
+    CfExtractor *extractor;
+} Engine;
+
+Engine *service_engine(Service *service); /* from memory */
+void engine_unref(Engine *engine);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Engine, engine_unref)
+
+/* From memory: CF_ERROR_UNAVAILABLE, with the reason, while searches are refused. */
+bool service_check_health(Service *service, GError **error);
+
+typedef struct {
+    const char *database; /* "sqlite" or "postgresql" */
+    size_t galleries, templates;
+    double staleness;       /* seconds since the index was last known to be current */
+    uint64_t audit_dropped; /* entries lost because the database took none for too long */
+} ServiceStatus;
+
+ServiceStatus service_status(Service *service); /* from memory */
+
+/* Writes a consistent copy, a private SQLite file, while the service runs. The file appears whole
+ * or not at all, and an existing one is CF_ERROR_CONFLICT. */
+bool service_backup(Service *service, const char *path, GError **error);
+
+typedef struct {
+    size_t subjects, templates;
+    size_t left_out; /* templates in the backup that have been erased since */
+} Restored;
+
+/* Replaces the galleries and model in `database` with those in the SQLite file `backup`. What has
+ * been erased or revoked in `database` stays so, and its keys and audit trail are kept. It needs
+ * no Service. With a PostgreSQL URL it is also how an installation moves there. */
+bool service_restore(const char *database, const char *backup, Restored *restored, GError **error);

@@ -1,0 +1,85 @@
+/* Subjects and their templates. A subject exists for as long as it has a template.
+ *
+ * Names and ids are UTF-8, compared byte for byte. Metadata is the text of a JSON object, "{}"
+ * when empty. A patch is the text of a JSON merge patch (RFC 7386): its members replace those of
+ * the same name, and null removes one. The limits below are CF_ERROR_TOO_LARGE. */
+#pragma once
+
+#include "server/gallery/audit.h"
+
+enum { MAX_NAME_BYTES = 1024, MAX_METADATA_BYTES = 65536, MAX_METADATA_VALUES = 1024 };
+
+typedef struct {
+    int64_t ref; /* for the audit trail */
+    char *name, *metadata;
+    int64_t created;
+    size_t templates;
+} Subject;
+
+typedef struct {
+    int64_t ref; /* for paging */
+    char *id, *subject, *modality, *metadata;
+    int64_t created;
+    bool has_crop;
+} Template;
+
+void subject_free(Subject *subject);
+void template_free(Template *template);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Subject, subject_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Template, template_free)
+
+Subject *subject_get(Service *service, const char *gallery, const char *name, GError **error);
+
+typedef struct {
+    const char *after;    /* the last name of the page before, or NULL */
+    const char *contains; /* part of the name, in any letter case, or NULL */
+    size_t limit;
+} SubjectQuery;
+
+/* Subject pointers, by name. A page shorter than the limit is the last. */
+GPtrArray *subject_list(Service *service, const char *gallery, const SubjectQuery *query,
+                        GError **error);
+
+typedef struct {
+    const char *name;     /* a new name, or NULL; one that is taken is CF_ERROR_CONFLICT */
+    const char *metadata; /* a patch, or NULL */
+    bool replace;         /* `metadata` takes the place of all that there was */
+} SubjectEdit;
+
+bool subject_edit(Service *service, const char *gallery, const char *name, const SubjectEdit *edit,
+                  Audit *audit, GError **error);
+
+/* Gives `into` the templates of `from`, and the members of its metadata that `into` lacks. */
+bool subject_merge(Service *service, const char *gallery, const char *from, const char *into,
+                   Audit *audit, GError **error);
+
+typedef struct {
+    size_t subjects, templates;
+} Erased;
+
+/* Leaves no trace in SQLite's files. A NULL gallery means every gallery; `erased` may be NULL. */
+bool subject_erase(Service *service, const char *gallery, const char *name, Erased *erased,
+                   Audit *audit, GError **error);
+
+Template *template_get(Service *service, const char *gallery, const char *id, GError **error);
+
+/* Template pointers, oldest first, of one subject or (NULL) of the gallery. `after` is the last
+ * `ref` of the page before, or 0. */
+GPtrArray *template_list(Service *service, const char *gallery, const char *subject, int64_t after,
+                         size_t limit, GError **error);
+
+/* The JPEG of a template's face; a NULL band means the first. */
+GBytes *template_crop(Service *service, const char *gallery, const char *id, const char *band,
+                      GError **error);
+
+typedef struct {
+    const char *subject;  /* moves the template to this subject, new or not; or NULL */
+    const char *metadata; /* as in SubjectEdit */
+    bool replace;
+} TemplateEdit;
+
+bool template_edit(Service *service, const char *gallery, const char *id, const TemplateEdit *edit,
+                   Audit *audit, GError **error);
+
+bool template_erase(Service *service, const char *gallery, const char *id, Audit *audit,
+                    GError **error);

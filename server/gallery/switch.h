@@ -1,0 +1,34 @@
+/* Changing the model. The crops are embedded again in the background while the old model serves,
+ * and the new one takes over in one transaction. The work is in the database, so it outlives a
+ * crash and all daemons share it. */
+#pragma once
+
+#include "server/gallery/audit.h"
+
+/* `model` is a model file's bytes; it is decoded and its networks are opened before this returns.
+ * The id in force only replaces the calibration, at once. The id of a stopped switch takes that
+ * up again; any other while one is running is CF_ERROR_CONFLICT. */
+bool switch_start(Service *service, GBytes *model, Audit *audit, GError **error);
+
+/* Gives up a running or stopped switch; CF_ERROR_NOT_FOUND if there is none. */
+bool switch_cancel(Service *service, Audit *audit, GError **error);
+
+typedef enum { SWITCH_NONE, SWITCH_RUNNING, SWITCH_STOPPED } SwitchState;
+
+/* A template that cannot be carried over. */
+typedef struct {
+    char *gallery, *subject, *id, *reason;
+} Obstacle;
+
+typedef struct {
+    SwitchState state;
+    char model[CF_MODEL_ID_SIZE]; /* the one being switched to */
+    size_t done, total, obstacle_count;
+    GPtrArray *obstacles; /* Obstacle pointers, at most `limit` */
+} SwitchStatus;
+
+void switch_status_clear(SwitchStatus *status);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SwitchStatus, switch_status_clear)
+
+/* Once this says SWITCH_NONE, service_engine() gives the outcome. */
+bool switch_status(Service *service, size_t limit, SwitchStatus *status, GError **error);
