@@ -19,6 +19,9 @@ typedef struct {
     float x, y;
 } CfPoint;
 
+float cf_point_distance(CfPoint from, CfPoint to);
+CfPoint cf_point_mean(const CfPoint *points, int count);
+
 /* A rotation, scaling and shift: (x, y) goes to (a x - b y + dx, b x + a y + dy). */
 typedef struct {
     float a, b, dx, dy;
@@ -26,6 +29,10 @@ typedef struct {
 
 CfPoint cf_similarity_apply(CfSimilarity map, CfPoint point);
 CfSimilarity cf_similarity_invert(CfSimilarity map);
+float cf_similarity_scale(CfSimilarity map);
+
+/* The map with this rotation and scaling that takes `from` to `to`. */
+CfSimilarity cf_similarity_pinned(float a, float b, CfPoint from, CfPoint to);
 
 /* The least-squares map that takes `from` to `to`; exact for two points. */
 CfSimilarity cf_similarity_fit(const CfPoint *from, const CfPoint *to, int count);

@@ -7,8 +7,16 @@
 
 typedef struct CfPicture CfPicture;
 
+enum {
+    CF_PICTURE_MAX_PIXELS = 120000000, /* above a 108-megapixel phone photo */
+    CF_PICTURE_MAX_SIDE = 32768,
+    CF_PICTURE_MAX_FILE = 512 << 20,
+};
+
 /* Reads the header and applies the limits. Keeps a reference to `bytes`. */
 CfPicture *cf_picture_open(GBytes *bytes, GError **error);
+/* The same with a pixel limit other than CF_PICTURE_MAX_PIXELS. */
+CfPicture *cf_picture_open_within(GBytes *bytes, size_t max_pixels, GError **error);
 CfPicture *cf_picture_read(const char *path, GError **error);
 /* A picture of pixels that are already decoded; it takes them over. */
 CfPicture *cf_picture_from_image(CfImage image);
@@ -17,6 +25,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfPicture, cf_picture_free)
 
 int cf_picture_width(const CfPicture *picture);
 int cf_picture_height(const CfPicture *picture);
+
+/* The most bytes that decoding and warping may take, besides the encoded picture itself. */
+size_t cf_picture_memory(const CfPicture *picture);
 
 /* Fills `out`, of any size and either channel count, with the part of the picture that
  * `to_picture` lays it on. Shrinking does not alias, and the border is repeated outwards. */

@@ -24,3 +24,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfNetwork, cf_network_free)
 /* Runs an RGB image through a network whose first output has exactly `count` values. */
 bool cf_network_embed(CfNetwork *network, const CfNetworkInput *input, const CfImage *image,
                       float *out, size_t count, GError **error);
+
+typedef struct {
+    const char *name; /* NULL for the network's first output */
+    size_t count;     /* the number of values it must have */
+    float *values;
+} CfNetworkOutput;
+
+/* Runs a batch of RGB images of one size, and fills each of `outputs`. */
+bool cf_network_run(CfNetwork *network, const CfNetworkInput *input, const CfImage *images,
+                    int batch, const CfNetworkOutput *outputs, int output_count, GError **error);

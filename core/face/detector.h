@@ -1,0 +1,34 @@
+/* What the finder asks of a detector: the faces in one view of a picture. */
+#pragma once
+
+#include "core/face/face.h"
+
+/* A detector sees upright faces in an image whose sides are multiples of this. */
+enum { CF_VIEW_MULTIPLE = 32 };
+
+typedef struct CfDetector CfDetector;
+struct CfDetector {
+    /* Appends to `faces[i]` those of `views[i]` (RGB, all of one size) with at least this
+     * confidence, the most confident first, in that view's coordinates and without quality. */
+    bool (*detect)(CfDetector *detector, const CfImage *views, int count, float confidence,
+                   GArray **faces, GError **error);
+    void (*free)(CfDetector *detector);
+};
+
+CfDetector *cf_yunet_open(const char *provider, GError **error);
+
+/* The mean face's points, as fractions of the side of a square crop. */
+extern const CfPoint cf_mean_face[CF_LANDMARKS];
+
+GArray *cf_faces_new(void);
+
+/* Appends `face` unless the array holds it already. */
+void cf_faces_add_new(GArray *faces, const CfFace *face);
+
+CfPoint cf_face_centre(const CfFace *face);
+
+/* Moves a face's points and box. The box stays level, and turns only by quarters. */
+void cf_face_move(CfFace *face, CfSimilarity map);
+
+/* Fills in the quality from the points and the pixels. */
+bool cf_face_assess(CfFace *face, CfPicture *picture, GError **error);

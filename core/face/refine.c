@@ -1,0 +1,79 @@
+/* The second pass: detect on the aligned crop and on its mirror image, and average. */
+#include "core/face/refine.h"
+
+#include <math.h>
+
+enum { CROP_SIDE = 160 };
+
+static const float FACE_SHARE = 0.7f; /* of the crop's side, taken by the mean face's square */
+static const float MIN_CONFIDENCE = 0.3f;
+
+static CfSimilarity crop_to_picture(const CfFace *face) {
+    CfPoint points[CF_LANDMARKS];
+    for (int i = 0; i < CF_LANDMARKS; i++)
+        points[i] = (CfPoint){CROP_SIDE * (0.5f + FACE_SHARE * (cf_mean_face[i].x - 0.5f)),
+                              CROP_SIDE * (0.5f + FACE_SHARE * (cf_mean_face[i].y - 0.55f))};
+    return cf_similarity_invert(cf_similarity_fit(face->points, points, CF_LANDMARKS));
+}
+
+static CfImage mirror_image(const CfImage *image) {
+    CfImage mirror = cf_image_new(image->width, image->height, 3);
+    size_t length = 3 * (size_t)image->width;
+    for (size_t row = 0; row < length * image->height; row += length)
+        for (size_t x = 0; x < length; x += 3)
+            memcpy(mirror.pixels + row + x, image->pixels + row + length - 3 - x, 3);
+    return mirror;
+}
+
+static CfFace mirror_face(CfFace face) {
+    static const int opposite[] = {CF_RIGHT_EYE, CF_LEFT_EYE, CF_NOSE, CF_RIGHT_MOUTH,
+                                   CF_LEFT_MOUTH};
+    CfFace mirror = face;
+    mirror.x = CROP_SIDE - face.x - face.width;
+    for (int i = 0; i < CF_LANDMARKS; i++)
+        mirror.points[opposite[i]] = (CfPoint){CROP_SIDE - face.points[i].x, face.points[i].y};
+    return mirror;
+}
+
+/* The crop may hold neighbours too. */
+static const CfFace *central_face(const GArray *faces) {
+    CfPoint centre = {CROP_SIDE / 2.f, CROP_SIDE / 2.f};
+    for (guint i = 0; i < faces->len; i++) {
+        const CfFace *face = &g_array_index(faces, CfFace, i);
+        if (cf_point_distance(cf_face_centre(face), centre) < CROP_SIDE / 5.f)
+            return face;
+    }
+    return NULL;
+}
+
+static CfFace average(CfFace a, CfFace b) {
+    CfFace mean = {.x = (a.x + b.x) / 2,
+                   .y = (a.y + b.y) / 2,
+                   .width = (a.width + b.width) / 2,
+                   .height = (a.height + b.height) / 2,
+                   .confidence = (a.confidence + b.confidence) / 2};
+    for (int i = 0; i < CF_LANDMARKS; i++)
+        mean.points[i] = cf_point_mean((CfPoint[]){a.points[i], b.points[i]}, 2);
+    return mean;
+}
+
+bool cf_face_refine(CfDetector *detector, CfPicture *picture, CfFace *face, GError **error) {
+    CfSimilarity to_picture = crop_to_picture(face);
+    g_auto(CfImage) crop = cf_image_new(CROP_SIDE, CROP_SIDE, 3);
+    if (!cf_picture_warp(picture, to_picture, &crop, error))
+        return false;
+    g_auto(CfImage) mirror = mirror_image(&crop);
+    g_autoptr(GArray) in_crop = cf_faces_new();
+    g_autoptr(GArray) in_mirror = cf_faces_new();
+    if (!detector->detect(detector, (CfImage[]){crop, mirror}, 2, MIN_CONFIDENCE,
+                          (GArray *[]){in_crop, in_mirror}, error))
+        return false;
+    const CfFace *plain = central_face(in_crop), *mirrored = central_face(in_mirror);
+    if (plain && mirrored) {
+        *face = average(*plain, mirror_face(*mirrored));
+        cf_face_move(face, to_picture);
+    } else {
+        face->confidence = 0;
+    }
+    return true;
+}

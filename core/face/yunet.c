@@ -1,0 +1,113 @@
+/* YuNet (Wu, Peng and Yu). For each stride, every cell of a grid over the image proposes a face:
+ * its confidence is sqrt(cls obj), its centre and points are offsets from the cell in strides,
+ * and its width and height are logarithms of strides. */
+#include "core/base/file.h"
+#include "core/face/detector.h"
+#include "core/network/network.h"
+
+#include <math.h>
+
+#define WEIGHTS_NAME "yunet_n_dynamic.onnx"
+#define WEIGHTS_SHA256 "104ee26c71d5c270ce79a6b3dced91c91013260d29a6bf18f9296c5b8c4c2b12"
+
+enum { CLASS, OBJECT, BOX, POINTS, HEADS };
+enum { GRIDS = 3, FINEST_STRIDE = 8, MAX_WEIGHTS_SIZE = 16 << 20 };
+
+static const int head_sizes[HEADS] = {1, 1, 4, 2 * CF_LANDMARKS};
+static const char *const head_names[GRIDS][HEADS] = {{"cls_8", "obj_8", "bbox_8", "kps_8"},
+                                                     {"cls_16", "obj_16", "bbox_16", "kps_16"},
+                                                     {"cls_32", "obj_32", "bbox_32", "kps_32"}};
+
+typedef struct {
+    CfDetector detector;
+    CfNetwork *network;
+} YuNet;
+
+static int cells_in(const CfImage *view, int stride) {
+    return view->width / stride * (view->height / stride);
+}
+
+/* The network counts from the centre of the first pixel, and we from its corner. */
+static CfPoint place(const float offset[2], CfPoint cell, int stride) {
+    return (CfPoint){(cell.x + offset[0]) * stride + 0.5f, (cell.y + offset[1]) * stride + 0.5f};
+}
+
+static CfFace read_face(const CfNetworkOutput *heads, size_t index, CfPoint cell, int stride) {
+    const float *box = heads[BOX].values + index * head_sizes[BOX];
+    const float *points = heads[POINTS].values + index * head_sizes[POINTS];
+    CfFace face = {.width = expf(box[2]) * stride, .height = expf(box[3]) * stride};
+    CfPoint centre = place(box, cell, stride);
+    face.x = centre.x - face.width / 2;
+    face.y = centre.y - face.height / 2;
+    for (int i = 0; i < CF_LANDMARKS; i++)
+        face.points[i] = place(points + 2 * i, cell, stride);
+    return face;
+}
+
+static void read_grid(const CfNetworkOutput *heads, const CfImage *view, int view_index, int stride,
+                      float confidence, GArray *proposals) {
+    int cells = cells_in(view, stride), columns = view->width / stride;
+    for (int cell = 0; cell < cells; cell++) {
+        size_t index = (size_t)view_index * cells + cell;
+        float square = heads[CLASS].values[index] * heads[OBJECT].values[index];
+        if (square < confidence * confidence)
+            continue;
+        int row = cell / columns;
+        CfFace face = read_face(heads, index, (CfPoint){cell % columns, row}, stride);
+        face.confidence = sqrtf(square);
+        g_array_append_val(proposals, face);
+    }
+}
+
+static int most_confident_first(const void *a, const void *b) {
+    float first = ((const CfFace *)a)->confidence, second = ((const CfFace *)b)->confidence;
+    return (first < second) - (first > second);
+}
+
+static void read_view(const CfNetworkOutput *outputs, const CfImage *view, int view_index,
+                      float confidence, GArray *faces) {
+    g_autoptr(GArray) proposals = cf_faces_new();
+    for (int grid = 0; grid < GRIDS; grid++)
+        read_grid(outputs + grid * HEADS, view, view_index, FINEST_STRIDE << grid, confidence,
+                  proposals);
+    g_array_sort(proposals, most_confident_first);
+    for (guint i = 0; i < proposals->len; i++)
+        cf_faces_add_new(faces, &g_array_index(proposals, CfFace, i));
+}
+
+static bool detect(CfDetector *detector, const CfImage *views, int count, float confidence,
+                   GArray **faces, GError **error) {
+    static const CfNetworkInput input = {.bgr = true, .scale = {1, 1, 1}};
+    CfNetworkOutput outputs[GRIDS * HEADS];
+    for (int i = 0; i < GRIDS * HEADS; i++) {
+        int grid = i / HEADS, head = i % HEADS;
+        size_t size = (size_t)count * cells_in(views, FINEST_STRIDE << grid) * head_sizes[head];
+        outputs[i] = (CfNetworkOutput){head_names[grid][head], size, g_new(float, size)};
+    }
+    CfNetwork *network = ((YuNet *)detector)->network;
+    bool done = cf_network_run(network, &input, views, count, outputs, GRIDS * HEADS, error);
+    for (int i = 0; done && i < count; i++)
+        read_view(outputs, views, i, confidence, faces[i]);
+    for (int i = 0; i < GRIDS * HEADS; i++)
+        g_free(outputs[i].values);
+    return done;
+}
+
+static void free_yunet(CfDetector *detector) {
+    cf_network_free(((YuNet *)detector)->network);
+    g_free(detector);
+}
+
+CfDetector *cf_yunet_open(const char *provider, GError **error) {
+    g_autofree char *path = cf_weights_find(WEIGHTS_NAME, error);
+    g_autoptr(GBytes) onnx = path ? cf_file_read(path, MAX_WEIGHTS_SIZE, error) : NULL;
+    if (!onnx)
+        return NULL;
+    g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, onnx);
+    if (!g_str_equal(hash, WEIGHTS_SHA256))
+        return cf_fail_null(error, CF_ERROR_BAD_MODEL,
+                            "%s is damaged or another version: its SHA-256 is %s, not %s", path,
+                            hash, WEIGHTS_SHA256);
+    YuNet yunet = {{detect, free_yunet}, cf_network_open(onnx, provider, error)};
+    return yunet.network ? g_memdup2(&yunet, sizeof yunet) : NULL;
+}

@@ -1,0 +1,133 @@
+#include "core/image/picture.h"
+
+#include "core/base/file.h"
+#include "core/image/format.h"
+
+#include <math.h>
+
+/* A picture is first decoded with at least this long a side. Reading its entropy code costs the
+ * same at any scale, so the scale should serve the face as well as the search for it. */
+enum { FIRST_DECODED_SIDE = 960, MAX_SHRINK = 8 };
+
+struct CfPicture {
+    GBytes *bytes;
+    CfEncoded encoded;
+    const CfDecoder *decoder;
+    CfRaster raster;
+    int shrink; /* of the raster; 0 while there is none */
+};
+
+static bool check_size(const CfEncoded *encoded, size_t max_pixels, GError **error) {
+    int64_t width = encoded->width, height = encoded->height;
+    if (width < 1 || height < 1)
+        return cf_fail_damaged(error, encoded, "its header gives no size");
+    if (MAX(width, height) > CF_PICTURE_MAX_SIDE || (size_t)(width * height) > max_pixels)
+        return cf_fail(error, CF_ERROR_TOO_LARGE,
+                       "the picture is %" G_GINT64_FORMAT " x %" G_GINT64_FORMAT
+                       " pixels; the limit is %g megapixels, and %d pixels a side",
+                       width, height, max_pixels / 1e6, CF_PICTURE_MAX_SIDE);
+    return true;
+}
+
+CfPicture *cf_picture_open_within(GBytes *bytes, size_t max_pixels, GError **error) {
+    CfEncoded encoded = {.orientation = 1};
+    encoded.data = g_bytes_get_data(bytes, &encoded.size);
+    const CfDecoder *decoder = cf_decoder_for(&encoded, error);
+    if (!decoder || !decoder->read_header(&encoded, error) ||
+        !check_size(&encoded, max_pixels, error))
+        return NULL;
+    CfPicture picture = {.bytes = g_bytes_ref(bytes), .encoded = encoded, .decoder = decoder};
+    return g_memdup2(&picture, sizeof picture);
+}
+
+CfPicture *cf_picture_open(GBytes *bytes, GError **error) {
+    return cf_picture_open_within(bytes, CF_PICTURE_MAX_PIXELS, error);
+}
+
+CfPicture *cf_picture_read(const char *path, GError **error) {
+    g_autoptr(GBytes) bytes = cf_file_read(path, CF_PICTURE_MAX_FILE, error);
+    return bytes ? cf_picture_open(bytes, error) : NULL;
+}
+
+static bool split_image(const CfEncoded *encoded, G_GNUC_UNUSED int shrink, CfRaster *raster,
+                        GError **error) {
+    int width = encoded->width, height = encoded->height, channels = encoded->bytes_per_pixel;
+    if (!cf_raster_allocate(raster, channels == 1 ? CF_GREY : CF_RGB, width, height, error))
+        return false;
+    for (int y = 0; y < height; y++)
+        cf_raster_set_row(raster, y, encoded->data + (size_t)y * width * channels, channels);
+    return true;
+}
+
+CfPicture *cf_picture_from_image(CfImage image) {
+    static const CfDecoder plain_pixels = {.decode = split_image};
+    size_t size = (size_t)image.width * image.height * image.channels;
+    CfPicture picture = {
+        .bytes = g_bytes_new_take(image.pixels, size),
+        .encoded = {image.pixels, size, "decoded", image.width, image.height, 1, image.channels},
+        .decoder = &plain_pixels};
+    return g_memdup2(&picture, sizeof picture);
+}
+
+void cf_picture_free(CfPicture *picture) {
+    if (!picture)
+        return;
+    cf_raster_clear(&picture->raster);
+    g_bytes_unref(picture->bytes);
+    g_free(picture);
+}
+
+static bool is_transposed(const CfEncoded *encoded) {
+    return encoded->orientation >= 5;
+}
+
+int cf_picture_width(const CfPicture *picture) {
+    return is_transposed(&picture->encoded) ? picture->encoded.height : picture->encoded.width;
+}
+
+int cf_picture_height(const CfPicture *picture) {
+    return is_transposed(&picture->encoded) ? picture->encoded.width : picture->encoded.height;
+}
+
+size_t cf_picture_memory(const CfPicture *picture) {
+    const CfEncoded *encoded = &picture->encoded;
+    size_t pixels = (encoded->width + 2 * CF_PLANE_SLACK) * (encoded->height + 2 * CF_PLANE_SLACK);
+    return pixels * (encoded->bytes_per_pixel + 1); /* the halvings add a third to three planes */
+}
+
+/* The picture is never turned: EXIF orientation becomes part of each warp. */
+static CfAffine as_stored(const CfEncoded *encoded, CfSimilarity to_upright) {
+    float a = to_upright.a, b = to_upright.b, dx = to_upright.dx, dy = to_upright.dy;
+    CfAffine map =
+        is_transposed(encoded) ? (CfAffine){b, a, dy, a, -b, dx} : (CfAffine){a, -b, dx, b, a, dy};
+    int turn = encoded->orientation;
+    if (turn == 2 || turn == 3 || turn == 7 || turn == 8)
+        map = (CfAffine){-map.xx, -map.xy, encoded->width - map.dx, map.yx, map.yy, map.dy};
+    if (turn == 3 || turn == 4 || turn == 6 || turn == 7)
+        map = (CfAffine){map.xx, map.xy, map.dx, -map.yx, -map.yy, encoded->height - map.dy};
+    return map;
+}
+
+static int shrink_for_step(const CfPicture *picture, float step) {
+    float side = MAX(picture->encoded.width, picture->encoded.height);
+    float most = picture->decoder->shrinks ? fminf(step, side / FIRST_DECODED_SIDE) : 1;
+    int shrink = 1;
+    while (shrink < MAX_SHRINK && 2 * shrink <= most)
+        shrink *= 2;
+    return shrink;
+}
+
+static bool decode_for_step(CfPicture *picture, float step, GError **error) {
+    int shrink = shrink_for_step(picture, step);
+    if (picture->shrink != 0 && picture->shrink <= shrink)
+        return true;
+    cf_raster_clear(&picture->raster);
+    bool done = picture->decoder->decode(&picture->encoded, shrink, &picture->raster, error);
+    picture->shrink = done ? shrink : 0;
+    return done;
+}
+
+bool cf_picture_warp(CfPicture *picture, CfSimilarity to_picture, CfImage *out, GError **error) {
+    return decode_for_step(picture, cf_similarity_scale(to_picture), error) &&
+           cf_raster_warp(&picture->raster, as_stored(&picture->encoded, to_picture), out, error);
+}

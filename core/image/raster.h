@@ -1,0 +1,25 @@
+/* A decoded picture, kept in the planes and colours that its decoder gives. Only the pixels that
+ * a warp puts out are converted. */
+#pragma once
+
+#include "core/image/plane.h"
+
+typedef enum { CF_GREY, CF_RGB, CF_YCBCR } CfColours;
+
+typedef struct {
+    CfColours colours;
+    CfPlane *planes[3];
+} CfRaster;
+
+/* Gives an empty raster planes of one size. */
+bool cf_raster_allocate(CfRaster *raster, CfColours colours, int width, int height, GError **error);
+void cf_raster_clear(CfRaster *raster);
+
+/* Stores one row of pixels that are grey, grey and alpha, RGB or RGBA, as `channels` says.
+ * Transparency is laid on white. */
+void cf_raster_set_row(CfRaster *raster, int y, const uint8_t *pixels, int channels);
+
+bool cf_raster_warp(CfRaster *raster, CfAffine to_stored, CfImage *out, GError **error);
+
+#define cf_fail_decoding_memory(error)                                                             \
+    cf_fail(error, CF_ERROR_NO_MEMORY, "there is not enough memory to decode the picture")
