@@ -1,0 +1,25 @@
+/* libmicrohttpd's timeout counts only idleness, so a client that trickles bytes would keep its
+ * connection for ever. Here each connection has a deadline, past which its socket is shut. */
+#pragma once
+
+#include <glib.h>
+#include <pthread.h>
+
+typedef struct {
+    pthread_mutex_t lock;
+    GQueue watched;
+} Deadlines;
+
+typedef struct {
+    GList link;
+    int socket;
+    _Atomic gint64 time; /* monotonic; 0 for none */
+} Deadline;
+
+/* The socket must stay open until deadlines_forget(). */
+void deadlines_watch(Deadlines *deadlines, Deadline *deadline, int socket);
+void deadlines_forget(Deadlines *deadlines, Deadline *deadline);
+void deadlines_enforce(Deadlines *deadlines);
+
+void deadline_set(Deadline *deadline, size_t seconds);
+void deadline_lift(Deadline *deadline);

@@ -1,0 +1,310 @@
+/* The life of one request. Its network thread owns it, except while the connection is suspended:
+ * then a worker does, and resuming the connection hands it back. */
+#include "server/http/transfer.h"
+
+#include <netdb.h>
+#include <string.h>
+
+enum {
+    PROGRESS_BYTES = 64 << 10, /* must arrive in each `upload_seconds` */
+    STREAM_BATCH = 4 << 20,    /* of a streamed body, given to a worker at once */
+    REPLY_BLOCK = 64 << 10,
+    /* A client that is still sending sees a reset rather than an early reply. So up to this much
+     * of a refused body is read and thrown away first. */
+    DISCARD_LIMIT = 256 << 20,
+};
+
+typedef struct {
+    Deadline deadline;
+    char peer[HTTP_PEER_SIZE];
+} Client;
+
+typedef struct {
+    HttpExchange exchange;
+    Traffic *traffic;
+    struct MHD_Connection *connection;
+    Client *client;
+    Job job;
+    bool admitted, has_worked;
+    char *body;
+    size_t capacity, announced, received, discarded;
+    size_t batch_end; /* the size at which a streamed body next goes to a worker */
+    size_t piece_sent;
+    HttpPiece piece;
+    char target[];
+} Transfer;
+
+static Client *welcome(Traffic *traffic, struct MHD_Connection *connection) {
+    Client *client = g_new0(Client, 1);
+    getnameinfo(
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr,
+        sizeof(struct sockaddr_in6), client->peer, sizeof client->peer, NULL, 0, NI_NUMERICHOST);
+    int socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    deadline_set(&client->deadline, traffic->settings->upload_seconds);
+    deadlines_watch(&traffic->deadlines, &client->deadline, socket);
+    traffic->connections++;
+    return client;
+}
+
+void transfer_on_connection(void *context, struct MHD_Connection *connection, void **state,
+                            enum MHD_ConnectionNotificationCode event) {
+    Traffic *traffic = context;
+    if (event == MHD_CONNECTION_NOTIFY_STARTED) {
+        *state = welcome(traffic, connection);
+        return;
+    }
+    Client *client = *state;
+    deadlines_forget(&traffic->deadlines, &client->deadline);
+    traffic->connections--;
+    g_free(client);
+}
+
+/* Only here is the target still escaped; later, %2F has become a slash and %00 has cut it. */
+void *transfer_on_target(void *context, const char *target, struct MHD_Connection *connection) {
+    size_t size = strlen(target) + 1;
+    Transfer *transfer = g_malloc0(sizeof *transfer + size);
+    memcpy(transfer->target, target, size);
+    transfer->traffic = context;
+    transfer->connection = connection;
+    transfer->client =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    transfer->batch_end = STREAM_BATCH;
+    return transfer;
+}
+
+static void expect_progress(Transfer *transfer) {
+    deadline_set(&transfer->client->deadline, transfer->traffic->settings->upload_seconds);
+}
+
+static void release_body(Transfer *transfer) {
+    HttpRequest *request = &transfer->exchange.request;
+    transfer->traffic->body_bytes -= request->body_size;
+    g_clear_pointer(&transfer->body, g_free);
+    request->body = "";
+    request->body_size = transfer->capacity = 0;
+}
+
+static void refuse(Transfer *transfer, HttpRefusal reason) {
+    release_body(transfer);
+    transfer->traffic->application.refuse(&transfer->exchange, reason);
+}
+
+static bool hand_to_worker(Transfer *transfer, void (*run)(void *transfer)) {
+    Workers *lane = transfer->traffic->lanes[transfer->exchange.intake.lane];
+    if (!workers_reserve(lane, transfer->has_worked))
+        return false;
+    transfer->has_worked = true;
+    transfer->job = (Job){.run = run, .argument = transfer};
+    deadline_lift(&transfer->client->deadline);
+    MHD_suspend_connection(transfer->connection);
+    workers_push(lane, &transfer->job);
+    return true;
+}
+
+static void run_consume(void *argument) {
+    Transfer *transfer = argument;
+    HttpRequest *request = &transfer->exchange.request;
+    size_t used = transfer->traffic->application.consume(&transfer->exchange);
+    request->body_size -= used;
+    transfer->traffic->body_bytes -= used;
+    memmove(transfer->body, transfer->body + used, request->body_size);
+    transfer->batch_end = request->body_size + STREAM_BATCH;
+    if (transfer->exchange.reply.status)
+        release_body(transfer);
+    expect_progress(transfer);
+    MHD_resume_connection(transfer->connection);
+}
+
+static void run_respond(void *argument) {
+    Transfer *transfer = argument;
+    transfer->traffic->application.respond(&transfer->exchange);
+    release_body(transfer);
+    MHD_resume_connection(transfer->connection);
+}
+
+static void run_produce(void *argument) {
+    Transfer *transfer = argument;
+    GBytes **piece = &transfer->exchange.reply.body;
+    g_clear_pointer(piece, g_bytes_unref);
+    transfer->piece_sent = 0;
+    transfer->piece = transfer->traffic->application.produce(&transfer->exchange, piece);
+    MHD_resume_connection(transfer->connection);
+}
+
+static const void *reply_bytes(const HttpReply *reply, size_t *size) {
+    *size = 0;
+    return reply->body ? g_bytes_get_data(reply->body, size) : NULL;
+}
+
+static ssize_t read_stream(void *argument, G_GNUC_UNUSED uint64_t position, char *out,
+                           size_t room) {
+    Transfer *transfer = argument;
+    size_t size;
+    const char *piece = reply_bytes(&transfer->exchange.reply, &size);
+    size_t count = MIN(room, size - transfer->piece_sent);
+    if (count) {
+        memcpy(out, piece + transfer->piece_sent, count);
+        transfer->piece_sent += count;
+        return (ssize_t)count;
+    }
+    if (transfer->piece == HTTP_PIECE_LAST)
+        return MHD_CONTENT_READER_END_OF_STREAM;
+    /* An error leaves out the closing chunk, so the client knows that the reply is cut short. */
+    bool goes_on = transfer->piece == HTTP_PIECE_MORE && hand_to_worker(transfer, run_produce);
+    return goes_on ? 0 : MHD_CONTENT_READER_END_WITH_ERROR;
+}
+
+static struct MHD_Response *create_response(Transfer *transfer) {
+    const HttpReply *reply = &transfer->exchange.reply;
+    if (reply->streamed)
+        return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, REPLY_BLOCK, read_stream,
+                                                 transfer, NULL);
+    size_t size;
+    const void *data = reply_bytes(reply, &size);
+    return MHD_create_response_from_buffer(size, (void *)data, MHD_RESPMEM_PERSISTENT);
+}
+
+static enum MHD_Result send_reply(Transfer *transfer) {
+    const HttpReply *reply = &transfer->exchange.reply;
+    struct MHD_Response *response = create_response(transfer);
+    if (!response)
+        return MHD_NO;
+    if (reply->type)
+        MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, reply->type);
+    for (int i = 0; i < reply->header_count; i++)
+        MHD_add_response_header(response, reply->headers[i].name, reply->headers[i].value);
+    if (transfer->traffic->draining)
+        MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
+    deadline_lift(&transfer->client->deadline);
+    enum MHD_Result queued = MHD_queue_response(transfer->connection, reply->status, response);
+    MHD_destroy_response(response);
+    return queued;
+}
+
+static const char *header(const Transfer *transfer, const char *name) {
+    return MHD_lookup_connection_value(transfer->connection, MHD_HEADER_KIND, name);
+}
+
+static void read_headers(Transfer *transfer, const char *method) {
+    transfer->exchange.request = (HttpRequest){
+        .method = method,
+        .target = transfer->target,
+        .authorization = header(transfer, MHD_HTTP_HEADER_AUTHORIZATION),
+        .content_type = header(transfer, MHD_HTTP_HEADER_CONTENT_TYPE),
+        .content_encoding = header(transfer, MHD_HTTP_HEADER_CONTENT_ENCODING),
+        .peer = transfer->client->peer,
+        .body = "",
+    };
+    const char *length = header(transfer, MHD_HTTP_HEADER_CONTENT_LENGTH);
+    transfer->announced = length ? g_ascii_strtoull(length, NULL, 10) : 0;
+}
+
+static enum MHD_Result begin(Transfer *transfer, const char *method) {
+    Traffic *traffic = transfer->traffic;
+    HttpExchange *exchange = &transfer->exchange;
+    read_headers(transfer, method);
+    expect_progress(transfer);
+    transfer->admitted = true;
+    traffic->requests++;
+    traffic->application.admit(exchange, traffic->application.context);
+    if (traffic->draining)
+        refuse(transfer, HTTP_STOPPING);
+    if (!exchange->reply.status && !exchange->intake.streamed &&
+        transfer->announced > exchange->intake.body_limit)
+        refuse(transfer, HTTP_BODY_TOO_LARGE);
+    bool skip_body =
+        header(transfer, MHD_HTTP_HEADER_EXPECT) || transfer->announced > DISCARD_LIMIT;
+    return exchange->reply.status && skip_body ? send_reply(transfer) : MHD_YES;
+}
+
+/* Pages that are allocated ahead cost nothing until bytes arrive in them. */
+static bool make_room(Transfer *transfer, size_t size) {
+    if (size <= transfer->capacity)
+        return true;
+    const HttpIntake *intake = &transfer->exchange.intake;
+    size_t expected = MIN(transfer->announced, intake->streamed ? 2 * STREAM_BATCH : SIZE_MAX);
+    size_t capacity = MIN(size <= expected ? expected : 2 * size, intake->body_limit);
+    char *body = g_try_realloc(transfer->body, capacity);
+    if (!body)
+        return false;
+    transfer->exchange.request.body = transfer->body = body;
+    transfer->capacity = capacity;
+    return true;
+}
+
+static void append(Transfer *transfer, const char *data, size_t size) {
+    Traffic *traffic = transfer->traffic;
+    HttpRequest *request = &transfer->exchange.request;
+    if (request->body_size + size > transfer->exchange.intake.body_limit) {
+        refuse(transfer, HTTP_BODY_TOO_LARGE);
+    } else if ((traffic->body_bytes += size) > traffic->settings->memory_in_flight ||
+               !make_room(transfer, request->body_size + size)) {
+        traffic->body_bytes -= size;
+        refuse(transfer, HTTP_MEMORY_FULL);
+    } else {
+        memcpy(transfer->body + request->body_size, data, size);
+        request->body_size += size;
+    }
+}
+
+static bool batch_is_ready(const Transfer *transfer, size_t arriving) {
+    const HttpExchange *exchange = &transfer->exchange;
+    size_t held = exchange->request.body_size;
+    bool has_news = held + STREAM_BATCH > transfer->batch_end;
+    return exchange->intake.streamed && has_news &&
+           held + arriving > MIN(transfer->batch_end, exchange->intake.body_limit);
+}
+
+static enum MHD_Result receive(Transfer *transfer, const char *data, size_t *size) {
+    if (batch_is_ready(transfer, *size)) {
+        /* `data` is left unread, or the library would go on to the next chunk while suspended. */
+        if (hand_to_worker(transfer, run_consume))
+            return MHD_YES;
+        refuse(transfer, HTTP_QUEUE_FULL);
+    }
+    if (transfer->exchange.reply.status)
+        transfer->discarded += *size;
+    else
+        append(transfer, data, *size);
+    if (transfer->received % PROGRESS_BYTES + *size >= PROGRESS_BYTES)
+        expect_progress(transfer);
+    transfer->received += *size;
+    *size = 0;
+    /* A stream that was under way is read to its end, since its reply says how far it got. */
+    return transfer->discarded <= DISCARD_LIMIT || transfer->has_worked ? MHD_YES : MHD_NO;
+}
+
+enum MHD_Result transfer_on_request(G_GNUC_UNUSED void *context,
+                                    G_GNUC_UNUSED struct MHD_Connection *connection,
+                                    G_GNUC_UNUSED const char *path, const char *method,
+                                    G_GNUC_UNUSED const char *version, const char *upload,
+                                    size_t *upload_size, void **state) {
+    Transfer *transfer = *state;
+    if (!transfer->admitted)
+        return begin(transfer, method);
+    if (*upload_size)
+        return receive(transfer, upload, upload_size);
+    if (!transfer->exchange.reply.status) {
+        if (hand_to_worker(transfer, run_respond))
+            return MHD_YES;
+        refuse(transfer, HTTP_QUEUE_FULL);
+    }
+    return send_reply(transfer);
+}
+
+void transfer_on_end(void *context, G_GNUC_UNUSED struct MHD_Connection *connection, void **state,
+                     enum MHD_RequestTerminationCode ending) {
+    Traffic *traffic = context;
+    Transfer *transfer = g_steal_pointer(state);
+    if (!transfer)
+        return;
+    if (transfer->admitted) {
+        traffic->application.finish(&transfer->exchange,
+                                    ending == MHD_REQUEST_TERMINATED_COMPLETED_OK);
+        traffic->requests--;
+    }
+    deadline_set(&transfer->client->deadline, traffic->settings->idle_seconds);
+    release_body(transfer);
+    http_reply_clear(&transfer->exchange.reply);
+    g_free(transfer);
+}

@@ -1,0 +1,29 @@
+/* A fixed number of threads behind a bounded queue. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct Workers Workers;
+
+/* The caller owns the job, which may be freed as soon as `run` is entered. */
+typedef struct Job {
+    void (*run)(void *argument);
+    void *argument;
+    struct Job *next;
+} Job;
+
+Workers *workers_start(size_t threads, size_t queue_limit);
+
+/* Claims a place for one workers_push(). It fails once the workers are stopping, and when the
+ * queue is full, unless the job `continues` work that was admitted earlier. */
+bool workers_reserve(Workers *workers, bool continues);
+void workers_push(Workers *workers, Job *job);
+
+/* Calls `work` on both arguments: at once where the caller is a worker and a core is idle, and
+ * otherwise one after the other. */
+void workers_run_both(void (*work)(void *argument), void *first, void *second);
+
+/* Runs every job that has a place, and refuses any more. */
+void workers_stop(Workers *workers);
+void workers_free(Workers *workers);
