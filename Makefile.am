@@ -6,6 +6,7 @@ endif
 AM_CPPFLAGS = -D_GNU_SOURCE -DPKGDATADIR='"$(pkgdatadir)"' -I$(top_srcdir) \
     $(patsubst -I%,-isystem %,$(CORE_CFLAGS) $(CLI_CFLAGS) $(SERVER_CFLAGS)) $(ONNXRUNTIME_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -fno-math-errno -fopenmp-simd $(WARNINGS)
+AM_LDFLAGS = $(ONNXRUNTIME_RPATH)
 
 # libcrossface is shared by both programs; the daemon links no learner.
 noinst_LIBRARIES = libcrossface.a libtrainer.a libserver.a
@@ -20,10 +21,12 @@ BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = LICENSE
 
-# A test is one file, tests/AREA/NAME_test.c, listed in C_TESTS.
+# A test is one file, tests/AREA/NAME_test.c, listed in C_TESTS. Those that are also in
+# THREAD_TESTS run under ThreadSanitizer.
 check_LIBRARIES = libtestsupport.a
 libtestsupport_a_SOURCES =
 C_TESTS =
+THREAD_TESTS =
 SCRIPT_TESTS =
 check_PROGRAMS = $(C_TESTS)
 TESTS = $(C_TESTS) $(SCRIPT_TESTS)
@@ -31,6 +34,13 @@ LDADD = libtestsupport.a libserver.a libtrainer.a $(RUNTIME_LIBS) $(SERVER_LIBS)
     $(CHECK_LIBS)
 AM_TESTS_ENVIRONMENT = export TEST_SOURCE_DIR='$(abs_top_srcdir)' \
     TEST_BUILD_DIR='$(abs_top_builddir)';
+TEST_EXTENSIONS = .py .sh
+PY_LOG_COMPILER = $(firstword $(wildcard $(abs_top_srcdir)/.deps/python/bin/python) $(PYTHON)) -B
+SH_LOG_COMPILER = bash
+
+.PHONY: check-threads
+check-threads:
+	$(MAKE) check check_PROGRAMS='$(THREAD_TESTS)' TESTS='$(THREAD_TESTS)'
 
 include core/base/local.mk
 include core/linalg/local.mk

@@ -27,6 +27,16 @@ PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([make check needs the check
 AC_CHECK_LIB([csv], [csv_parse], [CLI_LIBS="$CLI_LIBS -lcsv"], [AC_MSG_ERROR([libcsv is missing])])
 
 m4_include([m4/networks.m4])
+AS_CASE([$with_onnxruntime], [/*], [AC_SUBST([PRIVATE_ONNXRUNTIME], [$with_onnxruntime/lib])])
+AM_CONDITIONAL([HAVE_PRIVATE_ONNXRUNTIME], [test -n "$PRIVATE_ONNXRUNTIME"])
+
+AC_ARG_VAR([PYTHON], [a Python 3 with the yaml module, which embeds the console and API description])
+AC_CACHE_CHECK([for Python with the yaml module], [ac_cv_path_PYTHON],
+    [AC_PATH_PROGS_FEATURE_CHECK([PYTHON], [python3],
+        [$ac_path_PYTHON -c 'import yaml' 2>/dev/null &&
+            ac_cv_path_PYTHON=$ac_path_PYTHON ac_path_PYTHON_found=:],
+        [AC_MSG_ERROR([python3-yaml is missing])], [/usr/bin:$PATH])])
+PYTHON=$ac_cv_path_PYTHON
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
