@@ -13,6 +13,7 @@ noinst_LIBRARIES = libcrossface.a libtrainer.a libserver.a
 libcrossface_a_SOURCES =
 libtrainer_a_SOURCES =
 libserver_a_SOURCES =
+nodist_libserver_a_SOURCES =
 RUNTIME_LIBS = libcrossface.a $(CORE_LIBS) $(ONNXRUNTIME_LIBS) $(DLIB_LIBS) -lm
 
 bin_PROGRAMS =
