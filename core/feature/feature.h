@@ -33,17 +33,21 @@ typedef struct {
     float blur;            /* Gaussian sigma, in crop pixels, applied first */
     int cell;              /* side of a pooling cell in crop pixels: 4 takes 128 px to 32 values */
     int radius;            /* LBP: of the sampling circle */
+    int frequencies;       /* gradient: DCT coefficients kept for each orientation; 0 keeps cells */
     CfNetworkSpec network; /* for CF_FEATURE_NETWORK */
 } CfFeature;
 
 /* A crop with level eyes `distance` apart on row `row`. */
 CfCrop cf_crop_by_eyes(int width, int height, float distance, float row);
 
-const char *cf_feature_name(CfFeatureKind kind);
+extern const char *const cf_feature_names[CF_FEATURE_KINDS];
 
 /* The usual settings of the feature called `name`. `network` describes the embedding network
  * for "network": a description file's path, or NULL for the one in the weights folder. */
 bool cf_feature_named(const char *name, const char *network, CfFeature *feature, GError **error);
+
+/* Refuses settings that cannot be measured. */
+bool cf_feature_check(const CfFeature *feature, GError **error);
 
 size_t cf_feature_length(const CfFeature *feature);
 

@@ -44,7 +44,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfModel, cf_model_free)
 /* Adds a modality with one part over all the features, and takes `projection` over. */
 void cf_model_add_modality(CfModel *model, const char *name, CfProjection *projection);
 
-/* Checks that the pieces fit together, and sets `id` and `dimension`. */
+/* Checks that the pieces fit together, and sets `dimension`. */
+bool cf_model_check(CfModel *model, GError **error);
+
+/* Checks a finished model and gives it its `id`. */
 bool cf_model_seal(CfModel *model, GError **error);
 
 /* The index of a modality, in any letter case, or -1 with an error that lists the known ones. */

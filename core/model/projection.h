@@ -33,5 +33,8 @@ size_t cf_projection_outputs(const CfProjection *projection);
 /* Projects each row of `samples`. The result's rows are not normalised. */
 CfMatrix cf_projection_apply(const CfProjection *projection, const CfMatrix *samples);
 
+/* Whether the shapes of its arrays agree. */
+bool cf_projection_is_whole(const CfProjection *projection);
+
 void cf_projection_clear(CfProjection *projection);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CfProjection, cf_projection_clear)

@@ -1,0 +1,125 @@
+#include "core/feature/feature.h"
+
+#include "core/feature/gradient.h"
+#include "core/feature/lbp.h"
+#include "core/feature/network_spec.h"
+#include "core/feature/plane.h"
+
+#include <string.h>
+
+enum { SMALLEST_CROP = 8, LARGEST_CROP = 1024, LARGEST_BLUR = 16, LARGEST_LENGTH = 1 << 17 };
+
+const char *const cf_feature_names[CF_FEATURE_KINDS] = {"intensity", "lbp", "gradient", "network"};
+
+CfCrop cf_crop_by_eyes(int width, int height, float distance, float row) {
+    return (CfCrop){
+        width, height, 2, {{(width - distance) / 2, row}, {(width + distance) / 2, row}}};
+}
+
+bool cf_feature_named(const char *name, const char *network, CfFeature *feature, GError **error) {
+    CfCrop crop = cf_crop_by_eyes(128, 128, 40, 56);
+    const CfFeature usual[] = {
+        {.kind = CF_FEATURE_INTENSITY, .crop = crop, .cell = 4},
+        {.kind = CF_FEATURE_LBP, .crop = crop, .blur = 1, .cell = 8, .radius = 2},
+        {.kind = CF_FEATURE_GRADIENT, .crop = crop, .blur = 1, .cell = 8},
+    };
+    if (g_ascii_strcasecmp(name, cf_feature_names[CF_FEATURE_NETWORK]) == 0)
+        return cf_network_spec_read(network, feature, error);
+    for (size_t i = 0; i < G_N_ELEMENTS(usual); i++)
+        if (g_ascii_strcasecmp(name, cf_feature_names[usual[i].kind]) == 0) {
+            *feature = usual[i];
+            return true;
+        }
+    return cf_fail(error, CF_ERROR_INVALID,
+                   "unknown feature '%s'; the features are intensity, lbp, gradient and network",
+                   name);
+}
+
+static bool crop_is_sound(const CfCrop *crop) {
+    for (int i = 0; i < crop->point_count; i++)
+        if (!(ABS(crop->points[i].x) <= LARGEST_CROP && ABS(crop->points[i].y) <= LARGEST_CROP))
+            return false;
+    return MIN(crop->width, crop->height) >= SMALLEST_CROP &&
+           MAX(crop->width, crop->height) <= LARGEST_CROP && crop->point_count >= 2 &&
+           crop->points[CF_RIGHT_EYE].x - crop->points[CF_LEFT_EYE].x >= 1;
+}
+
+/* What is wrong with the settings, or NULL. */
+static const char *find_fault(const CfFeature *feature) {
+    int side = MIN(feature->crop.width, feature->crop.height);
+    if (!crop_is_sound(&feature->crop))
+        return "the crop must be 8 to 1024 pixels a side, with the eyes apart and in order";
+    if (feature->kind == CF_FEATURE_NETWORK) {
+        if (strchr(feature->network.file, '/'))
+            return "'file' must be a name in the weights folder, not a path";
+    } else if (feature->cell < 1 || feature->cell > side) {
+        return "'cell' must be between 1 and the crop's side";
+    } else if (!(feature->blur >= 0 && feature->blur <= LARGEST_BLUR)) {
+        return "'blur' must be between 0 and 16";
+    } else if (feature->kind == CF_FEATURE_LBP &&
+               (feature->radius < 1 || 2 * feature->radius >= side)) {
+        return "'radius' must be at least 1 and under half the crop's side";
+    }
+    size_t length = cf_feature_length(feature);
+    return length > 0 && length <= LARGEST_LENGTH ? NULL : "it must give 1 to 131072 values";
+}
+
+bool cf_feature_check(const CfFeature *feature, GError **error) {
+    const char *fault = find_fault(feature);
+    return !fault || cf_fail(error, CF_ERROR_INVALID, "%s feature: %s",
+                             cf_feature_names[feature->kind], fault);
+}
+
+size_t cf_feature_length(const CfFeature *feature) {
+    switch (feature->kind) {
+    case CF_FEATURE_LBP:
+        return cf_lbp_length(feature);
+    case CF_FEATURE_GRADIENT:
+        return cf_gradient_length(feature);
+    case CF_FEATURE_NETWORK:
+        return feature->network.outputs;
+    default:
+        return (size_t)(feature->crop.width / feature->cell) *
+               (feature->crop.height / feature->cell);
+    }
+}
+
+static void sum_cells(const CfFeature *feature, const CfMatrix *crop, float *out) {
+    size_t cell = feature->cell, columns = crop->columns / cell, rows = crop->rows / cell;
+    memset(out, 0, rows * columns * sizeof(float));
+    for (size_t y = 0; y < rows * cell; y++)
+        for (size_t column = 0; column < columns; column++)
+            for (size_t x = column * cell; x < (column + 1) * cell; x++)
+                out[y / cell * columns + column] += cf_matrix_row(crop, y)[x];
+}
+
+static void measure_grey(const CfFeature *feature, const CfImage *image, float *out) {
+    g_auto(CfMatrix) crop = cf_plane_blurred(image, feature->blur);
+    if (feature->kind == CF_FEATURE_LBP)
+        cf_lbp_measure(feature, crop.values, out);
+    else if (feature->kind == CF_FEATURE_GRADIENT)
+        cf_gradient_measure(feature, &crop, out);
+    else
+        sum_cells(feature, &crop, out);
+}
+
+static CfSimilarity crop_to_picture(const CfCrop *crop, const CfFace *face) {
+    int count = face->from_eyes ? 2 : crop->point_count;
+    return cf_similarity_invert(cf_similarity_fit(face->points, crop->points, count));
+}
+
+bool cf_feature_measure(const CfFeature *feature, CfNetwork *network, CfPicture *picture,
+                        const CfFace *face, float *out, GError **error) {
+    const CfCrop *crop = &feature->crop;
+    bool by_network = feature->kind == CF_FEATURE_NETWORK;
+    size_t length = cf_feature_length(feature);
+    g_auto(CfImage) image = cf_image_new(crop->width, crop->height, by_network ? 3 : 1);
+    if (!cf_picture_warp(picture, crop_to_picture(crop, face), &image, error))
+        return false;
+    if (!by_network)
+        measure_grey(feature, &image, out);
+    else if (!cf_network_embed(network, &feature->network.input, &image, out, length, error))
+        return false;
+    cf_normalize(out, length);
+    return true;
+}

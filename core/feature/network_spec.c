@@ -1,0 +1,171 @@
+#include "core/feature/network_spec.h"
+
+#include "core/base/file.h"
+
+#include <math.h>
+#include <sodium.h>
+#include <string.h>
+
+#define GROUP "network"
+#define LARGEST_WEIGHTS ((size_t)2 << 30)
+
+enum { LARGEST_DESCRIPTION = 1 << 16 };
+
+/* In order of preference. The makers put pixel centres at whole numbers, as descriptions do. */
+static const char *const known_networks[] = {
+    "[network]\n"
+    "file=face_recognition_sface_2021dec.onnx\n"
+    "sha256=" CF_SFACE_SHA256 "\n"
+    "size=112\n"
+    "outputs=128\n"
+    "channels=rgb\n"
+    "template=38.2946,51.6963,73.5318,51.5014,56.0252,71.7366,41.5493,92.3655,70.7299,92.2041\n",
+
+    "[network]\n"
+    "file=face-reidentification-retail-0095.onnx\n"
+    "sha256=" CF_RETAIL_0095_SHA256 "\n"
+    "size=128\n"
+    "outputs=256\n"
+    "channels=bgr\n"
+    "template=40.393,59.081,87.375,59.081,64.033,81.985,44.732,105.56,83.64,105.56\n",
+};
+
+static GBytes *read_weights(const char *file, char sha256[65], GError **error) {
+    g_autofree char *path = cf_weights_find(file, error);
+    GBytes *bytes = path ? cf_file_read(path, LARGEST_WEIGHTS, error) : NULL;
+    if (!bytes)
+        return NULL;
+    unsigned char hash[crypto_hash_sha256_BYTES];
+    crypto_hash_sha256(hash, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    sodium_bin2hex(sha256, 2 * sizeof hash + 1, hash, sizeof hash);
+    return bytes;
+}
+
+CfNetwork *cf_network_spec_open(const CfNetworkSpec *spec, const char *provider, GError **error) {
+    char sha256[sizeof spec->sha256];
+    g_autoptr(GBytes) bytes = read_weights(spec->file, sha256, error);
+    if (!bytes)
+        return NULL;
+    if (strcmp(sha256, spec->sha256) != 0)
+        return cf_fail_null(error, CF_ERROR_BAD_MODEL,
+                            "the weights %s have SHA-256 %s, but the model was made with %s",
+                            spec->file, sha256, spec->sha256);
+    return cf_network_open(bytes, provider, error);
+}
+
+static bool read_text(GKeyFile *keys, const char *key, char *out, size_t size) {
+    g_autofree char *text = g_key_file_get_string(keys, GROUP, key, NULL);
+    return text && g_strlcpy(out, g_strstrip(text), size) < size;
+}
+
+/* Fills `count` numbers from a list of that many, or from a single one. */
+static bool read_numbers(GKeyFile *keys, const char *key, float *out, size_t count) {
+    size_t found = 0;
+    g_autofree double *values = g_key_file_get_double_list(keys, GROUP, key, &found, NULL);
+    if (found != 1 && found != count)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        out[i] = (float)values[i % found];
+        if (!isfinite(out[i]))
+            return false;
+    }
+    return true;
+}
+
+static bool read_optional_numbers(GKeyFile *keys, const char *key, float out[3]) {
+    return !g_key_file_has_key(keys, GROUP, key, NULL) || read_numbers(keys, key, out, 3);
+}
+
+static bool read_template(GKeyFile *keys, CfCrop *crop) {
+    float values[2 * CF_LANDMARKS];
+    crop->point_count = read_numbers(keys, "template", values, 4) ? 2 : CF_LANDMARKS;
+    if (!read_numbers(keys, "template", values, 2 * crop->point_count))
+        return false;
+    for (int i = 0; i < crop->point_count; i++)
+        crop->points[i] = (CfPoint){values[2 * i] + 0.5f, values[2 * i + 1] + 0.5f};
+    return true;
+}
+
+/* What is wrong with the description, or NULL. */
+static const char *read_fields(GKeyFile *keys, CfFeature *feature) {
+    CfNetworkSpec *spec = &feature->network;
+    char channels[4];
+    feature->crop.width = feature->crop.height = g_key_file_get_integer(keys, GROUP, "size", NULL);
+    spec->outputs = g_key_file_get_integer(keys, GROUP, "outputs", NULL);
+    if (!read_text(keys, "file", spec->file, sizeof spec->file))
+        return "'file' must name an ONNX file in the weights folder";
+    if (feature->crop.width <= 0)
+        return "'size' must be the side of the input in pixels";
+    if (spec->outputs <= 0)
+        return "'outputs' must be the length of the embedding";
+    if (!read_text(keys, "channels", channels, sizeof channels) ||
+        (g_ascii_strcasecmp(channels, "rgb") != 0 && g_ascii_strcasecmp(channels, "bgr") != 0))
+        return "'channels' must be rgb or bgr";
+    spec->input = (CfNetworkInput){.bgr = g_ascii_tolower(*channels) == 'b', .scale = {1, 1, 1}};
+    if (!read_optional_numbers(keys, "mean", spec->input.mean) ||
+        !read_optional_numbers(keys, "scale", spec->input.scale))
+        return "'mean' and 'scale' must each be one number or three";
+    if (!read_template(keys, &feature->crop))
+        return "'template' must be x,y in pixels for the two eyes or for five landmarks";
+    return NULL;
+}
+
+static bool check_keys(GKeyFile *keys, GError **error) {
+    static const char *const known[] = {"file", "sha256", "size",     "outputs", "channels",
+                                        "mean", "scale",  "template", NULL};
+    g_auto(GStrv) names = g_key_file_get_keys(keys, GROUP, NULL, NULL);
+    if (!names)
+        return cf_fail(error, CF_ERROR_INVALID, "the [" GROUP "] section is missing");
+    for (char **name = names; *name; name++)
+        if (!g_strv_contains(known, *name))
+            return cf_fail(error, CF_ERROR_INVALID, "unknown setting '%s'", *name);
+    return true;
+}
+
+static bool parse(const char *text, size_t size, CfFeature *feature, GError **error) {
+    g_autoptr(GKeyFile) keys = g_key_file_new();
+    g_autoptr(GError) cause = NULL;
+    g_key_file_set_list_separator(keys, ',');
+    if (!g_key_file_load_from_data(keys, text, size, G_KEY_FILE_NONE, &cause))
+        return cf_fail(error, CF_ERROR_INVALID, "%s", cause->message);
+    if (!check_keys(keys, error))
+        return false;
+    *feature = (CfFeature){.kind = CF_FEATURE_NETWORK};
+    const char *fault = read_fields(keys, feature);
+    if (fault)
+        return cf_fail(error, CF_ERROR_INVALID, "%s", fault);
+    CfNetworkSpec *spec = &feature->network;
+    if (!cf_feature_check(feature, error))
+        return false;
+    if (read_text(keys, "sha256", spec->sha256, sizeof spec->sha256))
+        return true;
+    g_autoptr(GBytes) weights = read_weights(spec->file, spec->sha256, error);
+    return weights != NULL;
+}
+
+static bool read_file(const char *path, CfFeature *feature, GError **error) {
+    g_autoptr(GBytes) bytes = cf_file_read(path, LARGEST_DESCRIPTION, error);
+    if (!bytes)
+        return false;
+    if (parse(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), feature, error))
+        return true;
+    g_prefix_error(error, "%s: ", path);
+    return false;
+}
+
+bool cf_network_spec_read(const char *path, CfFeature *feature, GError **error) {
+    g_autofree char *own = path ? g_strdup(path) : cf_weights_find("embedding.conf", NULL);
+    if (own)
+        return read_file(own, feature, error);
+    g_autoptr(GError) preferred_is_missing = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(known_networks); i++) {
+        if (!parse(known_networks[i], strlen(known_networks[i]), feature, error))
+            return false;
+        g_autofree char *weights =
+            cf_weights_find(feature->network.file, i == 0 ? &preferred_is_missing : NULL);
+        if (weights)
+            return true;
+    }
+    g_propagate_error(error, g_steal_pointer(&preferred_is_missing));
+    return false;
+}

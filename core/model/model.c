@@ -1,0 +1,140 @@
+#include "core/model/model.h"
+
+#include "core/model/layout.h"
+
+#include <sodium.h>
+#include <string.h>
+
+CfModel *cf_model_new(const char *method, const CfRecipe *recipe) {
+    CfModel *model = g_new0(CfModel, 1);
+    g_strlcpy(model->method, method, sizeof model->method);
+    model->recipe = *recipe;
+    model->notes = cJSON_CreateObject();
+    return model;
+}
+
+void cf_model_free(CfModel *model) {
+    if (!model)
+        return;
+    for (int m = 0; m < CF_MAX_MODALITIES; m++)
+        for (int p = 0; p < CF_MAX_BLOCKS; p++)
+            cf_projection_clear(&model->modalities[m].parts[p].projection);
+    cJSON_Delete(model->notes);
+    g_free(model);
+}
+
+void cf_model_add_modality(CfModel *model, const char *name, CfProjection *projection) {
+    g_assert(model->modality_count < CF_MAX_MODALITIES);
+    CfModality *modality = &model->modalities[model->modality_count++];
+    g_strlcpy(modality->name, name, sizeof modality->name);
+    modality->part_count = 1;
+    modality->parts[0] = (CfPart){.weight = 1, .projection = *projection};
+    *projection = (CfProjection){0};
+}
+
+/* The length of a modality's embeddings, or 0 if its parts do not fit the recipe. */
+static size_t embedding_length(const CfModality *modality, size_t feature_length) {
+    size_t length = 0;
+    for (int p = 0; p < modality->part_count; p++) {
+        const CfPart *part = &modality->parts[p];
+        if (!cf_projection_is_whole(&part->projection) ||
+            part->offset + part->projection.inputs > feature_length)
+            return 0;
+        length += cf_projection_outputs(&part->projection);
+    }
+    return length;
+}
+
+bool cf_model_check(CfModel *model, GError **error) {
+    for (int b = 0; b < model->recipe.block_count; b++)
+        if (!cf_feature_check(&model->recipe.blocks[b], error))
+            return false;
+    size_t feature_length = cf_recipe_length(&model->recipe);
+    model->dimension = embedding_length(&model->modalities[0], feature_length);
+    for (int m = 0; m < MAX(model->modality_count, 1); m++)
+        if (!model->dimension ||
+            embedding_length(&model->modalities[m], feature_length) != model->dimension)
+            return cf_fail(error, CF_ERROR_BAD_MODEL,
+                           "the projection for '%s' does not fit the features or the others",
+                           model->modalities[m].name);
+    if (model->dimension > CF_MAX_DIMENSION)
+        return cf_fail(error, CF_ERROR_TOO_LARGE, "embeddings of %zu values pass the limit of %d",
+                       model->dimension, CF_MAX_DIMENSION);
+    return true;
+}
+
+bool cf_model_seal(CfModel *model, GError **error) {
+    if (!cf_model_check(model, error))
+        return false;
+    g_autoptr(GByteArray) identity = g_byte_array_new();
+    g_autoptr(cJSON) description = cf_layout_write_identity(model, identity);
+    if (!cf_layout_all_finite(identity->data, identity->len))
+        return cf_fail(error, CF_ERROR_NUMERIC, "the projection has values that are not finite");
+    g_autofree char *text = cJSON_PrintUnformatted(description);
+    g_byte_array_append(identity, (const guint8 *)text, (guint)strlen(text));
+    unsigned char hash[CF_MODEL_ID_SIZE / 2];
+    crypto_generichash(hash, sizeof hash, identity->data, identity->len, NULL, 0);
+    sodium_bin2hex(model->id, sizeof model->id, hash, sizeof hash);
+    return true;
+}
+
+int cf_model_modality(const CfModel *model, const char *name, GError **error) {
+    for (int m = 0; m < model->modality_count; m++)
+        if (g_ascii_strcasecmp(model->modalities[m].name, name) == 0)
+            return m;
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (int m = 0; m < model->modality_count; m++)
+        g_string_append_printf(known, "%s%s", m ? ", " : "", model->modalities[m].name);
+    cf_set_error(error, CF_ERROR_UNKNOWN_MODALITY, "unknown modality '%s'; the model knows %s",
+                 name, known->str);
+    return -1;
+}
+
+/* Writes the part's share of each embedding from `column` on, and returns its width. */
+static size_t project_part(const CfPart *part, const CfMatrix *features, CfMatrix *embeddings,
+                           size_t column) {
+    g_auto(CfMatrix) inputs = cf_matrix_new(features->rows, part->projection.inputs);
+    for (size_t row = 0; row < inputs.rows; row++)
+        memcpy(cf_matrix_row(&inputs, row), cf_matrix_row(features, row) + part->offset,
+               inputs.columns * sizeof(float));
+    g_auto(CfMatrix) outputs = cf_projection_apply(&part->projection, &inputs);
+    for (size_t row = 0; row < outputs.rows; row++) {
+        float *values = cf_matrix_row(&outputs, row);
+        cf_normalize(values, outputs.columns);
+        for (size_t i = 0; i < outputs.columns; i++)
+            cf_matrix_row(embeddings, row)[column + i] = part->weight * values[i];
+    }
+    return outputs.columns;
+}
+
+CfMatrix cf_model_project(const CfModel *model, int modality, const CfMatrix *features) {
+    const CfModality *chosen = &model->modalities[modality];
+    CfMatrix embeddings = cf_matrix_new(features->rows, model->dimension);
+    size_t column = 0;
+    for (int p = 0; p < chosen->part_count; p++)
+        column += project_part(&chosen->parts[p], features, &embeddings, column);
+    for (size_t row = 0; row < embeddings.rows; row++)
+        cf_normalize(cf_matrix_row(&embeddings, row), embeddings.columns);
+    return embeddings;
+}
+
+bool cf_model_embed(const CfModel *model, const CfExtractor *extractor, int modality,
+                    const CfCapture *capture, const CfFace *face, float *embedding,
+                    GError **error) {
+    g_auto(CfMatrix) features = cf_matrix_new(1, cf_recipe_length(&model->recipe));
+    if (!cf_extractor_measure(extractor, capture, face, features.values, error))
+        return false;
+    g_auto(CfMatrix) projected = cf_model_project(model, modality, &features);
+    if (!(cf_dot(projected.values, projected.values, projected.columns) > 0))
+        return cf_fail(error, CF_ERROR_POOR_FACE, "the face is blank: it gives no features");
+    memcpy(embedding, projected.values, projected.columns * sizeof(float));
+    return true;
+}
+
+bool cf_model_holds_faces(const CfModel *model) {
+    for (int m = 0; m < model->modality_count; m++)
+        for (int p = 0; p < model->modalities[m].part_count; p++)
+            if (model->modalities[m].parts[p].projection.kind == CF_PROJECTION_KERNEL)
+                return true;
+    return false;
+}
