@@ -8,8 +8,7 @@
 #pragma once
 
 #include "core/base/error.h"
-
-#include <stdint.h>
+#include "core/search/entry.h"
 
 /* Codes may be saved, and are good for as long as this number stays the same. */
 enum { CF_CODE_FORMAT = 1 };
@@ -26,12 +25,6 @@ float cf_cosine(const float *a, const float *b, size_t dimension);
 typedef struct CfIndex CfIndex;
 
 enum { CF_INDEX_KINDS = 256 };
-
-typedef struct {
-    int64_t id; /* the template's; the caller keeps it unique and never reuses it */
-    int64_t subject;
-    uint8_t kind; /* what cf_index_count() counts by, such as the modality */
-} CfEntry;
 
 /* An empty index takes next to no memory. */
 CfIndex *cf_index_new(size_t dimension);
@@ -52,13 +45,6 @@ size_t cf_index_remove_subjects(CfIndex *index, const int64_t *subjects, size_t 
 size_t cf_index_move(CfIndex *index, int64_t id, int64_t to_subject);
 size_t cf_index_merge(CfIndex *index, int64_t from_subject, int64_t to_subject);
 
-/* Chooses subjects; all of them where `accepts` is NULL. It is called on any thread, with the
- * index locked, so it must be quick (a bit test) and must not call the index. */
-typedef struct {
-    bool (*accepts)(int64_t subject, const void *context);
-    const void *context;
-} CfFilter;
-
 size_t cf_index_size(CfIndex *index);
 
 /* Counts the chosen templates of each kind and returns their sum. Only a filter costs a pass. */
@@ -72,12 +58,6 @@ typedef struct {
                   GError **error);
     void *context;
 } CfSource;
-
-typedef struct {
-    int64_t subject;
-    int64_t id; /* the subject's best template; the lowest id among equals */
-    float score;
-} CfHit;
 
 typedef struct {
     const float *values; /* of any length but zero */

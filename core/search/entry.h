@@ -1,0 +1,29 @@
+/* What an index holds, and what a search chooses and finds. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    int64_t id; /* the template's; the caller keeps it unique and never reuses it */
+    int64_t subject;
+    uint8_t kind; /* what cf_index_count() counts by, such as the modality */
+} CfEntry;
+
+/* Chooses subjects; all of them where `accepts` is NULL. It is called on any thread, with the
+ * index locked, so it must be quick (a bit test) and must not call the index. */
+typedef struct {
+    bool (*accepts)(int64_t subject, const void *context);
+    const void *context;
+} CfFilter;
+
+static inline bool cf_filter_accepts(CfFilter filter, int64_t subject) {
+    return !filter.accepts || filter.accepts(subject, filter.context);
+}
+
+typedef struct {
+    int64_t subject;
+    int64_t id; /* the subject's best template; the lowest id among equals */
+    float score;
+} CfHit;

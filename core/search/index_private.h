@@ -1,0 +1,26 @@
+/* Locks: a scan holds `table_lock` for reading and a write for writing. Writers go first, so that
+ * a stream of searches cannot starve them. `queue_lock` is never held together with it. */
+#pragma once
+
+#include "core/search/index.h"
+#include "core/search/scan.h"
+
+struct CfIndex {
+    size_t dimension;
+
+    pthread_rwlock_t table_lock;
+    CfTable table;
+    size_t kind_counts[CF_INDEX_KINDS];
+    atomic_size_t size; /* table.count, for reading without the lock */
+
+    pthread_mutex_t queue_lock;
+    pthread_cond_t scan_ended;
+    GQueue queue; /* of those waiting for a shared scan */
+    bool scanning;
+    atomic_uint scans;
+};
+
+/* Fills up to CF_SCAN_QUERIES shortlists, in a scan that other callers may share. */
+void cf_index_scan(CfIndex *index, CfShortlist *lists, size_t count);
+
+const CfKernel *cf_chosen_kernel(void);

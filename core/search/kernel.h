@@ -1,0 +1,37 @@
+/* The three steps of a scan, once for each instruction set. query.h has the bounds. */
+#pragma once
+
+#include "core/search/query.h"
+#include "core/search/table.h"
+
+enum { CF_CHUNK_BLOCKS = 32, CF_CHUNK = CF_CHUNK_BLOCKS * CF_BLOCK, CF_SWEEP_QUERIES = 8 };
+
+/* One query's pass over the coarse plane of a chunk. */
+typedef struct {
+    _Alignas(64) float uppers[CF_CHUNK];
+    uint16_t reached[CF_CHUNK_BLOCKS]; /* a bit for each row whose bound is `floor` or more */
+    const CfQuery *query;
+    float floor;
+} CfSweep;
+
+typedef struct {
+    uint32_t row;
+    float upper;
+} CfSurvivor;
+
+typedef struct {
+    const char *name;
+    bool (*available)(void);
+    /* Bound (1), coarse, for a chunk's blocks from `first` on and up to CF_SWEEP_QUERIES queries.
+     */
+    void (*sweep)(const CfTable *table, size_t first, size_t blocks, CfSweep *sweeps, size_t count);
+    /* Turns coarse bounds (1) into fine ones. */
+    void (*refine)(const CfTable *table, const CfQuery *query, CfSurvivor *survivors, size_t count);
+    /* Bounds (2) and (3). */
+    CfBounds (*measure)(const CfTable *table, const CfQuery *query, size_t row);
+} CfKernel;
+
+extern const CfKernel cf_kernel_avx512, cf_kernel_avx2, cf_kernel_neon, cf_kernel_portable;
+
+/* The kernel of that name, or the best for NULL; NULL if this processor cannot run it. */
+const CfKernel *cf_kernel_find(const char *name);

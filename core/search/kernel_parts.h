@@ -1,0 +1,129 @@
+/* What the kernels share. It is inlined, so that each compiles it for its own instruction set. */
+#pragma once
+
+#include "core/search/kernel.h"
+
+#include <math.h>
+
+#define KERNEL_PART static inline __attribute__((always_inline))
+
+/* How far ahead of a sweep memory is asked for. */
+enum { PREFETCH_BYTES = 4096 };
+
+KERNEL_PART void prefetch_ahead(const void *line) {
+    __builtin_prefetch((const void *)((uintptr_t)line + PREFETCH_BYTES));
+}
+
+/* The four digits that meet a lane's lower nibbles (`half` 0) or its upper ones (1). */
+KERNEL_PART int32_t lane_digits(const CfQueryGroup *group, size_t line, size_t half) {
+    int32_t digits;
+    memcpy(&digits, group->digits + half * CF_GROUP_BYTES + line * CF_LANE_BYTES, sizeof digits);
+    return digits;
+}
+
+/* For kernels that sum a tile's integers in SIMD and leave the rest to the compiler. */
+typedef void TileDots(const CfTile *tile, const CfQueryGroup *group, int32_t dots[CF_BLOCK]);
+
+KERNEL_PART void sweep_block_with(TileDots *tile_dots, const CfTable *table, size_t tile,
+                                  const CfQuery *query, float *restrict uppers) {
+    for (size_t row = 0; row < CF_BLOCK; row++)
+        uppers[row] = query->slack;
+    for (size_t g = 0; g < table->groups; g++) {
+        const CfQueryGroup *group = &query->groups[g];
+        const CfScale *scales = table->scales[tile + g].rows;
+        int32_t dots[CF_BLOCK];
+        tile_dots(&table->tiles[tile + g], group, dots);
+#pragma omp simd
+        for (size_t row = 0; row < CF_BLOCK; row++)
+            uppers[row] += cf_scale_step(scales[row]) * group->unit *
+                           ((float)(dots[row] + group->offset) +
+                            (float)(scales[row] & CF_RESIDUAL_MASK) * group->reach);
+    }
+}
+
+KERNEL_PART void sweep_with(TileDots *tile_dots, const CfTable *table, size_t first, size_t blocks,
+                            CfSweep *sweeps, size_t count) {
+    for (size_t block = 0; block < blocks; block++)
+        for (CfSweep *sweep = sweeps; sweep < sweeps + count; sweep++) {
+            float *uppers = sweep->uppers + block * CF_BLOCK;
+            sweep_block_with(tile_dots, table, (first + block) * table->groups, sweep->query,
+                             uppers);
+            unsigned reached = 0;
+            for (unsigned row = 0; row < CF_BLOCK; row++)
+                reached |= (unsigned)(uppers[row] >= sweep->floor) << row;
+            sweep->reached[block] = reached;
+        }
+}
+
+/* Refining adds weight * (digits . fine nibbles) + constant for each group. That swaps the coarse
+ * residual for the longest that a fine one can be, which spares reading the row's own. */
+typedef struct {
+    float weight, constant;
+} FineTerm;
+
+KERNEL_PART FineTerm fine_term(CfScale scale, const CfQueryGroup *group) {
+    float weight = cf_scale_step(scale) * group->unit / 16;
+    int residual_change = CF_RESIDUAL_MASK - 16 * (scale & CF_RESIDUAL_MASK);
+    return (FineTerm){weight,
+                      weight * ((float)group->offset + (float)residual_change * group->reach)};
+}
+
+typedef int32_t FineDot(const uint8_t *fine, const CfQueryGroup *group);
+
+KERNEL_PART void refine_with(FineDot *fine_dot, const CfTable *table, const CfQuery *query,
+                             CfSurvivor *survivors, size_t count) {
+    for (CfSurvivor *survivor = survivors; survivor < survivors + count; survivor++) {
+        float upper = survivor->upper;
+        for (size_t g = 0; g < table->groups; g++) {
+            const CfQueryGroup *group = &query->groups[g];
+            FineTerm term = fine_term(*cf_table_scale(table, survivor->row, g), group);
+            int32_t dot = fine_dot(cf_table_fine(table, survivor->row, g), group);
+            upper += term.weight * (float)dot + term.constant;
+        }
+        survivor->upper = upper;
+    }
+}
+
+/* Sums over a row's groups, in the terms of query.h. */
+typedef struct {
+    double dot, squared;             /* q.y and |y|^2 */
+    double margin, residual_squared; /* the right side of (2), and |r|^2 */
+} RowSums;
+
+KERNEL_PART void add_group(RowSums *sums, const CfGroupCode *code, const CfQueryGroup *group,
+                           float fine_residual) {
+    float dot = 0, squared = 0;
+#pragma omp simd reduction(+ : dot, squared)
+    for (size_t i = 0; i < CF_GROUP_BYTES; i++) {
+        int coarse = code->coarse[i], fine = code->fine[i];
+        float first = (float)((coarse & 0x0F) << 4 | (fine & 0x0F)) - 127.5f;
+        float second = (float)((coarse & 0xF0) | fine >> 4) - 127.5f;
+        dot += first * group->values[i] + second * group->values[CF_GROUP_BYTES + i];
+        squared += first * first + second * second;
+    }
+    double step = cf_scale_step(code->scale), residual = step * fine_residual;
+    sums->dot += dot * step / 16;
+    sums->squared += squared * step * step / 256;
+    sums->margin += residual * group->length;
+    sums->residual_squared += residual * residual;
+}
+
+KERNEL_PART CfBounds bounds_from(RowSums sums) {
+    double cosine = sums.dot / sqrt(sums.squared);
+    double sine_squared = 1 - cosine * cosine + 4 * CF_FLOAT_SLACK;
+    double by_angle = sqrt(sums.residual_squared * sine_squared) + sums.residual_squared;
+    double lower = sums.dot - sums.margin, upper = sums.dot + sums.margin;
+    lower = cosine - by_angle > lower ? cosine - by_angle : lower;
+    upper = cosine + by_angle < upper ? cosine + by_angle : upper;
+    return (CfBounds){(float)(lower - CF_FLOAT_SLACK), (float)(upper + CF_FLOAT_SLACK)};
+}
+
+KERNEL_PART CfBounds measure_row(const CfTable *table, const CfQuery *query, size_t row) {
+    RowSums sums = {0};
+    for (size_t g = 0; g < table->groups; g++) {
+        CfGroupCode code;
+        cf_table_read_group(table, row, g, &code);
+        add_group(&sums, &code, &query->groups[g], table->rows[row].fine_residual);
+    }
+    return bounds_from(sums);
+}

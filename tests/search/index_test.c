@@ -1,0 +1,180 @@
+#include "tests/search/collection.h"
+#include "tests/support/test.h"
+
+#include <math.h>
+
+static const CfFilter everyone;
+
+static bool is_multiple(int64_t subject, const void *of) {
+    return subject % *(const int *)of == 0;
+}
+
+static void assert_exact_queries(Collection *collection, CfFilter filter) {
+    for (size_t i = 0; i < 4; i++)
+        assert_exact_search(collection, collection_query(collection, i), 1 + 20 * i, filter);
+}
+
+START_TEST(small_indexes_give_what_they_have) {
+    g_autoptr(Collection) collection = collection_new(SHAPE_RANDOM, _i, 20, 1);
+    assert_exact_queries(collection, everyone);
+    assert_exact_search(collection, collection_query(collection, 0), 0, everyone);
+}
+END_TEST
+
+START_TEST(a_subject_counts_once) {
+    g_autoptr(Collection) collection = collection_new(SHAPE_RANDOM, 3000, 64, 1000);
+    assert_exact_search(collection, collection_query(collection, 0), 10, everyone);
+    ck_assert_uint_lt(collection->fetched, 30);
+}
+END_TEST
+
+START_TEST(filters_keep_searches_exact_and_are_counted) {
+    g_autoptr(Collection) collection = collection_new(SHAPE_CLUSTERS, 3000, 70, 2);
+    size_t counts[CF_INDEX_KINDS];
+    for (int of = 2; of < 5000; of *= 5) {
+        assert_exact_queries(collection, (CfFilter){is_multiple, &of});
+        size_t total = cf_index_count(collection->index, (CfFilter){is_multiple, &of}, counts);
+        ck_assert_uint_eq(total, 2 * (1499 / of + 1));
+        ck_assert_uint_eq(counts[0] + counts[1] + counts[2], total);
+    }
+}
+END_TEST
+
+START_TEST(removed_templates_are_gone) {
+    g_autoptr(Collection) collection = collection_new(SHAPE_RANDOM, 900, 130, 3);
+    int64_t ids[] = {899, 0, 5000, 450, 0, 17}, subjects[] = {100, -4, 7};
+    ck_assert_uint_eq(cf_index_remove(collection->index, ids, G_N_ELEMENTS(ids)), 4);
+    ck_assert_uint_eq(cf_index_remove_subjects(collection->index, subjects, 3), 6);
+    ck_assert_uint_eq(cf_index_remove(collection->index, NULL, 0), 0);
+    size_t counts[CF_INDEX_KINDS];
+    ck_assert_uint_eq(cf_index_count(collection->index, everyone, counts), 890);
+    ck_assert_uint_eq(counts[0], 298);
+    for (size_t row = 0; row < 900; row++) {
+        int64_t subject = collection->entries[row].subject;
+        collection->deleted[row] =
+            row % 450 == 0 || row == 17 || row == 899 || subject == 100 || subject == 7;
+    }
+    assert_exact_search(collection, collection_vector(collection, 17), 1, everyone);
+    ck_assert_uint_lt(collection->fetches, 3);
+    for (size_t row = 885; row < 900; row++)
+        assert_exact_search(collection, collection_vector(collection, row), 300, everyone);
+}
+END_TEST
+
+START_TEST(templates_move_between_subjects) {
+    g_autoptr(Collection) collection = collection_new(SHAPE_RANDOM, 40, 16, 2);
+    ck_assert_uint_eq(cf_index_move(collection->index, 3, 77), 1);
+    ck_assert_uint_eq(cf_index_merge(collection->index, 15, 77), 2);
+    ck_assert_uint_eq(cf_index_move(collection->index, 40, 77), 0);
+    collection->entries[3].subject = collection->entries[5].subject = 77;
+    collection->entries[25].subject = 77;
+    assert_exact_queries(collection, everyone);
+}
+END_TEST
+
+START_TEST(templates_deleted_before_the_fetch_are_replaced) {
+    g_autoptr(Collection) collection = collection_new(_i, 2000, 48, 1);
+    const float *query = collection_query(collection, 0);
+    for (size_t row = 0; row < 2000; row++)
+        collection->deleted[row] =
+            row % 50 && true_cosine(query, collection_vector(collection, row), 48) >
+                            (_i == SHAPE_RANDOM ? 0.3 : 0.9);
+    assert_exact_search(collection, query, 10, everyone);
+}
+END_TEST
+
+static bool fail_to_fetch(G_GNUC_UNUSED const int64_t *ids, G_GNUC_UNUSED size_t count,
+                          G_GNUC_UNUSED float *values, G_GNUC_UNUSED bool *found,
+                          G_GNUC_UNUSED void *context, GError **error) {
+    return cf_fail(error, CF_ERROR_IO, "the disk is broken");
+}
+
+START_TEST(failures_name_their_cause) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Collection) collection = collection_new(SHAPE_RANDOM, 3000, 40, 1);
+    CfIndex *index = collection->index;
+    CfSource source = collection_source(collection);
+    CfSearch search = {.values = collection->vectors, .top_k = 1, .hits = &(CfHit){0}};
+    assert_refused(cf_index_search(index, &search, 1, (CfSource){fail_to_fetch, NULL}, &error),
+                   CF_ERROR_IO, "disk");
+    for (size_t row = 0; row < collection->count; row++)
+        collection->deleted[row] = true;
+    assert_refused(cf_index_search(index, &search, 1, source, &error), CF_ERROR_UNAVAILABLE,
+                   "deleted");
+    collection->vectors[5] = NAN;
+    assert_refused(cf_index_search(index, &search, 1, source, &error), CF_ERROR_INVALID, "finite");
+    assert_refused(cf_index_reserve(index, SIZE_MAX, &error), CF_ERROR_NO_MEMORY, "no memory");
+    ck_assert_uint_eq(cf_index_size(index), 3000);
+}
+END_TEST
+
+START_TEST(few_vectors_are_fetched) {
+    static const Shape shapes[] = {SHAPE_RANDOM, SHAPE_TWO_BLOCKS, SHAPE_COPIES};
+    g_autoptr(Collection) collection = collection_new(shapes[_i], 4000, 1021, 1);
+    for (size_t i = 0; i < 4; i++) {
+        float *query = collection_query(collection, i);
+        for (size_t j = 765; i % 2 && j < 1021; j++)
+            query[j] *= 0.05f; /* as a sketch does, lean on the weak block */
+        assert_exact_search(collection, query, 10, everyone);
+    }
+    ck_assert_uint_le(collection->fetches, 4 * 2);
+    ck_assert_uint_le(collection->fetched, 4 * 25);
+}
+END_TEST
+
+START_TEST(a_batch_equals_its_searches) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Collection) collection = collection_new(SHAPE_CLUSTERS, 2500, 150, 2);
+    CfHit hits[SPARE_VECTORS][SPARE_VECTORS];
+    CfSearch searches[SPARE_VECTORS];
+    int three = 3;
+    for (size_t i = 0; i < SPARE_VECTORS; i++)
+        searches[i] = (CfSearch){.values = collection_query(collection, i),
+                                 .top_k = i,
+                                 .filter = {i % 4 ? NULL : is_multiple, &three},
+                                 .hits = hits[i]};
+    assert_ok(cf_index_search(collection->index, searches, SPARE_VECTORS,
+                              collection_source(collection), &error));
+    for (size_t i = 0; i < SPARE_VECTORS; i++)
+        assert_exact_hits(collection, &searches[i]);
+}
+END_TEST
+
+START_TEST(a_sample_is_spread_and_close) {
+    enum { COUNT = 5000, LIMIT = 1000 };
+    g_autoptr(Collection) collection = collection_new(SHAPE_RANDOM, COUNT, 256, 1);
+    const float *query = collection_query(collection, 0);
+    float scores[LIMIT];
+    CfEntry entries[LIMIT];
+    CfFilter filter = {_i ? is_multiple : NULL, &(int){10}};
+    size_t count = cf_index_sample(collection->index, query, filter, LIMIT, scores, entries);
+    ck_assert_uint_eq(count, _i ? COUNT / 10 : LIMIT);
+    size_t fifths[5] = {0};
+    double bias = 0, squared = 0;
+    for (size_t i = 0; i < count; i++) {
+        double off =
+            scores[i] - true_cosine(query, collection_vector(collection, entries[i].id), 256);
+        bias += off / count;
+        squared += off * off / count;
+        fifths[entries[i].id * 5 / COUNT] += cf_filter_accepts(filter, entries[i].subject);
+    }
+    ck_assert_double_lt(fabs(bias), 0.001);
+    ck_assert_double_lt(sqrt(squared), 0.12 / sqrt(256));
+    for (size_t i = 0; i < 5; i++)
+        ck_assert_uint_gt(fifths[i], count / 6);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, small_indexes_give_what_they_have, 0, 18);
+    tcase_add_test(tests, a_subject_counts_once);
+    tcase_add_test(tests, filters_keep_searches_exact_and_are_counted);
+    tcase_add_test(tests, removed_templates_are_gone);
+    tcase_add_test(tests, templates_move_between_subjects);
+    tcase_add_loop_test(tests, templates_deleted_before_the_fetch_are_replaced, SHAPE_RANDOM,
+                        SHAPE_COPIES + 1);
+    tcase_add_test(tests, failures_name_their_cause);
+    tcase_add_loop_test(tests, few_vectors_are_fetched, 0, 3);
+    tcase_add_test(tests, a_batch_equals_its_searches);
+    tcase_add_loop_test(tests, a_sample_is_spread_and_close, 0, 2);
+}
