@@ -13,12 +13,17 @@ struct CfDetector {
     bool (*detect)(CfDetector *detector, const CfImage *views, int count, float confidence,
                    GArray **faces, GError **error);
     void (*free)(CfDetector *detector);
+    int smallest_face; /* the width, in a view, from which it finds faces reliably */
 };
 
 CfDetector *cf_yunet_open(const char *provider, GError **error);
+CfDetector *cf_dlib_open(GError **error);
 
 /* The mean face's points, as fractions of the side of a square crop. */
 extern const CfPoint cf_mean_face[CF_LANDMARKS];
+
+/* The mean face, fitted to its first `count` points, which it then takes as they are. */
+CfFace cf_face_round(const CfPoint *points, int count);
 
 GArray *cf_faces_new(void);
 

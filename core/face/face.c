@@ -49,6 +49,14 @@ void cf_face_move(CfFace *face, CfSimilarity map) {
         face->points[i] = cf_similarity_apply(map, face->points[i]);
 }
 
+CfFace cf_face_round(const CfPoint *points, int count) {
+    CfFace face = mean_box;
+    memcpy(face.points, cf_mean_face, sizeof cf_mean_face);
+    cf_face_move(&face, cf_similarity_fit(cf_mean_face, points, count));
+    memcpy(face.points, points, count * sizeof *points);
+    return face;
+}
+
 bool cf_face_from_eyes(CfPicture *picture, const CfPoint eyes[2], CfFace *face, GError **error) {
     int width = cf_picture_width(picture), height = cf_picture_height(picture);
     for (int i = 0; i < 2; i++)
@@ -60,10 +68,7 @@ bool cf_face_from_eyes(CfPicture *picture, const CfPoint eyes[2], CfFace *face, 
         return cf_fail(error, CF_ERROR_INVALID,
                        "the eyes are less than %g pixels apart: give them in pixels",
                        MIN_EYE_DISTANCE);
-    *face = mean_box;
-    memcpy(face->points, cf_mean_face, sizeof cf_mean_face);
-    cf_face_move(face, cf_similarity_fit(cf_mean_face, eyes, 2));
-    memcpy(face->points, eyes, 2 * sizeof *eyes);
+    *face = cf_face_round(eyes, 2);
     face->from_eyes = true;
     face->confidence = 1;
     return cf_face_assess(face, picture, error);

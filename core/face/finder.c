@@ -16,7 +16,7 @@ static const Look looks[] = {{256, 1}, {160, 0.7f}, {640, 1}};
 CfFinder *cf_finder_open(CfDetectorKind kind, const char *provider, GError **error) {
     CfFinder finder = {NULL};
     if (kind == CF_DETECTOR_DLIB)
-        return cf_fail_null(error, CF_ERROR_BAD_MODEL, "this build has no dlib");
+        finder.detector = cf_dlib_open(error);
     if (kind == CF_DETECTOR_YUNET)
         finder.detector = cf_yunet_open(provider, error);
     return finder.detector || kind == CF_DETECTOR_NONE ? g_memdup2(&finder, sizeof finder) : NULL;

@@ -1,2 +1,9 @@
-libcrossface_a_SOURCES += core/face/detector.h core/face/face.c core/face/face.h \
-    core/face/finder.c core/face/quality.c core/face/refine.c core/face/refine.h core/face/yunet.c
+libcrossface_a_SOURCES += core/face/detector.h core/face/dlib.c core/face/face.c core/face/face.h \
+    core/face/finder.c core/face/quality.c core/face/refine.c core/face/refine.h \
+    core/face/yunet.c
+if DLIB
+libcrossface_a_SOURCES += core/face/dlib_shim.cpp core/face/dlib_shim.h
+endif
+# Debug information for dlib's templates would double the time that the shim takes to compile.
+core/face/dlib_shim.$(OBJEXT): CXXFLAGS += -g0
+AM_CXXFLAGS = -std=c++17 -Wall -Wextra $(filter -Werror,$(WARNINGS)) $(DLIB_CFLAGS:-I/usr/include=)

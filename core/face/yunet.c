@@ -108,6 +108,7 @@ CfDetector *cf_yunet_open(const char *provider, GError **error) {
         return cf_fail_null(error, CF_ERROR_BAD_MODEL,
                             "%s is damaged or another version: its SHA-256 is %s, not %s", path,
                             hash, WEIGHTS_SHA256);
-    YuNet yunet = {{detect, free_yunet}, cf_network_open(onnx, provider, error)};
+    YuNet yunet = {{detect, free_yunet, .smallest_face = 20},
+                   cf_network_open(onnx, provider, error)};
     return yunet.network ? g_memdup2(&yunet, sizeof yunet) : NULL;
 }

@@ -20,10 +20,14 @@ typedef struct {
     bool shrinks;
 } CfDecoder;
 
-extern const CfDecoder cf_jpeg_decoder, cf_leptonica_decoder;
+extern const CfDecoder cf_jpeg_decoder, cf_png_decoder, cf_webp_decoder, cf_tiff_decoder,
+    cf_gif_decoder, cf_bmp_decoder, cf_pnm_decoder;
 
 /* Sets the format's name. A format that is known but not read is named in the error. */
 const CfDecoder *cf_decoder_for(CfEncoded *encoded, GError **error);
+
+/* Copies up to `count` bytes from `*offset`, which it advances, and says how many there were. */
+size_t cf_encoded_read(const CfEncoded *encoded, size_t *offset, void *out, size_t count);
 
 /* The orientation in EXIF data, which starts with its "Exif" mark or its TIFF header; else 1. */
 int cf_exif_orientation(const uint8_t *exif, size_t size);

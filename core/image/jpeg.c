@@ -151,7 +151,7 @@ static bool read_rgb(Reader *reader) {
     jpeg->out_color_space = inks ? JCS_CMYK : JCS_RGB;
     jpeg_start_decompress(jpeg);
     int width = jpeg->output_width, height = jpeg->output_height;
-    if (!cf_raster_allocate(reader->raster, CF_RGB, width, height, reader->error))
+    if (!cf_raster_allocate(reader->raster, width, height, 3, reader->error))
         return false;
     for (int i = 0; i < 3; i++)
         reader->raster->planes[i]->pitch = (CfPoint){reader->shrink, reader->shrink};

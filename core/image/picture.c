@@ -51,12 +51,9 @@ CfPicture *cf_picture_read(const char *path, GError **error) {
 
 static bool split_image(const CfEncoded *encoded, G_GNUC_UNUSED int shrink, CfRaster *raster,
                         GError **error) {
-    int width = encoded->width, height = encoded->height, channels = encoded->bytes_per_pixel;
-    if (!cf_raster_allocate(raster, channels == 1 ? CF_GREY : CF_RGB, width, height, error))
-        return false;
-    for (int y = 0; y < height; y++)
-        cf_raster_set_row(raster, y, encoded->data + (size_t)y * width * channels, channels);
-    return true;
+    CfSamples samples = {encoded->width, encoded->height, encoded->bytes_per_pixel, 8,
+                         encoded->data};
+    return cf_raster_fill(raster, samples, error);
 }
 
 CfPicture *cf_picture_from_image(CfImage image) {

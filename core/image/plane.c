@@ -1,6 +1,6 @@
 #include "core/image/plane.h"
 
-#include "core/image/simd.h"
+#include "core/base/simd.h"
 
 #include <string.h>
 
@@ -42,7 +42,7 @@ static void fill_margin(CfPlane *plane) {
 }
 
 /* Ties round up and down in turn, so that repeated halving does not brighten the picture. */
-CF_PIXEL_LOOPS static void halve_row(const uint8_t *restrict upper, const uint8_t *restrict lower,
+CF_SIMD_CLONES static void halve_row(const uint8_t *restrict upper, const uint8_t *restrict lower,
                                      int width, uint16_t rounding, uint8_t *restrict out) {
     for (int x = 0; x < width; x++) {
         uint16_t sum = upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1];

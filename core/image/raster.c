@@ -1,14 +1,13 @@
 #include "core/image/raster.h"
 
-#include "core/image/simd.h"
+#include "core/base/simd.h"
 
 #include <math.h>
 #include <string.h>
 
-bool cf_raster_allocate(CfRaster *raster, CfColours colours, int width, int height,
-                        GError **error) {
-    raster->colours = colours;
-    for (int i = 0; i < (colours == CF_GREY ? 1 : 3); i++) {
+bool cf_raster_allocate(CfRaster *raster, int width, int height, int channels, GError **error) {
+    raster->colours = channels < 3 ? CF_GREY : CF_RGB;
+    for (int i = 0; i < (channels < 3 ? 1 : 3); i++) {
         raster->planes[i] = cf_plane_new(width, height);
         if (!raster->planes[i])
             return cf_fail_decoding_memory(error);
@@ -26,7 +25,7 @@ static inline uint8_t on_white(uint8_t value, uint8_t alpha) {
 }
 
 /* One loop for each layout, as each vectorises only with a constant stride. */
-CF_PIXEL_LOOPS static void take_channel(const uint8_t *restrict pixels, int channels, int channel,
+CF_SIMD_CLONES static void take_channel(const uint8_t *restrict pixels, int channels, int channel,
                                         int width, uint8_t *restrict out) {
     const uint8_t *values = pixels + channel;
     if (channels == 1)
@@ -54,14 +53,14 @@ static inline uint8_t to_byte(int fixed) {
     return CLAMP(value, 0, 255);
 }
 
-CF_PIXEL_LOOPS static void planes_to_grey(const uint8_t *restrict planes, size_t count,
+CF_SIMD_CLONES static void planes_to_grey(const uint8_t *restrict planes, size_t count,
                                           uint8_t *restrict out) {
     const uint8_t *red = planes, *green = red + count, *blue = green + count;
     for (size_t i = 0; i < count; i++)
         out[i] = to_byte(19595 * red[i] + 38470 * green[i] + 7471 * blue[i]);
 }
 
-CF_PIXEL_LOOPS static void ycbcr_to_rgb(uint8_t *restrict first, uint8_t *restrict second,
+CF_SIMD_CLONES static void ycbcr_to_rgb(uint8_t *restrict first, uint8_t *restrict second,
                                         uint8_t *restrict third, size_t count) {
     for (size_t i = 0; i < count; i++) {
         int luma = first[i] << 16, blue = second[i] - 128, red = third[i] - 128;
@@ -72,7 +71,7 @@ CF_PIXEL_LOOPS static void ycbcr_to_rgb(uint8_t *restrict first, uint8_t *restri
 }
 
 /* A `gap` of 0 repeats one plane three times. */
-CF_PIXEL_LOOPS static void interleave(const uint8_t *restrict planes, size_t gap, size_t count,
+CF_SIMD_CLONES static void interleave(const uint8_t *restrict planes, size_t gap, size_t count,
                                       uint8_t *restrict out) {
     for (size_t i = 0; i < count; i++)
         for (int channel = 0; channel < 3; channel++)

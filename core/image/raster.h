@@ -11,13 +11,22 @@ typedef struct {
     CfPlane *planes[3];
 } CfRaster;
 
-/* Gives an empty raster planes of one size. */
-bool cf_raster_allocate(CfRaster *raster, CfColours colours, int width, int height, GError **error);
+/* Gives an empty raster the planes for pixels that are grey, grey and alpha, RGB or RGBA, as
+ * `channels` says. */
+bool cf_raster_allocate(CfRaster *raster, int width, int height, int channels, GError **error);
 void cf_raster_clear(CfRaster *raster);
 
-/* Stores one row of pixels that are grey, grey and alpha, RGB or RGBA, as `channels` says.
- * Transparency is laid on white. */
+/* Stores one row of such pixels. Transparency is laid on white. */
 void cf_raster_set_row(CfRaster *raster, int y, const uint8_t *pixels, int channels);
+
+/* Contiguous rows of such pixels, with 8 or 16 bits a sample in this machine's byte order. */
+typedef struct {
+    int width, height, channels, bits;
+    const void *data;
+} CfSamples;
+
+/* Allocates and stores all rows. 16-bit samples that use a narrow range are stretched. */
+bool cf_raster_fill(CfRaster *raster, CfSamples samples, GError **error);
 
 bool cf_raster_warp(CfRaster *raster, CfAffine to_stored, CfImage *out, GError **error);
 

@@ -3,8 +3,8 @@
  * That kernel's variance is B / 3 at every phase, and a pixel's own is 1 / 12. An output pixel
  * that spans s source pixels should have s^2 / 12, so B = (s^2 - 1) / 4. The blur is then that of
  * the output's pixel whichever scale was decoded, and enlarging (B = 0) is Catmull-Rom. */
+#include "core/base/simd.h"
 #include "core/image/plane.h"
-#include "core/image/simd.h"
 
 #include <math.h>
 #include <string.h>
@@ -46,7 +46,7 @@ static inline float within(float value, float last) {
 }
 
 /* Three loops, so that the first and last vectorise around the scattered loads. */
-CF_PIXEL_LOOPS static void sample_run(const CfPlane *plane, const Sampler *sampler, int first,
+CF_SIMD_CLONES static void sample_run(const CfPlane *plane, const Sampler *sampler, int first,
                                       int row, uint8_t *restrict out) {
     CfAffine map = sampler->map;
     int stride = plane->stride, offsets[RUN];

@@ -11,7 +11,7 @@ bool cf_network_embed(CfNetwork *network, const CfNetworkInput *input, const CfI
 
 #ifdef HAVE_ONNXRUNTIME
 
-#include "core/image/simd.h"
+#include "core/base/simd.h"
 
 #include <onnxruntime_c_api.h>
 
@@ -112,7 +112,7 @@ void cf_network_free(CfNetwork *network) {
 }
 
 /* `mean` and `scale` are in the network's order of channels. */
-CF_PIXEL_LOOPS static void fill_tensor(const CfNetworkInput *input, const uint8_t *restrict pixels,
+CF_SIMD_CLONES static void fill_tensor(const CfNetworkInput *input, const uint8_t *restrict pixels,
                                        size_t count, float *restrict tensor) {
     for (int channel = 0; channel < 3; channel++) {
         const uint8_t *values = pixels + (input->bgr ? 2 - channel : channel);

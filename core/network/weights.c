@@ -25,8 +25,9 @@ char *cf_weights_find(const char *name, GError **error) {
             return g_steal_pointer(&path);
     }
     g_autofree char *searched = g_strjoinv(", ", folders);
-    return cf_fail_null(error, CF_ERROR_BAD_MODEL,
-                        "the weights file %s is not in %s: run `./setup build` to download the "
-                        "standard weights, or set CROSSFACE_WEIGHTS to a folder that holds it",
-                        name, searched);
+    return cf_fail_null(
+        error, CF_ERROR_BAD_MODEL,
+        "the weights file %s is not in %s: run crossface-get-weights to download the "
+        "standard weights, or set CROSSFACE_WEIGHTS to a folder that holds it",
+        name, searched);
 }

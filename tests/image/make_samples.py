@@ -1,0 +1,112 @@
+"""Writes samples/: one small pattern as other programs save it. Needs Pillow and ImageMagick.
+
+A file's name starts with the reference it must decode to: colour, grey or ink (black and white).
+"""
+
+import subprocess
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+FOLDER = Path(__file__).parent / "samples"
+TURNS = "FLIP_LEFT_RIGHT ROTATE_180 FLIP_TOP_BOTTOM TRANSPOSE ROTATE_90 TRANSVERSE ROTATE_270"
+CONVERTED = {
+    "colour-interlaced.png": "-interlace PNG -define png:color-type=2",
+    "colour-16.png": "-define png:bit-depth=16 -define png:color-type=2",
+    "colour-411.jpg": "-quality 98 -sampling-factor 4x1",
+    "colour-440.jpg": "-quality 98 -sampling-factor 1x2",
+    "colour-ycck.jpg": "-quality 98 -colorspace CMYK",
+    "colour-tiles.tif": "-define tiff:tile-geometry=16x16 -compress zip",
+    "colour-planar.tif": "-interlace plane",
+    "colour-16-big-endian.tif": "-depth 16 -define tiff:endian=msb -define tiff:rows-per-strip=4",
+    "colour-565.bmp": "-define bmp:subtype=RGB565",
+    "colour-text.ppm": "-compress none",
+    "grey-palette-runs.bmp": "-type palette -compress RLE",
+    "grey-text.pgm": "-compress none",
+    "ink-4-bit.png": "-define png:bit-depth=4 -define png:color-type=0",
+    "ink-text.pbm": "-compress none",
+    "unsupported-float.tif": "-define quantum:format=floating-point -depth 32 -compress zip",
+}
+
+
+def convert(source, name, options=""):
+    command = ["convert-im6", FOLDER / source, "-strip", *options.split(), FOLDER / name]
+    subprocess.run(command, check=True)
+
+
+def save_plain(colour, grey, ink):
+    for kind in ("ppm", "png", "bmp", "gif", "tif"):
+        colour.save(FOLDER / f"colour.{kind}")
+    for kind in ("pgm", "png", "bmp", "gif", "tif", "jpg"):
+        grey.save(FOLDER / f"grey.{kind}", **({"quality": 98} if kind == "jpg" else {}))
+    for kind in ("pbm", "png", "bmp"):
+        ink.save(FOLDER / f"ink.{kind}")
+    ink.convert("L").save(FOLDER / "ink.pgm")
+    ink.save(FOLDER / "ink-fax.tif", compression="group4")
+    colour.quantize().save(FOLDER / "colour-palette.png")
+    colour.save(FOLDER / "colour-lzw.tif", compression="tiff_lzw")
+    colour.save(FOLDER / "colour-lossy.webp", quality=98)
+    colour.save(FOLDER / "colour-lossless.webp", lossless=True)
+    for kind in ("gif", "webp"):
+        frames = {"save_all": True, "append_images": [ink.convert("RGB")], "lossless": True}
+        colour.save(FOLDER / f"colour-animated.{kind}", **frames)
+    for subsampling, name in enumerate(("444", "422", "420")):
+        colour.save(FOLDER / f"colour-{name}.jpg", quality=98, subsampling=subsampling)
+    colour.save(FOLDER / "colour-progressive.jpg", quality=98, progressive=True)
+    colour.convert("CMYK").save(FOLDER / "colour-cmyk.jpg", quality=98)
+    colour.convert("CMYK").save(FOLDER / "colour-cmyk.tif")
+
+
+def save_turned(colour):
+    for orientation, turn in enumerate(TURNS.split(), 2):
+        exif = Image.Exif()
+        exif[0x0112] = orientation
+        turned = colour.transpose(Image.Transpose[turn])
+        turned.save(FOLDER / f"colour-exif-{orientation}.jpg", exif=exif, quality=98)
+        if orientation == 6:
+            for kind in ("png", "webp", "tif"):
+                turned.save(FOLDER / f"colour-exif-6.{kind}", exif=exif, lossless=True)
+            turned.quantize().save(FOLDER / "colour-exif-6-palette.tif", exif=exif)
+
+
+def save_transparent(grey, ink):
+    levels = np.array(grey)
+    on_glass = Image.fromarray(np.dstack([0 * levels] * 3 + [255 - levels]))
+    for kind in ("png", "webp", "tif"):
+        on_glass.save(FOLDER / f"grey-alpha.{kind}", lossless=True)
+    on_glass.convert("LA").save(FOLDER / "grey-two-channels.png")
+    convert("grey-alpha.png", "grey-alpha.bmp", "-type TrueColorAlpha")
+    convert("grey-alpha.png", "grey-premultiplied.tif", "-define tiff:alpha=associated")
+    keyed = Image.fromarray(np.array(ink).astype("u1"), "P")
+    keyed.putpalette([0, 0, 0, 255, 0, 0])
+    for kind in ("png", "gif"):
+        keyed.save(FOLDER / f"ink-keyed.{kind}", transparency=1)
+
+
+def save_deep(grey):
+    narrow = np.array(grey).astype("u2") * 4 + 2000
+    Image.fromarray(narrow).save(FOLDER / "grey-narrow.png")
+    header = b"P5 # twelve bits\n%d %d\n4095\n" % grey.size
+    (FOLDER / "grey-narrow.pgm").write_bytes(header + narrow.astype(">u2").tobytes())
+    narrow[-1, -1] = 65535
+    Image.fromarray(narrow).save(FOLDER / "grey-narrow-hot-pixel.tif")
+
+
+def main():
+    y, x = np.mgrid[:29, :37]
+    glow = np.clip((x * y) / 3 - 10, 0, 255)
+    channels = np.dstack([np.clip(9 * x - 30, 0, 255), np.clip(11 * y - 30, 0, 255), glow])
+    colour = Image.fromarray(channels.astype("u1"))
+    grey = colour.convert("L")
+    ink = Image.fromarray((x > 2 * y) | (x % 5 == 0))
+    save_plain(colour, grey, ink)
+    save_turned(colour)
+    save_transparent(grey, ink)
+    save_deep(grey)
+    for name, options in CONVERTED.items():
+        convert({"c": "colour.ppm", "i": "ink.pgm"}.get(name[0], "grey.pgm"), name, options)
+
+
+if __name__ == "__main__":
+    main()
