@@ -1,22 +1,10 @@
-/* Error rates of probes searched in a gallery. As in the daemon, a subject's score is that of its
- * best template. The rates are exact, a tie counts against the probe, and memory grows with the
- * pictures and not with their pairs. */
+/* Error rates of probes searched in a gallery. The rates are exact, a tie counts against the probe,
+ * and memory grows with the pictures and not with their pairs. */
 #pragma once
 
-#include "core/linalg/matrix.h"
+#include "core/eval/scores.h"
 
-#include <stdbool.h>
 #include <stdint.h>
-
-/* Embeddings, and whose they are. People are numbered from 0, alike in gallery and probes. */
-typedef struct {
-    const CfMatrix *embeddings; /* unit rows */
-    const int *people;          /* one for each row */
-    /* The people of pictures that gave no embedding. Such a probe is a miss, and so is every
-     * probe of a person who could not be enrolled. */
-    const int *refused;
-    size_t refused_count;
-} CfLabelled;
 
 /* How one probe fared. */
 typedef struct {
@@ -31,9 +19,15 @@ typedef struct {
 
 enum { CF_SCORE_BINS = 1 << 14 }; /* over scores from -1 to 1 */
 
+static inline int cf_score_bin(float score) {
+    int bin = (int)((score + 1) * (CF_SCORE_BINS / 2.0F));
+    return CLAMP(bin, 0, CF_SCORE_BINS - 1);
+}
+
 typedef struct {
     size_t probe_count; /* the probes' rows, and then the refused ones */
     CfOutcome *outcomes;
+    size_t person_count;
     size_t subject_count; /* enrolled */
     uint64_t impostor_count;
     uint64_t impostor_bins[CF_SCORE_BINS];
@@ -41,6 +35,7 @@ typedef struct {
 
 /* Compares by cosine. */
 CfMetrics *cf_metrics_new(const CfLabelled *gallery, const CfLabelled *probes);
+CfMetrics *cf_metrics_of(const CfScores *scores);
 void cf_metrics_free(CfMetrics *metrics);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfMetrics, cf_metrics_free)
 
@@ -64,3 +59,7 @@ CfRate cf_metrics_eer(const CfMetrics *metrics);
 /* Open set: mated probes whose subject comes first and passes the threshold which this share of
  * strangers' searches passes. A mated probe also counts as a stranger, without its subject. */
 CfRate cf_metrics_found(const CfMetrics *metrics, double false_alarm_rate);
+
+/* The same at `thresholds`, one for each probe; and the strangers' searches that pass them. */
+CfRate cf_metrics_found_at(const CfMetrics *metrics, const double *thresholds);
+CfRate cf_metrics_false_alarms_at(const CfMetrics *metrics, const double *thresholds);
