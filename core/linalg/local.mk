@@ -1,1 +1,3 @@
-libcrossface_a_SOURCES += core/linalg/matrix.c core/linalg/matrix.h
+libcrossface_a_SOURCES += core/linalg/algebra.c core/linalg/algebra.h core/linalg/lasso.c \
+    core/linalg/lasso.h core/linalg/matrix.c core/linalg/matrix.h core/linalg/symmetric.c \
+    core/linalg/symmetric.h

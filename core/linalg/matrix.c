@@ -36,3 +36,21 @@ float cf_normalize(float *values, size_t count) {
         cblas_sscal((int)count, 1 / length, values, 1);
     return length;
 }
+
+void cf_add_scaled(float *sum, float factor, const float *values, size_t count) {
+    cblas_saxpy((int)count, factor, values, 1, sum, 1);
+}
+
+void cf_scale(float *values, float factor, size_t count) {
+    cblas_sscal((int)count, factor, values, 1);
+}
+
+size_t cf_largest_magnitude(const float *values, size_t count) {
+    return cblas_isamax((int)count, values, 1);
+}
+
+int cf_set_product_threads(int count) {
+    int former = openblas_get_num_threads();
+    openblas_set_num_threads(count);
+    return former;
+}

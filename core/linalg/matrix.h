@@ -25,3 +25,14 @@ float cf_dot(const float *a, const float *b, size_t count);
 
 /* Scales to unit length and returns the former length. A zero vector stays zero. */
 float cf_normalize(float *values, size_t count);
+
+/* sum += factor * values */
+void cf_add_scaled(float *sum, float factor, const float *values, size_t count);
+void cf_scale(float *values, float factor, size_t count);
+
+/* The index of the largest magnitude among at least one value. */
+size_t cf_largest_magnitude(const float *values, size_t count);
+
+/* How many threads each product may use, for the whole process; returns the former number. Set 1
+ * wherever products are called from several threads. */
+int cf_set_product_threads(int count);

@@ -18,3 +18,5 @@ THREAD_TESTS += tests/search/threads_test
 SCRIPT_TESTS += tests/search/neon_test.sh
 EXTRA_DIST += tests/search/neon_main.c tests/search/neon_test.sh
 AM_TESTS_ENVIRONMENT += export SCAN_SOURCES='$(filter %.c,$(SCAN_FILES))';
+
+libcrossface_a_SOURCES += core/search/sparse.c core/search/sparse.h
