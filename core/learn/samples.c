@@ -8,6 +8,14 @@ CfSamples cf_samples_new(size_t rows, size_t columns) {
                        .modalities = g_new0(int, rows)};
 }
 
+CfSamples cf_samples_like(const CfSamples *parent, size_t rows) {
+    CfSamples samples = cf_samples_new(rows, parent->features.columns);
+    samples.subject_count = parent->subject_count;
+    samples.modality_count = parent->modality_count;
+    memcpy(samples.modality_names, parent->modality_names, sizeof samples.modality_names);
+    return samples;
+}
+
 void cf_samples_clear(CfSamples *samples) {
     cf_matrix_clear(&samples->features);
     g_free(samples->subjects);
@@ -47,10 +55,7 @@ int cf_samples_people(const CfSamples *samples) {
 
 static CfSamples select_rows(const CfSamples *samples, const int *labels, int label, bool wanted) {
     size_t count = count_label(samples, labels, label), columns = samples->features.columns;
-    CfSamples subset = cf_samples_new(wanted ? count : samples->features.rows - count, columns);
-    subset.subject_count = samples->subject_count;
-    subset.modality_count = samples->modality_count;
-    memcpy(subset.modality_names, samples->modality_names, sizeof subset.modality_names);
+    CfSamples subset = cf_samples_like(samples, wanted ? count : samples->features.rows - count);
     for (size_t row = 0, next = 0; row < samples->features.rows; row++) {
         if ((labels[row] == label) != wanted)
             continue;

@@ -19,6 +19,8 @@ typedef struct {
 
 /* Zeroed; the caller fills in the rows, the counts and the names. */
 CfSamples cf_samples_new(size_t rows, size_t columns);
+/* Zeroed rows, with the columns, counts and names of `parent`. */
+CfSamples cf_samples_like(const CfSamples *parent, size_t rows);
 void cf_samples_clear(CfSamples *samples);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CfSamples, cf_samples_clear)
 

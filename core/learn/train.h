@@ -7,7 +7,7 @@
 
 /* All zero asks for the default method with its default settings. */
 typedef struct {
-    const char *method;   /* NULL: the table's first row */
+    const char *method;   /* NULL: the table's first row; ldsr given features, rtpp given bands */
     const char *features; /* NULL: the method's own */
     const char *network;  /* as for cf_feature_named() */
     /* NULL, or NULL-terminated. "xi=0.01" sets a parameter, "xi=0.01,0.1" cross-validates among
@@ -37,6 +37,7 @@ typedef struct {
     const CfCrop *crop;   /* of intensity, a value to a pixel; NULL for that feature's usual one */
     bool takes_bands;
     bool needs_two_modalities;
+    bool needs_pixels; /* works on rows and columns, so only intensity will do */
     int parameter_count;
     const CfParameter *parameters;
 
@@ -66,3 +67,6 @@ bool cf_train_recipe(const CfTrainOptions *options, const char *const *bands, in
  * "held_out" (rank1, and the people in each fold's gallery). */
 CfModel *cf_train(const CfSamples *samples, const CfRecipe *recipe, const CfTrainOptions *options,
                   GError **error);
+
+/* Adds "seed", "people" and "samples", for a method that builds its own model. */
+void cf_note_samples(const CfSamples *samples, uint32_t seed, cJSON *notes);
