@@ -6,6 +6,8 @@
 /* A detector sees upright faces in an image whose sides are multiples of this. */
 enum { CF_VIEW_MULTIPLE = 32 };
 
+enum { CF_MIN_FACE_SIZE = 20 }; /* the narrowest worth enrolling, in pixels */
+
 typedef struct CfDetector CfDetector;
 struct CfDetector {
     /* Appends to `faces[i]` those of `views[i]` (RGB, all of one size) with at least this
@@ -27,9 +29,16 @@ CfFace cf_face_round(const CfPoint *points, int count);
 
 GArray *cf_faces_new(void);
 
-/* Appends `face` unless the array holds it already. */
-void cf_faces_add_new(GArray *faces, const CfFace *face);
+/* Whether two boxes are of one face. */
+bool cf_face_overlaps(const CfFace *a, const CfFace *b);
+/* The first of `faces` that overlaps, or NULL. */
+CfFace *cf_faces_overlapping(const GArray *faces, const CfFace *face);
 
+/* Moves a face's box and points by `share` of the way to another's. */
+void cf_face_blend(CfFace *face, const CfFace *other, float share);
+
+/* Degrees clockwise. */
+float cf_face_roll(const CfFace *face);
 CfPoint cf_face_centre(const CfFace *face);
 
 /* Moves a face's points and box. The box stays level, and turns only by quarters. */

@@ -62,7 +62,7 @@ static void add_face(const CfDlibFace *found, void *faces) {
     (found->count == CF_DLIB_MAX_POINTS ? place_from_68 : place_from_5)(found, points);
     CfFace face = cf_face_round(points, CF_LANDMARKS);
     face.confidence = confidence_of(found->score);
-    cf_faces_add_new(faces, &face);
+    g_array_append_val(faces, face);
 }
 
 static bool detect(CfDetector *detector, const CfImage *views, int count, float confidence,

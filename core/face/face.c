@@ -18,18 +18,29 @@ GArray *cf_faces_new(void) {
 }
 
 /* By the share of the smaller box, so that a part of a face does not count as another. */
-static bool is_same_face(const CfFace *a, const CfFace *b) {
+bool cf_face_overlaps(const CfFace *a, const CfFace *b) {
     float width = fminf(a->x + a->width, b->x + b->width) - fmaxf(a->x, b->x);
     float height = fminf(a->y + a->height, b->y + b->height) - fmaxf(a->y, b->y);
     float smaller = fminf(a->width * a->height, b->width * b->height);
     return width > 0 && width * height > smaller / 2;
 }
 
-void cf_faces_add_new(GArray *faces, const CfFace *face) {
+CfFace *cf_faces_overlapping(const GArray *faces, const CfFace *face) {
     for (guint i = 0; i < faces->len; i++)
-        if (is_same_face(&g_array_index(faces, CfFace, i), face))
-            return;
-    g_array_append_vals(faces, face, 1);
+        if (cf_face_overlaps(&g_array_index(faces, CfFace, i), face))
+            return &g_array_index(faces, CfFace, i);
+    return NULL;
+}
+
+void cf_face_blend(CfFace *face, const CfFace *other, float share) {
+    face->x += share * (other->x - face->x);
+    face->y += share * (other->y - face->y);
+    face->width += share * (other->width - face->width);
+    face->height += share * (other->height - face->height);
+    for (int i = 0; i < CF_LANDMARKS; i++) {
+        face->points[i].x += share * (other->points[i].x - face->points[i].x);
+        face->points[i].y += share * (other->points[i].y - face->points[i].y);
+    }
 }
 
 CfPoint cf_face_centre(const CfFace *face) {

@@ -1,17 +1,46 @@
-#include "core/face/refine.h"
+/* The search for faces: a quick look at the whole picture, and costlier ones only while they can
+ * change the answer. Each proposal is confirmed close up before it counts. */
+#include "core/face/confirm.h"
+#include "core/face/look.h"
 
 #include <math.h>
+
+/* A face that takes this share of the picture's longer side is likely its subject. If it is also
+ * upright, it gets a close look on fainter evidence, and need not be convincing. */
+static const float PROMINENT = 0.15f, FAINT = 0.2f;
+
+/* Shares of the largest face's size. */
+static const float COMPARABLE = 0.6f, BACKGROUND = 0.125f;
+
+/* Bounds the work on a crowd or a texture, in confirmations beyond the faces asked for. */
+enum { MAX_REJECTIONS = 24 };
+enum { FINEST_SIDE = 1920 };
+
+typedef struct {
+    int side;     /* of the view, for the picture's longer side */
+    float spread; /* above 1, a border is added, for a face that fills the frame */
+    int quarter_turns;
+    bool finer; /* it sees smaller faces than those before it */
+} Pass;
+
+static const Pass passes[] = {
+    {256, 1, 0, true},  {128, 1.6f, 0, false}, {160, 1, 0, false}, {640, 1, 0, true},
+    {320, 1, 1, false}, {320, 1, 3, false},    {320, 1, 2, false}, {FINEST_SIDE, 1, 0, true},
+};
 
 struct CfFinder {
     CfDetector *detector; /* NULL for a model that takes only eye points */
 };
 
 typedef struct {
-    int side;
-    float share;
-} Look;
-
-static const Look looks[] = {{256, 1}, {160, 0.7f}, {640, 1}};
+    CfDetector *detector;
+    CfPicture *picture;
+    guint limit;
+    float least_share; /* smaller faces than this share of the largest do not matter */
+    GArray *faces;     /* largest first */
+    float finest_step;
+    int rejections;
+} Search;
 
 CfFinder *cf_finder_open(CfDetectorKind kind, const char *provider, GError **error) {
     CfFinder finder = {NULL};
@@ -28,57 +57,134 @@ void cf_finder_free(CfFinder *finder) {
     g_free(finder);
 }
 
-static int largest_first(const void *a, const void *b) {
-    const CfFace *first = a, *second = b;
-    float gap = second->width * second->height - first->width * first->height;
-    return (gap > 0) - (gap < 0);
+static float size_of(const CfFace *face) {
+    return sqrtf(face->width * face->height);
 }
 
-static bool take_look(CfDetector *detector, CfPicture *picture, Look look, GArray *faces,
-                      GError **error) {
-    float width = cf_picture_width(picture), height = cf_picture_height(picture);
-    float step = fmaxf(width, height) / (look.side * look.share);
-    g_auto(CfImage) view = cf_image_new(32 * ceilf(width / step / look.share / 32 - 0.01f),
-                                        32 * ceilf(height / step / look.share / 32 - 0.01f), 3);
-    CfSimilarity to_picture = cf_similarity_pinned(
-        step, 0, (CfPoint){view.width / 2.f, view.height / 2.f}, (CfPoint){width / 2, height / 2});
-    if (!cf_picture_warp(picture, to_picture, &view, error) ||
-        !detector->detect(detector, &view, 1, 0.55f, &faces, error))
+static int largest_first(const void *a, const void *b) {
+    return (size_of(a) < size_of(b)) - (size_of(a) > size_of(b));
+}
+
+static CfFace *face_at(const GArray *faces, guint index) {
+    return &g_array_index(faces, CfFace, index);
+}
+
+/* The size below which another face cannot change the answer; 0 until a face is convincing. */
+static float size_that_matters(const Search *search) {
+    float size = 0;
+    for (guint i = 0, convincing = 0; i < search->faces->len; i++) {
+        const CfFace *face = face_at(search->faces, i);
+        if (face->confidence < CF_CONVINCING)
+            continue;
+        size = fmaxf(size, search->least_share * size_of(face));
+        if (++convincing == search->limit)
+            return fmaxf(size, size_of(face));
+    }
+    return size;
+}
+
+static bool is_subject(const Search *search, const CfFace *face) {
+    float side = MAX(cf_picture_width(search->picture), cf_picture_height(search->picture));
+    return size_of(face) >= PROMINENT * side && fabsf(cf_face_roll(face)) < 60;
+}
+
+static bool deserves_close_look(const Search *search, const CfFace *proposal) {
+    const CfFace *known = cf_faces_overlapping(search->faces, proposal);
+    float matters = size_that_matters(search);
+    if (known && known->confidence >= fminf(proposal->confidence, CF_CONVINCING))
         return false;
-    for (guint i = 0; i < faces->len; i++)
-        cf_face_move(&g_array_index(faces, CfFace, i), to_picture);
+    return 1.2f * size_of(proposal) >= matters && /* its size is still rough */
+           (proposal->confidence >= CF_PLAUSIBLE || (matters == 0 && is_subject(search, proposal)));
+}
+
+static bool consider(Search *search, CfFace face, GError **error) {
+    if (!cf_face_confirm(search->detector, search->picture, &face, error))
+        return false;
+    CfFace *rival = cf_faces_overlapping(search->faces, &face);
+    search->rejections += rival || face.confidence < CF_CONVINCING;
+    if (face.confidence < (is_subject(search, &face) ? CF_PLAUSIBLE : CF_CONVINCING))
+        return true;
+    if (!rival)
+        g_array_append_val(search->faces, face);
+    else if (face.confidence > rival->confidence)
+        *rival = face;
+    g_array_sort(search->faces, largest_first);
     return true;
 }
 
-GArray *cf_finder_find(CfFinder *finder, CfPicture *picture, int limit, GError **error) {
+static CfLook look_for(const Search *search, Pass pass) {
+    float width = cf_picture_width(search->picture), height = cf_picture_height(search->picture);
+    float border = (pass.spread - 1) * fminf(width, height);
+    float side = fminf(pass.side * sqrtf(search->detector->smallest_face / 20.f), FINEST_SIDE);
+    /* Enlarging helps only until the smallest usable face is one that the detector sees. */
+    float least_step = (float)CF_MIN_FACE_SIZE / search->detector->smallest_face / 1.5f;
+    float step = fmaxf((fmaxf(width, height) + border) / side, pass.spread > 1 ? 0 : least_step);
+    return (CfLook){
+        {width / 2, height / 2}, width + border, height + border, step, pass.quarter_turns};
+}
+
+static bool run_pass(Search *search, Pass pass, GError **error) {
+    CfLook look = look_for(search, pass);
+    float matters = size_that_matters(search);
+    bool seen_all = matters >= search->detector->smallest_face * search->finest_step;
+    if (pass.finer ? seen_all || look.step > 0.8f * search->finest_step : matters > 0)
+        return true;
+    if (pass.finer)
+        search->finest_step = look.step;
+    g_autoptr(GArray) proposals = cf_faces_new();
+    if (!cf_look(search->detector, search->picture, look, FAINT, proposals, error))
+        return false;
+    g_array_sort(proposals, largest_first);
+    search->rejections = 0;
+    for (guint i = 0; i < proposals->len && search->rejections < MAX_REJECTIONS; i++)
+        if (deserves_close_look(search, face_at(proposals, i)) &&
+            !consider(search, *face_at(proposals, i), error))
+            return false;
+    return true;
+}
+
+/* Doubtful faces count only where there is no convincing one. */
+static void keep_wanted(Search *search) {
+    GArray *faces = search->faces;
+    float confidence = size_that_matters(search) > 0 ? CF_CONVINCING : CF_PLAUSIBLE;
+    guint kept = 0;
+    for (guint i = 0; i < faces->len && kept < search->limit; i++)
+        if (face_at(faces, i)->confidence >= confidence &&
+            (kept == 0 ||
+             size_of(face_at(faces, i)) >= search->least_share * size_of(face_at(faces, 0))))
+            *face_at(faces, kept++) = *face_at(faces, i);
+    g_array_set_size(faces, kept);
+}
+
+static GArray *find(CfFinder *finder, CfPicture *picture, int limit, float least_share,
+                    GError **error) {
     if (!finder->detector)
         return cf_fail_null(error, CF_ERROR_NO_FACE,
                             "this model has no face detector: give the eye points");
     g_autoptr(GArray) faces = cf_faces_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(looks) && faces->len == 0; i++)
-        if (!take_look(finder->detector, picture, looks[i], faces, error))
+    Search search = {finder->detector, picture, MAX(limit, 1), least_share, faces, INFINITY, 0};
+    for (size_t i = 0; i < G_N_ELEMENTS(passes); i++)
+        if (!run_pass(&search, passes[i], error))
             return NULL;
+    keep_wanted(&search);
     if (faces->len == 0)
         return cf_fail_null(error, CF_ERROR_NO_FACE, "no face was found in the picture");
-    g_array_sort(faces, largest_first);
-    g_array_set_size(faces, MIN(faces->len, (guint)limit));
-    for (guint i = 0; i < faces->len; i++) {
-        CfFace *face = &g_array_index(faces, CfFace, i);
-        if (!cf_face_refine(finder->detector, picture, face, error) ||
-            !cf_face_assess(face, picture, error))
+    for (guint i = 0; i < faces->len; i++)
+        if (!cf_face_assess(face_at(faces, i), picture, error))
             return NULL;
-    }
     return g_steal_pointer(&faces);
+}
+
+GArray *cf_finder_find(CfFinder *finder, CfPicture *picture, int limit, GError **error) {
+    return find(finder, picture, limit, BACKGROUND, error);
 }
 
 bool cf_finder_find_one(CfFinder *finder, CfPicture *picture, bool take_largest, CfFace *face,
                         GError **error) {
-    g_autoptr(GArray) faces = cf_finder_find(finder, picture, take_largest ? 1 : 2, error);
+    g_autoptr(GArray) faces = find(finder, picture, take_largest ? 1 : 2, COMPARABLE, error);
     if (!faces)
         return false;
-    *face = g_array_index(faces, CfFace, 0);
-    if (faces->len > 1 && g_array_index(faces, CfFace, 1).quality.size > 0.6f * face->quality.size)
-        return cf_fail(error, CF_ERROR_SEVERAL_FACES,
-                       "the picture has several faces of comparable size");
-    return true;
+    *face = *face_at(faces, 0);
+    return faces->len == 1 || cf_fail(error, CF_ERROR_SEVERAL_FACES,
+                                      "the picture has several faces of comparable size");
 }

@@ -1,6 +1,6 @@
-libcrossface_a_SOURCES += core/face/detector.h core/face/dlib.c core/face/face.c core/face/face.h \
-    core/face/finder.c core/face/quality.c core/face/refine.c core/face/refine.h \
-    core/face/yunet.c
+libcrossface_a_SOURCES += core/face/confirm.c core/face/confirm.h core/face/detector.h \
+    core/face/dlib.c core/face/face.c core/face/face.h core/face/finder.c core/face/look.c \
+    core/face/look.h core/face/quality.c core/face/refine.c core/face/refine.h core/face/yunet.c
 if DLIB
 libcrossface_a_SOURCES += core/face/dlib_shim.cpp core/face/dlib_shim.h
 endif

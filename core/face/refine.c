@@ -6,7 +6,7 @@
 enum { CROP_SIDE = 160 };
 
 static const float FACE_SHARE = 0.7f; /* of the crop's side, taken by the mean face's square */
-static const float MIN_CONFIDENCE = 0.3f;
+static const float MIN_CONFIDENCE = 0.15f;
 
 static CfSimilarity crop_to_picture(const CfFace *face) {
     CfPoint points[CF_LANDMARKS];
@@ -46,17 +46,6 @@ static const CfFace *central_face(const GArray *faces) {
     return NULL;
 }
 
-static CfFace average(CfFace a, CfFace b) {
-    CfFace mean = {.x = (a.x + b.x) / 2,
-                   .y = (a.y + b.y) / 2,
-                   .width = (a.width + b.width) / 2,
-                   .height = (a.height + b.height) / 2,
-                   .confidence = (a.confidence + b.confidence) / 2};
-    for (int i = 0; i < CF_LANDMARKS; i++)
-        mean.points[i] = cf_point_mean((CfPoint[]){a.points[i], b.points[i]}, 2);
-    return mean;
-}
-
 bool cf_face_refine(CfDetector *detector, CfPicture *picture, CfFace *face, GError **error) {
     CfSimilarity to_picture = crop_to_picture(face);
     g_auto(CfImage) crop = cf_image_new(CROP_SIDE, CROP_SIDE, 3);
@@ -70,7 +59,9 @@ bool cf_face_refine(CfDetector *detector, CfPicture *picture, CfFace *face, GErr
         return false;
     const CfFace *plain = central_face(in_crop), *mirrored = central_face(in_mirror);
     if (plain && mirrored) {
-        *face = average(*plain, mirror_face(*mirrored));
+        *face = mirror_face(*mirrored);
+        cf_face_blend(face, plain, 0.5f);
+        face->confidence = (plain->confidence + mirrored->confidence) / 2;
         cf_face_move(face, to_picture);
     } else {
         face->confidence = 0;

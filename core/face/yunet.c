@@ -64,15 +64,34 @@ static int most_confident_first(const void *a, const void *b) {
     return (first < second) - (first > second);
 }
 
+/* Several cells see each face. Their mean, weighted by confidence^4, is steadier than the best. */
+static void merge(GArray *proposals, GArray *faces) {
+    g_array_sort(proposals, most_confident_first);
+    CfFace *left = (CfFace *)proposals->data;
+    for (guint count = proposals->len, kept = 0; count > 0; count = kept, kept = 0) {
+        CfFace best = left[0], mean = best;
+        float total = 1;
+        for (guint i = 1; i < count; i++) {
+            if (!cf_face_overlaps(&best, &left[i])) {
+                left[kept++] = left[i];
+            } else if (cf_point_distance(best.points[CF_NOSE], left[i].points[CF_NOSE]) <
+                       best.width / 4) {
+                float weight = powf(left[i].confidence / best.confidence, 4);
+                total += weight;
+                cf_face_blend(&mean, &left[i], weight / total);
+            }
+        }
+        g_array_append_val(faces, mean);
+    }
+}
+
 static void read_view(const CfNetworkOutput *outputs, const CfImage *view, int view_index,
                       float confidence, GArray *faces) {
     g_autoptr(GArray) proposals = cf_faces_new();
     for (int grid = 0; grid < GRIDS; grid++)
         read_grid(outputs + grid * HEADS, view, view_index, FINEST_STRIDE << grid, confidence,
                   proposals);
-    g_array_sort(proposals, most_confident_first);
-    for (guint i = 0; i < proposals->len; i++)
-        cf_faces_add_new(faces, &g_array_index(proposals, CfFace, i));
+    merge(proposals, faces);
 }
 
 static bool detect(CfDetector *detector, const CfImage *views, int count, float confidence,

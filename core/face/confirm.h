@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/face/detector.h"
+
+/* Confidences: of a sighting that is worth a close look, and of one that is hardly ever false. */
+#define CF_PLAUSIBLE 0.48f
+#define CF_CONVINCING 0.8f
+
+/* Refines a proposed face, and settles which way up it is. Its confidence is then that of the
+ * close look, and 0 if nothing is there. */
+bool cf_face_confirm(CfDetector *detector, CfPicture *picture, CfFace *face, GError **error);

@@ -1,0 +1,55 @@
+#include "core/face/look.h"
+
+#include <math.h>
+
+/* A large view is cut into tiles, which bounds the detector's memory. They overlap by more than
+ * any face that a coarser look can have missed. */
+enum { MAX_TILE = 704, OVERLAP_IN_SMALLEST_FACES = 4 };
+
+typedef struct {
+    int count, size, stride;
+} Tiling;
+
+static Tiling tile(float length, int overlap) {
+    int count = fmaxf(1, ceilf((length - overlap) / (MAX_TILE - overlap)));
+    float size = (length + (count - 1) * overlap) / count;
+    int rounded = CF_VIEW_MULTIPLE * fmaxf(1, ceilf((size - 1) / CF_VIEW_MULTIPLE));
+    return (Tiling){count, rounded, count > 1 ? ceilf((length - rounded) / (count - 1)) : 0};
+}
+
+/* Where the middle of the whole view lies in one tile. */
+static float middle_in_tile(Tiling tiling, int index) {
+    return (tiling.size + (tiling.count - 1) * tiling.stride) / 2.f - index * tiling.stride;
+}
+
+static bool look_at_tile(CfDetector *detector, CfPicture *picture, CfSimilarity to_picture,
+                         CfImage *view, float confidence, GArray *faces, GError **error) {
+    g_autoptr(GArray) seen = cf_faces_new();
+    if (!cf_picture_warp(picture, to_picture, view, error) ||
+        !detector->detect(detector, view, 1, confidence, &seen, error))
+        return false;
+    for (guint i = 0; i < seen->len; i++)
+        cf_face_move(&g_array_index(seen, CfFace, i), to_picture);
+    g_array_append_vals(faces, seen->data, seen->len);
+    return true;
+}
+
+bool cf_look(CfDetector *detector, CfPicture *picture, CfLook look, float confidence, GArray *faces,
+             GError **error) {
+    static const CfPoint turns[] = {{1, 0}, {0, 1}, {-1, 0}, {0, -1}};
+    CfPoint turn = turns[look.quarter_turns];
+    bool sideways = look.quarter_turns % 2;
+    int overlap = OVERLAP_IN_SMALLEST_FACES * detector->smallest_face;
+    Tiling across = tile((sideways ? look.height : look.width) / look.step, overlap);
+    Tiling down = tile((sideways ? look.width : look.height) / look.step, overlap);
+    g_auto(CfImage) view = cf_image_new(across.size, down.size, 3);
+    for (int row = 0; row < down.count; row++)
+        for (int column = 0; column < across.count; column++) {
+            CfPoint middle = {middle_in_tile(across, column), middle_in_tile(down, row)};
+            CfSimilarity to_picture =
+                cf_similarity_pinned(look.step * turn.x, look.step * turn.y, middle, look.centre);
+            if (!look_at_tile(detector, picture, to_picture, &view, confidence, faces, error))
+                return false;
+        }
+    return true;
+}

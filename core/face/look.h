@@ -1,0 +1,15 @@
+/* One pass of a detector over a part of a picture, at one scale. */
+#pragma once
+
+#include "core/face/detector.h"
+
+typedef struct {
+    CfPoint centre;
+    float width, height; /* of the part, in the picture */
+    float step;          /* pixels of the picture to one of the view */
+    int quarter_turns;   /* clockwise, of the faces sought */
+} CfLook;
+
+/* Appends the faces seen, in the picture's coordinates. */
+bool cf_look(CfDetector *detector, CfPicture *picture, CfLook look, float confidence, GArray *faces,
+             GError **error);
