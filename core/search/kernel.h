@@ -15,8 +15,10 @@ typedef struct {
 } CfSweep;
 
 typedef struct {
-    uint32_t row;
+    const CfQueryGroup *group; /* the next to refine; NULL once all are */
     float upper;
+    uint32_t row;
+    const _Atomic float *floor;
 } CfSurvivor;
 
 typedef struct {
@@ -25,8 +27,9 @@ typedef struct {
     /* Bound (1), coarse, for a chunk's blocks from `first` on and up to CF_SWEEP_QUERIES queries.
      */
     void (*sweep)(const CfTable *table, size_t first, size_t blocks, CfSweep *sweeps, size_t count);
-    /* Turns coarse bounds (1) into fine ones. */
-    void (*refine)(const CfTable *table, const CfQuery *query, CfSurvivor *survivors, size_t count);
+    /* Refines one group of each survivor, keeps those still at their floor, and returns how many.
+     */
+    size_t (*refine)(const CfTable *table, CfSurvivor *survivors, size_t count);
     /* Bounds (2) and (3). */
     CfBounds (*measure)(const CfTable *table, const CfQuery *query, size_t row);
 } CfKernel;

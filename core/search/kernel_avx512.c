@@ -4,7 +4,6 @@
 #include <immintrin.h>
 
 #define AVX512 __attribute__((target("avx512f,avx512bw,avx512vl,avx512dq,avx512vnni,fma")))
-#define UNROLLED _Pragma("GCC unroll 16")
 
 typedef struct {
     __m512i lower, upper;
@@ -21,19 +20,23 @@ KERNEL_PART AVX512 void tile_dots(const CfTile *tile, const CfQueryGroup *const 
                                   size_t count, __m512i *dots) {
     __m512i others[CF_SWEEP_QUERIES];
     __m512i *second = count < CF_SWEEP_QUERIES ? others : dots;
-    UNROLLED for (size_t q = 0; q < count; q++) {
+    for (size_t q = 0; q < count; q++) {
         others[q] = _mm512_setzero_si512();
         dots[q] = _mm512_set1_epi32(groups[q]->offset);
     }
-    UNROLLED for (size_t line = 0; line < CF_LINES; line++) {
+#pragma GCC unroll 16
+    for (size_t line = 0; line < CF_LINES; line++) {
         Nibbles nibbles = load_nibbles(tile->lines[line]);
         prefetch_ahead(tile->lines[line]);
-        UNROLLED for (size_t q = 0; q < count; q++) dots[q] = _mm512_dpbusd_epi32(
-            dots[q], nibbles.lower, _mm512_set1_epi32(lane_digits(groups[q], line, 0)));
-        UNROLLED for (size_t q = 0; q < count; q++) second[q] = _mm512_dpbusd_epi32(
-            second[q], nibbles.upper, _mm512_set1_epi32(lane_digits(groups[q], line, 1)));
+        for (size_t q = 0; q < count; q++)
+            dots[q] = _mm512_dpbusd_epi32(dots[q], nibbles.lower,
+                                          _mm512_set1_epi32(lane_digits(groups[q], line, 0)));
+        for (size_t q = 0; q < count; q++)
+            second[q] = _mm512_dpbusd_epi32(second[q], nibbles.upper,
+                                            _mm512_set1_epi32(lane_digits(groups[q], line, 1)));
     }
-    UNROLLED for (size_t q = 0; q < count; q++) dots[q] = _mm512_add_epi32(dots[q], others[q]);
+    for (size_t q = 0; q < count; q++)
+        dots[q] = _mm512_add_epi32(dots[q], others[q]);
 }
 
 KERNEL_PART AVX512 void add_tile(const CfTable *table, size_t tile,
@@ -45,7 +48,7 @@ KERNEL_PART AVX512 void add_tile(const CfTable *table, size_t tile,
     __m512 residuals = _mm512_cvtepi32_ps(scales & mask);
     __m512 steps = _mm512_castsi512_ps(_mm512_add_epi32(
         _mm512_slli_epi32(scales & ~mask, CF_STEP_SHIFT), _mm512_set1_epi32(CF_STEP_BIAS)));
-    UNROLLED for (size_t q = 0; q < count; q++) {
+    for (size_t q = 0; q < count; q++) {
         __m512 sums = _mm512_fmadd_ps(residuals, _mm512_set1_ps(groups[q]->reach),
                                       _mm512_cvtepi32_ps(dots[q]));
         uppers[q] = _mm512_fmadd_ps(sums, steps * groups[q]->unit, uppers[q]);
@@ -57,13 +60,14 @@ KERNEL_PART AVX512 void sweep_together(const CfTable *table, size_t first, size_
     for (size_t block = 0; block < blocks; block++) {
         __m512 uppers[CF_SWEEP_QUERIES];
         const CfQueryGroup *groups[CF_SWEEP_QUERIES];
-        UNROLLED for (size_t q = 0; q < count; q++) uppers[q] =
-            _mm512_set1_ps(sweeps[q].query->slack);
+        for (size_t q = 0; q < count; q++)
+            uppers[q] = _mm512_set1_ps(sweeps[q].query->slack);
         for (size_t g = 0; g < table->groups; g++) {
-            UNROLLED for (size_t q = 0; q < count; q++) groups[q] = &sweeps[q].query->groups[g];
+            for (size_t q = 0; q < count; q++)
+                groups[q] = &sweeps[q].query->groups[g];
             add_tile(table, (first + block) * table->groups + g, groups, count, uppers);
         }
-        UNROLLED for (size_t q = 0; q < count; q++) {
+        for (size_t q = 0; q < count; q++) {
             _mm512_store_ps(sweeps[q].uppers + block * CF_BLOCK, uppers[q]);
             sweeps[q].reached[block] =
                 _mm512_cmp_ps_mask(uppers[q], _mm512_set1_ps(sweeps[q].floor), _CMP_GE_OQ);
@@ -83,24 +87,16 @@ static AVX512 void sweep(const CfTable *table, size_t first, size_t blocks, CfSw
         sweep_together(table, first, blocks, sweeps + count - 1, 1);
 }
 
-static AVX512 void refine(const CfTable *table, const CfQuery *query, CfSurvivor *survivors,
-                          size_t count) {
-    for (CfSurvivor *survivor = survivors; survivor < survivors + count; survivor++) {
-        __m512 sums = _mm512_setzero_ps();
-        float upper = survivor->upper;
-        for (size_t g = 0; g < table->groups; g++) {
-            const CfQueryGroup *group = &query->groups[g];
-            FineTerm term = fine_term(*cf_table_scale(table, survivor->row, g), group);
-            Nibbles nibbles = load_nibbles(cf_table_fine(table, survivor->row, g));
-            __m512i dots = _mm512_dpbusd_epi32(_mm512_setzero_si512(), nibbles.lower,
-                                               _mm512_load_si512(group->digits));
-            dots = _mm512_dpbusd_epi32(dots, nibbles.upper,
-                                       _mm512_load_si512(group->digits + CF_GROUP_BYTES));
-            sums = _mm512_fmadd_ps(_mm512_cvtepi32_ps(dots), _mm512_set1_ps(term.weight), sums);
-            upper += term.constant;
-        }
-        survivor->upper = upper + _mm512_reduce_add_ps(sums);
-    }
+KERNEL_PART AVX512 int32_t fine_dot(const uint8_t *bytes, const CfQueryGroup *group) {
+    Nibbles nibbles = load_nibbles(bytes);
+    __m512i dots = _mm512_dpbusd_epi32(_mm512_setzero_si512(), nibbles.lower,
+                                       _mm512_load_si512(group->digits));
+    return _mm512_reduce_add_epi32(_mm512_dpbusd_epi32(
+        dots, nibbles.upper, _mm512_load_si512(group->digits + CF_GROUP_BYTES)));
+}
+
+static AVX512 size_t refine(const CfTable *table, CfSurvivor *survivors, size_t count) {
+    return refine_with(fine_dot, table, survivors, count);
 }
 
 static AVX512 CfBounds measure(const CfTable *table, const CfQuery *query, size_t row) {

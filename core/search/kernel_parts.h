@@ -4,6 +4,7 @@
 #include "core/search/kernel.h"
 
 #include <math.h>
+#include <stdatomic.h>
 
 #define KERNEL_PART static inline __attribute__((always_inline))
 
@@ -55,67 +56,69 @@ KERNEL_PART void sweep_with(TileDots *tile_dots, const CfTable *table, size_t fi
         }
 }
 
-/* Refining adds weight * (digits . fine nibbles) + constant for each group. That swaps the coarse
- * residual for the longest that a fine one can be, which spares reading the row's own. */
-typedef struct {
-    float weight, constant;
-} FineTerm;
-
-KERNEL_PART FineTerm fine_term(CfScale scale, const CfQueryGroup *group) {
-    float weight = cf_scale_step(scale) * group->unit / 16;
-    int residual_change = CF_RESIDUAL_MASK - 16 * (scale & CF_RESIDUAL_MASK);
-    return (FineTerm){weight,
-                      weight * ((float)group->offset + (float)residual_change * group->reach)};
-}
-
 typedef int32_t FineDot(const uint8_t *fine, const CfQueryGroup *group);
 
-KERNEL_PART void refine_with(FineDot *fine_dot, const CfTable *table, const CfQuery *query,
-                             CfSurvivor *survivors, size_t count) {
-    for (CfSurvivor *survivor = survivors; survivor < survivors + count; survivor++) {
-        float upper = survivor->upper;
-        for (size_t g = 0; g < table->groups; g++) {
-            const CfQueryGroup *group = &query->groups[g];
-            FineTerm term = fine_term(*cf_table_scale(table, survivor->row, g), group);
-            int32_t dot = fine_dot(cf_table_fine(table, survivor->row, g), group);
-            upper += term.weight * (float)dot + term.constant;
-        }
-        survivor->upper = upper;
+/* What a group's fine plane adds to (1). It swaps the coarse residual for the longest that a fine
+ * one can be, which spares reading the row's own. */
+KERNEL_PART float fine_change(FineDot *fine_dot, const CfTable *table, const CfSurvivor *survivor) {
+    const CfQueryGroup *group = survivor->group;
+    CfScale scale = *cf_table_scale(table, survivor->row, group->number);
+    int32_t dot = fine_dot(cf_table_fine(table, survivor->row, group->number), group);
+    int residual_change = CF_RESIDUAL_MASK - 16 * (scale & CF_RESIDUAL_MASK);
+    return cf_scale_step(scale) * group->unit / 16 *
+           ((float)(dot + group->offset) + (float)residual_change * group->reach);
+}
+
+KERNEL_PART size_t refine_with(FineDot *fine_dot, const CfTable *shared, CfSurvivor *survivors,
+                               size_t count) {
+    const CfTable table = *shared; /* a copy stays in registers */
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        CfSurvivor survivor = survivors[i];
+        survivor.upper += fine_change(fine_dot, &table, &survivor);
+        survivor.group = survivor.group->next;
+        survivors[kept] = survivor;
+        kept += survivor.upper >= atomic_load_explicit(survivor.floor, memory_order_relaxed);
     }
+    return kept;
 }
 
 /* Sums over a row's groups, in the terms of query.h. */
 typedef struct {
-    double dot, squared;             /* q.y and |y|^2 */
+    double dot, squared;             /* p.y and |y|^2 */
     double margin, residual_squared; /* the right side of (2), and |r|^2 */
 } RowSums;
 
 KERNEL_PART void add_group(RowSums *sums, const CfGroupCode *code, const CfQueryGroup *group,
                            float fine_residual) {
-    float dot = 0, squared = 0;
-#pragma omp simd reduction(+ : dot, squared)
+    int16_t doubled[CF_GROUP]; /* 2n - 255 */
     for (size_t i = 0; i < CF_GROUP_BYTES; i++) {
-        int coarse = code->coarse[i], fine = code->fine[i];
-        float first = (float)((coarse & 0x0F) << 4 | (fine & 0x0F)) - 127.5f;
-        float second = (float)((coarse & 0xF0) | fine >> 4) - 127.5f;
-        dot += first * group->values[i] + second * group->values[CF_GROUP_BYTES + i];
-        squared += first * first + second * second;
+        uint8_t first = code->coarse[i] << 4 | (code->fine[i] & 0x0F);
+        uint8_t second = (code->coarse[i] & 0xF0) | code->fine[i] >> 4;
+        doubled[i] = 2 * first - 255;
+        doubled[CF_GROUP_BYTES + i] = 2 * second - 255;
     }
-    double step = cf_scale_step(code->scale), residual = step * fine_residual;
-    sums->dot += dot * step / 16;
-    sums->squared += squared * step * step / 256;
+    int32_t dot = 0, squared = 0;
+    for (size_t i = 0; i < CF_GROUP; i++) {
+        dot += doubled[i] * group->long_digits[i];
+        squared += doubled[i] * doubled[i];
+    }
+    double step = cf_scale_step(code->scale), unit = step / 32, residual = step * fine_residual;
+    sums->dot += dot * unit * group->long_unit;
+    sums->squared += squared * unit * unit;
     sums->margin += residual * group->length;
     sums->residual_squared += residual * residual;
 }
 
-KERNEL_PART CfBounds bounds_from(RowSums sums) {
-    double cosine = sums.dot / sqrt(sums.squared);
-    double sine_squared = 1 - cosine * cosine + 4 * CF_FLOAT_SLACK;
-    double by_angle = sqrt(sums.residual_squared * sine_squared) + sums.residual_squared;
+/* |q - u| exceeds |q - p| only in the second order, which the slack covers. */
+KERNEL_PART CfBounds bounds_from(RowSums sums, const CfQuery *query) {
+    double cosine = sums.dot / (sqrt(sums.squared) * query->length);
+    double by_angle =
+        sqrt(sums.residual_squared * fabs(1 - cosine * cosine)) + sums.residual_squared;
     double lower = sums.dot - sums.margin, upper = sums.dot + sums.margin;
     lower = cosine - by_angle > lower ? cosine - by_angle : lower;
     upper = cosine + by_angle < upper ? cosine + by_angle : upper;
-    return (CfBounds){(float)(lower - CF_FLOAT_SLACK), (float)(upper + CF_FLOAT_SLACK)};
+    return (CfBounds){(float)(lower - query->long_slack), (float)(upper + query->long_slack)};
 }
 
 KERNEL_PART CfBounds measure_row(const CfTable *table, const CfQuery *query, size_t row) {
@@ -125,5 +128,5 @@ KERNEL_PART CfBounds measure_row(const CfTable *table, const CfQuery *query, siz
         cf_table_read_group(table, row, g, &code);
         add_group(&sums, &code, &query->groups[g], table->rows[row].fine_residual);
     }
-    return bounds_from(sums);
+    return bounds_from(sums, query);
 }

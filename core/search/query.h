@@ -8,39 +8,44 @@
  *
  * by Cauchy-Schwarz, in each group for the second term and with |x| = 1 for the third. p.y is an
  * integer dot product for each group, and the code holds each |r_g|, rounded up. A scan takes (1)
- * with the coarse y for every template, and with the fine y for those still in reach.
+ * with the coarse y for every template. For one that is still in reach it then swaps in the fine y,
+ * a group at a time; most drop out after the first.
  *
- * The few that remain get two bounds from both sides, with q itself and the fine y:
+ * The few that remain get two bounds from both sides, with the fine y and with p rounded to 16
+ * bits. Each is widened by |q - p|, as above:
  *
- *     |q.x - q.y| <= sum over groups of |q_g| |r_g|                                            (2)
- *     |q.x - cos a| <= |r| sin a + |r|^2,   a the angle between q and y.                       (3)
+ *     |p.x - p.y| <= sum over groups of |p_g| |r_g|                                            (2)
+ *     |u.x - cos a| <= |r| sin a + |r|^2,   u = p / |p|, a the angle between u and y.          (3)
  *
  * For (3): y lies within |r| of the unit x, so the angle b between them has sin b <= |r|. Split x
- * along y and across it: q.x = cos a cos b + t sin a sin b with |t| <= 1, and 1 - cos b <= sin^2 b.
+ * along y and across it: u.x = cos a cos b + t sin a sin b with |t| <= 1, and 1 - cos b <= sin^2 b.
  * It is the tighter one among near-duplicates of the query, where sin a is small.
  *
- * Rounding. The rotations, the residuals' lengths and the sums of 128 floats are each off by less
- * than 128 * 2^-24 of a unit vector, under 2e-5 in all. (1) also sums over the groups in floats,
- * with partial sums below 4. The two slacks below cover these. */
+ * Rounding. The dot products are exact. The rotations and the lengths are off by less than
+ * 128 * 2^-24 of a unit vector. (1) is summed in floats, with terms that cancel by a factor of at
+ * most 256 and partial sums below 4. The slacks in query.c cover these. */
 #pragma once
 
 #include "core/search/quantize.h"
 
-#define CF_FLOAT_SLACK 2e-5
-#define CF_SLACK_PER_GROUP 1e-6
-
-typedef struct {
+typedef struct CfQueryGroup CfQueryGroup;
+struct CfQueryGroup {
     _Alignas(64) int8_t digits[CF_GROUP];
-    float values[CF_GROUP]; /* q_g */
-    float length;           /* |q_g| */
-    float unit;             /* p_g = unit * digits */
-    float reach;            /* |digits| * CF_RESIDUAL_UNIT */
-    int32_t offset;         /* -7.5 * sum of digits, rounded up: it centres a plane's numbers */
-} CfQueryGroup;
+    float unit;     /* p_g = unit * digits */
+    float reach;    /* |digits| * CF_RESIDUAL_UNIT */
+    int32_t offset; /* -7.5 * sum of digits, rounded up: it centres a plane's numbers */
+    uint32_t number;
+    CfQueryGroup *next; /* to refine */
+
+    double long_unit, length; /* p_g = long_unit * long_digits, and |p_g| */
+    _Alignas(64) int16_t long_digits[CF_GROUP];
+};
 
 typedef struct {
     CfQueryGroup *groups;
-    float slack; /* |q - p|, and rounding */
+    CfQueryGroup *first;     /* to refine: the longest, which narrows the bound most */
+    float slack, long_slack; /* |q - p| and rounding, at 8 bits and at 16 */
+    double length;           /* |p| at 16 bits */
 } CfQuery;
 
 typedef struct {

@@ -41,6 +41,10 @@ static inline float cf_shortlist_floor(const CfShortlist *list) {
     return atomic_load_explicit(&list->floor, memory_order_relaxed);
 }
 
+static inline CfShortlist *cf_shortlist_of_floor(const _Atomic float *floor) {
+    return (CfShortlist *)((char *)floor - offsetof(CfShortlist, floor));
+}
+
 void cf_shortlist_offer(CfShortlist *list, const CfRow *row, CfBounds bounds);
 
 /* Drops the candidates that the floor has passed, and orders the rest by falling upper bound, with

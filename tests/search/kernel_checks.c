@@ -50,12 +50,14 @@ static void end_trial(Trial *trial) {
 
 static const char *check_row(const CfKernel *kernel, const CfTable *table, const CfSweep *sweep,
                              size_t row, double score) {
-    CfSurvivor survivor = {row, sweep->uppers[row]};
+    static const _Atomic float no_floor = -INFINITY;
+    CfSurvivor survivor = {sweep->query->first, sweep->uppers[row], row, &no_floor};
     if (!(survivor.upper >= score && survivor.upper < score + 0.25))
         return "a coarse bound is wrong";
     if ((sweep->reached[row / CF_BLOCK] >> row % CF_BLOCK & 1) != (survivor.upper >= sweep->floor))
         return "a row's bit disagrees with its bound";
-    kernel->refine(table, sweep->query, &survivor, 1);
+    while (survivor.group && survivor.upper >= score)
+        kernel->refine(table, &survivor, 1);
     if (!(survivor.upper >= score && survivor.upper < score + 0.04))
         return "a fine bound is wrong";
     CfBounds bounds = kernel->measure(table, sweep->query, row);

@@ -59,7 +59,7 @@ static void assert_bounds_just_hold(const CfTable *table, const float *values, c
     kernel->sweep(table, 0, 1, &sweep, 1);
     float upper = fine ? kernel->measure(table, &query, 0).upper : sweep.uppers[0];
     double spare = upper - true_cosine(worst, values, CF_GROUP);
-    ck_assert_msg(spare >= 0 && spare < (fine ? 1e-4 : 0.015), "%g to spare", spare);
+    ck_assert_msg(spare >= 0 && spare < (fine ? 2e-4 : 0.015), "%g to spare", spare);
     cf_query_clear(&query);
 }
 
