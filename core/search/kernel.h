@@ -14,6 +14,16 @@ typedef struct {
     float floor;
 } CfSweep;
 
+static inline uint16_t cf_reaching(const float uppers[CF_BLOCK], float floor) {
+    static const uint32_t bits[CF_BLOCK] = {1,   2,   4,    8,    16,   32,   64,    128,
+                                            256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
+    uint32_t reached = 0;
+#pragma GCC unroll 1
+    for (size_t row = 0; row < CF_BLOCK; row++)
+        reached |= bits[row] & -(uint32_t)(uppers[row] >= floor);
+    return reached;
+}
+
 typedef struct {
     const CfQueryGroup *group; /* the next to refine; NULL once all are */
     float upper;

@@ -9,7 +9,7 @@
 #define KERNEL_PART static inline __attribute__((always_inline))
 
 /* How far ahead of a sweep memory is asked for. */
-enum { PREFETCH_BYTES = 4096 };
+enum { PREFETCH_BYTES = 8192 };
 
 KERNEL_PART void prefetch_ahead(const void *line) {
     __builtin_prefetch((const void *)((uintptr_t)line + PREFETCH_BYTES));
@@ -49,10 +49,7 @@ KERNEL_PART void sweep_with(TileDots *tile_dots, const CfTable *table, size_t fi
             float *uppers = sweep->uppers + block * CF_BLOCK;
             sweep_block_with(tile_dots, table, (first + block) * table->groups, sweep->query,
                              uppers);
-            unsigned reached = 0;
-            for (unsigned row = 0; row < CF_BLOCK; row++)
-                reached |= (unsigned)(uppers[row] >= sweep->floor) << row;
-            sweep->reached[block] = reached;
+            sweep->reached[block] = cf_reaching(uppers, sweep->floor);
         }
 }
 

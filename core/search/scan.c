@@ -2,12 +2,11 @@
  * survivor is refined by one group, whose fine code was prefetched before that sweep. */
 #include "core/search/scan.h"
 
-enum { STRETCH_BYTES = 512 << 10, CHUNK_BYTES = 64 << 10, FIRST_CHUNK_BLOCKS = 2 };
+enum { STRETCH_BYTES = 512 << 10, CHUNK_BYTES_PER_QUERY = 32 << 10 };
 
 typedef struct {
     const CfScan *scan;
-    size_t chunk_blocks; /* grows, so that little is swept before there is a floor */
-    size_t full_chunk_blocks;
+    bool warm; /* has swept a chunk */
     CfSweep sweeps[CF_SWEEP_QUERIES];
     CfSurvivor waiting[2 * CF_CHUNK];
     size_t waiting_count;
@@ -53,16 +52,40 @@ static uint64_t reached_bits(const CfSweep *sweep, size_t start, size_t rows) {
     return rows - start < 64 ? bits & (((uint64_t)1 << (rows - start)) - 1) : bits;
 }
 
-static void collect(Worker *worker, CfShortlist *list, const CfSweep *sweep, size_t first_row,
+static void follow(Worker *worker, CfShortlist *list, size_t row, float upper) {
+    const CfRow *entry = &worker->scan->table->rows[row];
+    if (!list->filter.accepts || cf_filter_accepts(list->filter, entry->subject))
+        add_waiting(worker, (CfSurvivor){list->query.first, upper, row, &list->floor});
+}
+
+/* Raises the floor early, by settling the best row of each lane before the others. */
+static void start_with_best(Worker *worker, CfShortlist *list, CfSweep *sweep, size_t first_row,
+                            size_t rows) {
+    for (size_t lane = 0; lane < least(rows, CF_BLOCK); lane++) {
+        size_t best = lane;
+        float upper = sweep->uppers[lane];
+        for (size_t place = lane; place < rows; place += CF_BLOCK) {
+            best = sweep->uppers[place] > upper ? place : best;
+            upper = sweep->uppers[place] > upper ? sweep->uppers[place] : upper;
+        }
+        sweep->reached[best / CF_BLOCK] &= ~(1U << lane);
+        follow(worker, list, first_row + best, upper);
+    }
+    refine_down_to(worker, 0);
+    float floor = cf_shortlist_floor(list);
+    for (size_t block = 0; block * CF_BLOCK < rows; block++)
+        sweep->reached[block] &= cf_reaching(sweep->uppers + block * CF_BLOCK, floor);
+}
+
+static void collect(Worker *worker, CfShortlist *list, CfSweep *sweep, size_t first_row,
                     size_t rows) {
-    const CfRow *entries = worker->scan->table->rows;
     refine_down_to(worker, CF_CHUNK);
+    if (!worker->warm)
+        start_with_best(worker, list, sweep, first_row, rows);
     for (size_t start = 0; start < rows; start += 64)
         for (uint64_t bits = reached_bits(sweep, start, rows); bits; bits &= bits - 1) {
-            size_t place = start + __builtin_ctzll(bits), row = first_row + place;
-            if (!list->filter.accepts || cf_filter_accepts(list->filter, entries[row].subject))
-                add_waiting(worker, (CfSurvivor){list->query.first, sweep->uppers[place], row,
-                                                 &list->floor});
+            size_t place = start + __builtin_ctzll(bits);
+            follow(worker, list, first_row + place, sweep->uppers[place]);
         }
 }
 
@@ -83,26 +106,26 @@ static void scan_chunk(Worker *worker, size_t first, size_t blocks) {
     }
 }
 
-static void scan_stretch(Worker *worker, size_t first, size_t end) {
-    while (first < end) {
-        size_t blocks = least(worker->chunk_blocks, end - first);
-        scan_chunk(worker, first, blocks);
-        first += blocks;
-        if (worker->chunk_blocks < worker->full_chunk_blocks)
-            refine_down_to(worker, 0);
-        worker->chunk_blocks = least(2 * worker->chunk_blocks, worker->full_chunk_blocks);
-    }
-}
-
 static size_t blocks_in(size_t bytes, const CfTable *table) {
     size_t block_bytes = table->groups * sizeof(CfTile);
     return (bytes + block_bytes - 1) / block_bytes;
 }
 
+static void scan_stretch(Worker *worker, size_t first, size_t end) {
+    const CfScan *scan = worker->scan;
+    size_t chunk =
+        least(CF_CHUNK_BLOCKS, blocks_in(CHUNK_BYTES_PER_QUERY * scan->count, scan->table));
+    while (first < end) {
+        size_t blocks = least(worker->warm ? chunk : CF_CHUNK_BLOCKS, end - first);
+        scan_chunk(worker, first, blocks);
+        worker->warm = true;
+        first += blocks;
+    }
+}
+
 static void start_worker(Worker *worker, const CfScan *scan) {
     worker->scan = scan;
-    worker->chunk_blocks = FIRST_CHUNK_BLOCKS;
-    worker->full_chunk_blocks = least(CF_CHUNK_BLOCKS, blocks_in(CHUNK_BYTES, scan->table));
+    worker->warm = false;
     worker->waiting_count = 0;
     for (size_t i = 0; i < CF_SWEEP_QUERIES; i++)
         memset(worker->sweeps[i].reached, 0, sizeof worker->sweeps[i].reached);
