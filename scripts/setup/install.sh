@@ -4,7 +4,7 @@
 build_packages=(
     build-essential autoconf automake pkg-config ca-certificates curl python3-yaml check
     libcjson-dev libcsv-dev libcurl4-openssl-dev libdlib-data libdlib-dev libexif-dev
-    libglib2.0-dev libjpeg-dev liblapacke-dev libmicrohttpd-dev libdeflate-dev libtiff-dev
+    libglib2.0-dev libjpeg-dev liblapacke-dev libmicrohttpd-dev libleptonica-dev libtiff-dev
     libopenblas-pthread-dev libpq-dev libsodium-dev libsqlite3-dev libsystemd-dev
     libgif-dev libpng-dev libwebp-dev
 )

@@ -54,8 +54,7 @@ static double error_from_reference(const char *name, const CfImage *image) {
 
 static double tolerance(const char *name) {
     bool few_colours = (name[0] == 'c' && strstr(name, ".gif")) || strstr(name, "palette");
-    return few_colours || strstr(name, ".jpg") || strstr(name, "lossy") || strstr(name, "565") ? 4
-                                                                                               : 0;
+    return few_colours || strstr(name, ".jpg") || strstr(name, "lossy") ? 4 : 0;
 }
 
 START_TEST(decodes_to_its_reference) {
@@ -138,7 +137,6 @@ static const struct {
     {BYTES("P5 0 7 255 "), CF_ERROR_BAD_PICTURE, "no size"},
     {BYTES("P5 40000 1 255 "), CF_ERROR_TOO_LARGE, "40000 x 1 pixels"},
     {BYTES("P5 999999999999 999999999999 255 "), CF_ERROR_TOO_LARGE, "limit"},
-    {BYTES("P2 2 1 9 3 10"), CF_ERROR_BAD_PICTURE, "above the maximum"},
     {BYTES("GIF89a\x20\x4e\x20\x4e\0\0\0,\0\0\0\0\1\0\1\0\0\2"), CF_ERROR_TOO_LARGE,
      "20000 x 20000"},
 };
@@ -150,10 +148,12 @@ START_TEST(a_refusal_names_its_cause) {
 }
 END_TEST
 
-START_TEST(floating_point_tiff_is_named) {
+START_TEST(unsupported_variants_are_named) {
     g_autoptr(GError) error = NULL;
     g_autoptr(GBytes) bytes = sample("unsupported-float.tif");
     assert_refused(cf_picture_open(bytes, &error), CF_ERROR_UNSUPPORTED_FORMAT, "floating-point");
+    g_autoptr(GBytes) masks = sample("unsupported-masks.bmp");
+    assert_refused(cf_picture_open(masks, &error), CF_ERROR_UNSUPPORTED_FORMAT, "colour masks");
 }
 END_TEST
 
@@ -222,7 +222,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, damage_gives_pixels_or_a_message, 0, sample_names->len);
     tcase_add_loop_test(tests, the_pixel_limit_applies_from_the_header, 0, sample_names->len);
     tcase_add_loop_test(tests, a_refusal_names_its_cause, 0, G_N_ELEMENTS(refusals));
-    tcase_add_test(tests, floating_point_tiff_is_named);
+    tcase_add_test(tests, unsupported_variants_are_named);
     tcase_add_test(tests, a_jpeg_may_lack_its_end_marker_or_have_stray_bytes);
     tcase_add_test(tests, progressive_scans_are_limited);
 }

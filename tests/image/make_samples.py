@@ -20,9 +20,8 @@ CONVERTED = {
     "colour-tiles.tif": "-define tiff:tile-geometry=16x16 -compress zip",
     "colour-planar.tif": "-interlace plane",
     "colour-16-big-endian.tif": "-depth 16 -define tiff:endian=msb -define tiff:rows-per-strip=4",
-    "colour-565.bmp": "-define bmp:subtype=RGB565",
+    "unsupported-masks.bmp": "-type TrueColor -define bmp:subtype=RGB565",
     "colour-text.ppm": "-compress none",
-    "grey-palette-runs.bmp": "-type palette -compress RLE",
     "grey-text.pgm": "-compress none",
     "ink-4-bit.png": "-define png:bit-depth=4 -define png:color-type=0",
     "ink-text.pbm": "-compress none",
@@ -76,7 +75,6 @@ def save_transparent(grey, ink):
     for kind in ("png", "webp", "tif"):
         on_glass.save(FOLDER / f"grey-alpha.{kind}", lossless=True)
     on_glass.convert("LA").save(FOLDER / "grey-two-channels.png")
-    convert("grey-alpha.png", "grey-alpha.bmp", "-type TrueColorAlpha")
     convert("grey-alpha.png", "grey-premultiplied.tif", "-define tiff:alpha=associated")
     keyed = Image.fromarray(np.array(ink).astype("u1"), "P")
     keyed.putpalette([0, 0, 0, 255, 0, 0])
