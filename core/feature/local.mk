@@ -2,3 +2,4 @@ libcrossface_a_SOURCES += core/feature/feature.c core/feature/feature.h \
     core/feature/gradient.c core/feature/gradient.h core/feature/lbp.c core/feature/lbp.h \
     core/feature/network_spec.c core/feature/network_spec.h \
     core/feature/plane.c core/feature/plane.h
+C_TESTS += tests/feature/lbp_test
