@@ -6,3 +6,7 @@ libtrainer_a_SOURCES += core/learn/cca.c core/learn/cdfe.c core/learn/csr.c core
     core/learn/subspace.h core/learn/tensor.c core/learn/tensor.h core/learn/tensor_baselines.c \
     core/learn/train.c core/learn/train.h core/learn/validation.c core/learn/validation.h \
     core/learn/vector_baselines.c
+
+libtestsupport_a_SOURCES += tests/learn/toy.c tests/learn/toy.h
+C_TESTS += tests/learn/eigen_test tests/learn/regression_test tests/learn/samples_test \
+    tests/learn/train_test

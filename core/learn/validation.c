@@ -23,6 +23,20 @@ static int count_people_in(const CfSamples *samples, int modality, int *paired) 
     return people;
 }
 
+static bool varies(const CfSamples *samples, int modality) {
+    const float *first = NULL;
+    for (size_t row = 0; row < samples->features.rows; row++) {
+        const float *values = cf_matrix_row(&samples->features, row);
+        if (samples->modalities[row] != modality)
+            continue;
+        first = first ? first : values;
+        for (size_t i = 0; i < samples->features.columns; i++)
+            if (values[i] != first[i])
+                return true;
+    }
+    return false;
+}
+
 bool cf_check_samples(const CfMethod *method, const CfSamples *samples, GError **error) {
     int people = cf_samples_people(samples);
     if (people < 2)
@@ -38,6 +52,10 @@ bool cf_check_samples(const CfMethod *method, const CfSamples *samples, GError *
         int paired;
         if (count_people_in(samples, m, &paired) < 2)
             return cf_fail(error, CF_ERROR_INVALID, "the modality '%s' needs at least two people",
+                           samples->modality_names[m]);
+        if (!varies(samples, m))
+            return cf_fail(error, CF_ERROR_NUMERIC,
+                           "the system is singular: all samples of '%s' are the same",
                            samples->modality_names[m]);
         if (!method->takes_bands && samples->modality_count > 1 && paired < 2)
             return cf_fail(error, CF_ERROR_INVALID,
