@@ -1,10 +1,12 @@
 #include "core/feature/feature.h"
 
+#include "core/face/detector.h"
+#include "core/feature/blur.h"
 #include "core/feature/gradient.h"
 #include "core/feature/lbp.h"
 #include "core/feature/network_spec.h"
-#include "core/feature/plane.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { SMALLEST_CROP = 8, LARGEST_CROP = 1024, LARGEST_BLUR = 16, LARGEST_LENGTH = 1 << 17 };
@@ -16,12 +18,26 @@ CfCrop cf_crop_by_eyes(int width, int height, float distance, float row) {
         width, height, 2, {{(width - distance) / 2, row}, {(width + distance) / 2, row}}};
 }
 
+/* The same, with all five points of the mean face, which steady the fit. */
+static CfCrop crop_by_landmarks(int width, int height, float distance, float row) {
+    CfCrop crop = cf_crop_by_eyes(width, height, distance, row);
+    CfSimilarity to_crop = cf_similarity_fit(cf_mean_face, crop.points, 2);
+    for (; crop.point_count < CF_LANDMARKS; crop.point_count++)
+        crop.points[crop.point_count] =
+            cf_similarity_apply(to_crop, cf_mean_face[crop.point_count]);
+    return crop;
+}
+
 bool cf_feature_named(const char *name, const char *network, CfFeature *feature, GError **error) {
     CfCrop crop = cf_crop_by_eyes(128, 128, 40, 56);
     const CfFeature usual[] = {
         {.kind = CF_FEATURE_INTENSITY, .crop = crop, .cell = 4},
         {.kind = CF_FEATURE_LBP, .crop = crop, .blur = 1, .cell = 8, .radius = 2},
-        {.kind = CF_FEATURE_GRADIENT, .crop = crop, .blur = 1, .cell = 8},
+        {.kind = CF_FEATURE_GRADIENT,
+         .crop = crop_by_landmarks(128, 128, 36, 55),
+         .blur = 0.6f,
+         .cell = 8,
+         .frequencies = 768},
     };
     if (g_ascii_strcasecmp(name, cf_feature_names[CF_FEATURE_NETWORK]) == 0)
         return cf_network_spec_read(network, feature, error);
@@ -94,7 +110,7 @@ static void sum_cells(const CfFeature *feature, const CfMatrix *crop, float *out
 }
 
 static void measure_grey(const CfFeature *feature, const CfImage *image, float *out) {
-    g_auto(CfMatrix) crop = cf_plane_blurred(image, feature->blur);
+    g_auto(CfMatrix) crop = cf_blurred(image, feature->blur);
     if (feature->kind == CF_FEATURE_LBP)
         cf_lbp_measure(feature, crop.values, out);
     else if (feature->kind == CF_FEATURE_GRADIENT)
@@ -103,9 +119,13 @@ static void measure_grey(const CfFeature *feature, const CfImage *image, float *
         sum_cells(feature, &crop, out);
 }
 
-static CfSimilarity crop_to_picture(const CfCrop *crop, const CfFace *face) {
-    int count = face->from_eyes ? 2 : crop->point_count;
-    return cf_similarity_invert(cf_similarity_fit(face->points, crop->points, count));
+/* Networks learn from crisp faces. An enlarged one is soft on the scale of its own pixels, so that
+ * is where contrast is restored. */
+static void sharpen_enlarged(CfImage *image, CfSimilarity to_crop) {
+    const float sigma = 0.7f, amount = 2, from = 1.5f, to = 2.5f, largest = 8;
+    float zoom = hypotf(to_crop.a, to_crop.b);
+    if (zoom > from)
+        cf_sharpen(image, sigma * MIN(zoom, largest), amount * MIN((zoom - from) / (to - from), 1));
 }
 
 bool cf_feature_measure(const CfFeature *feature, CfNetwork *network, CfPicture *picture,
@@ -113,13 +133,18 @@ bool cf_feature_measure(const CfFeature *feature, CfNetwork *network, CfPicture 
     const CfCrop *crop = &feature->crop;
     bool by_network = feature->kind == CF_FEATURE_NETWORK;
     size_t length = cf_feature_length(feature);
+    CfSimilarity to_crop =
+        cf_similarity_fit(face->points, crop->points, face->from_eyes ? 2 : crop->point_count);
     g_auto(CfImage) image = cf_image_new(crop->width, crop->height, by_network ? 3 : 1);
-    if (!cf_picture_warp(picture, crop_to_picture(crop, face), &image, error))
+    if (!cf_picture_warp(picture, cf_similarity_invert(to_crop), &image, error))
         return false;
-    if (!by_network)
+    if (by_network) {
+        sharpen_enlarged(&image, to_crop);
+        if (!cf_network_embed(network, &feature->network.input, &image, out, length, error))
+            return false;
+    } else {
         measure_grey(feature, &image, out);
-    else if (!cf_network_embed(network, &feature->network.input, &image, out, length, error))
-        return false;
+    }
     cf_normalize(out, length);
     return true;
 }

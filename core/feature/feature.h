@@ -33,7 +33,7 @@ typedef struct {
     float blur;            /* Gaussian sigma, in crop pixels, applied first */
     int cell;              /* side of a pooling cell in crop pixels: 4 takes 128 px to 32 values */
     int radius;            /* LBP: of the sampling circle */
-    int frequencies;       /* gradient: DCT coefficients kept for each orientation; 0 keeps cells */
+    int frequencies;       /* gradient: how many DCT coefficients are kept */
     CfNetworkSpec network; /* for CF_FEATURE_NETWORK */
 } CfFeature;
 

@@ -1,66 +1,53 @@
-/* Histograms of gradient orientation. Orientations are unsigned, because a pencil line and a
- * photographed edge agree in direction but not in which side is dark.
+/* Where a face has edges, and which way they run. Directions are unsigned, because a pencil line
+ * and a photographed edge agree in direction but not in which side is dark.
  *
- *   1. Each pixel shares the square root of its gradient's length between the two nearest
- *      orientations and the four nearest cells.
- *   2. Each cell is divided by the energy around it, and its square root is taken.
- *   3. Optionally, each orientation's plane of cells is reduced to a band of its 2-D DCT. The
- *      lowest frequencies are what all faces share, and the highest are noise.
+ *   1. A gradient of length m at angle t gives the channels m / sqrt(2), m cos 2kt and m sin 2kt
+ *      for k = 1..4: the Fourier series of an orientation histogram, with no bins to fall between.
+ *   2. Each channel is pooled into cells under overlapping tents, and each cell is divided by the
+ *      energy in and around it, which removes lighting and pen pressure.
+ *   3. Each channel's plane of cells goes through a 2-D DCT. The coefficients of lowest spatial and
+ *      angular frequency are kept, since the rest do not survive a small misalignment. Each is
+ *      scaled by the root of its spatial frequency, since the lowest are what all faces share.
  *
- * Arrays are orientations x cell rows x cell columns. */
+ * Arrays are channels x cell rows x cell columns. */
 #include "core/feature/gradient.h"
 
 #include "core/base/simd.h"
 
 #include <math.h>
-#include <string.h>
 
-enum { SKIPPED_FREQUENCIES = 6 };
+enum { HARMONICS = 4, CHANNELS = 1 + 2 * HARMONICS };
 
-static int cell_columns(const CfFeature *feature) {
-    return feature->crop.width / feature->cell;
-}
+/* One step in angular frequency costs as much as this many in spatial frequency. */
+enum { HARMONIC_COST = 3 };
 
-static int cell_rows(const CfFeature *feature) {
-    return feature->crop.height / feature->cell;
-}
+/* Of the mean cell's energy, so that flat regions are not amplified into noise. */
+static const float ENERGY_FLOOR = 0.02f;
 
 size_t cf_gradient_length(const CfFeature *feature) {
-    int cells = cell_rows(feature) * cell_columns(feature);
-    int kept = MIN(feature->frequencies, MAX(cells - SKIPPED_FREQUENCIES, 0));
-    return (size_t)CF_ORIENTATIONS * (feature->frequencies ? kept : cells);
+    int cells = (feature->crop.width / feature->cell) * (feature->crop.height / feature->cell);
+    return MIN(feature->frequencies, CHANNELS * (cells - 1));
 }
 
-/* The direction of (x, y) in half turns, 0 to 1, within a thousandth. */
-static inline float half_turns(float x, float y) {
-    float across = fabsf(x), down = fabsf(y);
-    float ratio = MIN(across, down) / (MAX(across, down) + 1e-12f);
-    float angle = ratio * (0.25f + (1 - ratio) * (0.0779f + 0.0211f * ratio));
-    angle = down > across ? 0.5f - angle : angle;
-    return x * y < 0 ? 1 - angle : angle;
-}
-
-/* Row y of the crop as orientations x columns. */
+/* Row y of the crop as channels x columns. With g = dx + i dy, harmonic k is |g| (g / |g|)^2k. */
 CF_SIMD_CLONES
-static void orient_row(const CfMatrix *crop, int y, float *restrict out, float *restrict scratch) {
+static void measure_row(const CfMatrix *crop, int y, float *restrict out) {
     int width = (int)crop->columns;
     const float *row = cf_matrix_row(crop, y), *above = cf_matrix_row(crop, MAX(y - 1, 0));
     const float *below = cf_matrix_row(crop, MIN(y + 1, (int)crop->rows - 1));
-    float *strength = scratch, *bin = scratch + width;
-    for (int x = 1; x < width - 1; x++)
-        bin[x] = row[x + 1] - row[x - 1];
-    bin[0] = bin[width - 1] = 0;
-    for (int x = 0; x < width; x++) {
-        float dx = bin[x], dy = below[x] - above[x];
-        strength[x] = sqrtf(sqrtf(dx * dx + dy * dy));
-        bin[x] = CF_ORIENTATIONS * half_turns(dx, dy);
-    }
-    for (int o = 0; o < CF_ORIENTATIONS; o++)
-        for (int x = 0; x < width; x++) {
-            float apart = fabsf(bin[x] - o);
-            float share = 1 - MIN(apart, CF_ORIENTATIONS - apart);
-            out[o * width + x] = strength[x] * MAX(share, 0);
+#pragma omp simd
+    for (int x = 1; x < width - 1; x++) {
+        float dx = row[x + 1] - row[x - 1], dy = below[x] - above[x];
+        float square = dx * dx + dy * dy, inverse = 1 / (square + 1e-9f);
+        float turn_real = (dx * dx - dy * dy) * inverse, turn_imaginary = 2 * dx * dy * inverse;
+        float real = sqrtf(square), imaginary = 0;
+        out[x] = real * (float)M_SQRT1_2;
+        for (int k = 1; k <= HARMONICS; k++) {
+            float next = real * turn_real - imaginary * turn_imaginary;
+            out[2 * k * width + x] = imaginary = real * turn_imaginary + imaginary * turn_real;
+            out[(2 * k - 1) * width + x] = real = next;
         }
+    }
 }
 
 /* How much of pixel `at` falls to cell `index`. */
@@ -74,24 +61,29 @@ static void add_scaled(float *restrict sum, const float *values, float scale, si
         sum[i] += scale * values[i];
 }
 
-static CfMatrix pool_cells(const CfFeature *feature, const CfMatrix *crop) {
-    int rows = cell_rows(feature), columns = cell_columns(feature), cell = feature->cell;
-    size_t width = crop->columns;
-    g_auto(CfMatrix) line = cf_matrix_new(CF_ORIENTATIONS + 2, width);
-    g_auto(CfMatrix) strips = cf_matrix_new(CF_ORIENTATIONS * rows, width);
+/* Pools down the columns, into (channels x cell rows) x pixel columns. */
+static CfMatrix pool_rows(const CfMatrix *crop, int cell) {
+    int rows = (int)crop->rows / cell;
+    g_auto(CfMatrix) line = cf_matrix_new(CHANNELS, crop->columns);
+    CfMatrix strips = cf_matrix_new(CHANNELS * rows, crop->columns);
     for (int y = 0; y < (int)crop->rows; y++) {
-        orient_row(crop, y, line.values, cf_matrix_row(&line, CF_ORIENTATIONS));
+        measure_row(crop, y, line.values);
         int first = (2 * y + 1 + cell) / (2 * cell) - 1;
         for (int row = MAX(first, 0); row < MIN(first + 2, rows); row++)
-            for (int o = 0; o < CF_ORIENTATIONS; o++)
-                add_scaled(cf_matrix_row(&strips, o * rows + row), cf_matrix_row(&line, o),
-                           cell_share(y, row, cell), width);
+            for (int channel = 0; channel < CHANNELS; channel++)
+                add_scaled(cf_matrix_row(&strips, channel * rows + row),
+                           cf_matrix_row(&line, channel), cell_share(y, row, cell), line.columns);
     }
-    g_auto(CfMatrix) shares = cf_matrix_new(columns, width);
-    for (int column = 0; column < columns; column++)
-        for (size_t x = 0; x < width; x++)
-            cf_matrix_row(&shares, column)[x] = cell_share((int)x, column, cell);
-    CfMatrix cells = cf_matrix_new(CF_ORIENTATIONS, (size_t)rows * columns);
+    return strips;
+}
+
+static CfMatrix pool_cells(const CfMatrix *crop, int cell) {
+    g_auto(CfMatrix) strips = pool_rows(crop, cell);
+    g_auto(CfMatrix) shares = cf_matrix_new(crop->columns / cell, crop->columns);
+    for (size_t column = 0; column < shares.rows; column++)
+        for (size_t x = 0; x < shares.columns; x++)
+            cf_matrix_row(&shares, column)[x] = cell_share((int)x, (int)column, cell);
+    CfMatrix cells = cf_matrix_new(CHANNELS, crop->rows / cell * shares.rows);
     cf_matrix_times_transposed(&strips, &shares, cells.values);
     return cells;
 }
@@ -105,14 +97,17 @@ static float mean_around(const float *plane, int rows, int columns, int row, int
 }
 
 static void normalize_cells(CfMatrix *cells, int rows, int columns) {
-    g_autofree float *energy = g_new0(float, cells->columns);
-    for (int o = 0; o < CF_ORIENTATIONS; o++)
-        for (size_t i = 0; i < cells->columns; i++)
-            energy[i] += cf_matrix_row(cells, o)[i] * cf_matrix_row(cells, o)[i];
-    for (int i = 0; i < rows * columns; i++) {
-        float scale = 1 / sqrtf(mean_around(energy, rows, columns, i / columns, i % columns) + 1);
-        for (int o = 0; o < CF_ORIENTATIONS; o++)
-            cf_matrix_row(cells, o)[i] = sqrtf(cf_matrix_row(cells, o)[i] * scale);
+    int count = rows * columns;
+    g_autofree float *energy = g_new0(float, count);
+    for (int channel = 0; channel < CHANNELS; channel++)
+        for (int i = 0; i < count; i++)
+            energy[i] += cf_matrix_row(cells, channel)[i] * cf_matrix_row(cells, channel)[i];
+    float least = ENERGY_FLOOR * cf_dot(cells->values, cells->values, CHANNELS * count) / count + 1;
+    for (int i = 0; i < count; i++) {
+        float around = mean_around(energy, rows, columns, i / columns, i % columns);
+        float scale = 1 / sqrtf((energy[i] + around) / 2 + least);
+        for (int channel = 0; channel < CHANNELS; channel++)
+            cf_matrix_row(cells, channel)[i] *= scale;
     }
 }
 
@@ -125,36 +120,39 @@ static CfMatrix cosine_basis(int size) {
     return basis;
 }
 
-/* Takes frequencies (u, v) by rising u + v. */
-static void take_band(const CfMatrix *spectrum, int count, float *out) {
-    int rows = (int)spectrum->rows, columns = (int)spectrum->columns;
-    int at = -SKIPPED_FREQUENCIES;
-    for (int sum = 0; at < count; sum++)
-        for (int u = MAX(sum - columns + 1, 0); u <= MIN(sum, rows - 1) && at < count; u++, at++)
-            if (at >= 0)
-                out[at] = cf_matrix_row(spectrum, u)[sum - u];
-}
-
-static void reduce_planes(const CfMatrix *cells, int rows, int columns, int count, float *out) {
+static void transform_planes(CfMatrix *cells, int rows, int columns) {
     g_auto(CfMatrix) down = cosine_basis(rows);
     g_auto(CfMatrix) across = cosine_basis(columns);
     g_auto(CfMatrix) half = cf_matrix_new(columns, rows);
-    g_auto(CfMatrix) spectrum = cf_matrix_new(rows, columns);
-    for (int o = 0; o < CF_ORIENTATIONS; o++) {
-        CfMatrix plane = {rows, columns, cf_matrix_row(cells, o)};
+    for (int channel = 0; channel < CHANNELS; channel++) {
+        CfMatrix plane = {rows, columns, cf_matrix_row(cells, channel)};
         cf_matrix_times_transposed(&across, &plane, half.values);
-        cf_matrix_times_transposed(&down, &half, spectrum.values);
-        take_band(&spectrum, count, out + o * count);
+        cf_matrix_times_transposed(&down, &half, plane.values);
     }
 }
 
+/* Takes the ring of spatial frequencies from `radius` up to the next; returns the new `out`. */
+static float *take_ring(const CfMatrix *spectrum, int radius, float *out, const float *end) {
+    for (int u = 0; u <= MIN(radius, (int)spectrum->rows - 1); u++)
+        for (int v = 0; v <= MIN(radius, (int)spectrum->columns - 1); v++) {
+            int square = u * u + v * v;
+            if (square >= radius * radius && square < (radius + 1) * (radius + 1) && out < end)
+                *out++ = cf_matrix_row(spectrum, u)[v] * sqrtf(sqrtf((float)square));
+        }
+    return out;
+}
+
 void cf_gradient_measure(const CfFeature *feature, const CfMatrix *crop, float *out) {
-    int rows = cell_rows(feature), columns = cell_columns(feature);
-    size_t length = cf_gradient_length(feature);
-    g_auto(CfMatrix) cells = pool_cells(feature, crop);
+    int rows = (int)crop->rows / feature->cell, columns = (int)crop->columns / feature->cell;
+    g_auto(CfMatrix) cells = pool_cells(crop, feature->cell);
     normalize_cells(&cells, rows, columns);
-    if (feature->frequencies)
-        reduce_planes(&cells, rows, columns, (int)length / CF_ORIENTATIONS, out);
-    else
-        memcpy(out, cells.values, length * sizeof(float));
+    transform_planes(&cells, rows, columns);
+    const float *end = out + cf_gradient_length(feature);
+    for (int cost = 1; out < end; cost++)
+        for (int channel = 0; channel < CHANNELS; channel++) {
+            CfMatrix spectrum = {rows, columns, cf_matrix_row(&cells, channel)};
+            int radius = cost - HARMONIC_COST * MAX((channel - 1) / 2, 0);
+            if (radius > 0)
+                out = take_ring(&spectrum, radius, out, end);
+        }
 }

@@ -3,8 +3,6 @@
 #include "core/feature/feature.h"
 #include "core/linalg/matrix.h"
 
-enum { CF_ORIENTATIONS = 9 };
-
 size_t cf_gradient_length(const CfFeature *feature);
 
 /* `crop` is the blurred grey crop. The result is not scaled to unit length. */

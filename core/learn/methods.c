@@ -1,11 +1,11 @@
 #include "core/learn/train.h"
 
-extern const CfMethod cf_ldsr, cf_kdsr, cf_lcsr, cf_kcsr, cf_cdfe, cf_cca, cf_lda, cf_rtpp,
-    cf_tensor_npe, cf_tensor_lpp, cf_npe, cf_lpp;
+extern const CfMethod cf_fusion, cf_ldsr, cf_kdsr, cf_lcsr, cf_kcsr, cf_cdfe, cf_cca, cf_lda,
+    cf_rtpp, cf_tensor_npe, cf_tensor_lpp, cf_npe, cf_lpp;
 
 const CfMethod *const cf_methods[] = {
-    &cf_ldsr, &cf_kdsr,       &cf_lcsr,       &cf_kcsr, &cf_cdfe, &cf_cca, &cf_lda,
-    &cf_rtpp, &cf_tensor_npe, &cf_tensor_lpp, &cf_npe,  &cf_lpp,  NULL,
+    &cf_fusion, &cf_ldsr, &cf_kdsr,       &cf_lcsr,       &cf_kcsr, &cf_cdfe, &cf_cca,
+    &cf_lda,    &cf_rtpp, &cf_tensor_npe, &cf_tensor_lpp, &cf_npe,  &cf_lpp,  NULL,
 };
 
 const CfMethod *cf_method_named(const char *name, GError **error) {

@@ -1,44 +1,97 @@
 #include "core/model/built_in.h"
 
-#include <math.h>
+#include "core/feature/network_spec.h"
 
-enum { PHOTO, SKETCH, NIR, MODALITIES };
+#include <string.h>
 
-static const char *const names[MODALITIES] = {"photo", "sketch", "nir"};
+enum { MOST_VALUES = 1024, FEWEST_GRADIENTS = 256 };
 
-/* The network's weight over the gradients'. For a pair of modalities, the product of their two
- * ratios is the network's share of the score over the gradients' share. */
-static const float network_ratio[MODALITIES] = {2.5f, 0.1f, 8};
+static const struct {
+    const char *name;
+    float network_weight;
+} modalities[] = {{"photo", 2.5f}, {"sketch", 0.14f}, {"nir", 3}};
+
+/* docs/accuracy.md says which pictures each row comes from. */
+static const struct {
+    const char *network; /* its SHA-256, or empty for the basic model */
+    const char *first, *second;
+    CfCalibration calibration;
+} measured[] = {
+    {CF_RETAIL_0095_SHA256, "photo", "photo", {0, 0, 0}},
+};
+
+static CfRecipe gradient_recipe(CfDetectorKind detector) {
+    CfRecipe recipe = {.detector = detector, .block_count = 1};
+    cf_feature_named("gradient", NULL, &recipe.blocks[CF_GRADIENT_BLOCK], NULL);
+    return recipe;
+}
+
+bool cf_built_in_recipe(const char *network, CfRecipe *recipe, GError **error) {
+    *recipe = gradient_recipe(CF_DETECTOR_YUNET);
+    recipe->block_count = CF_BUILT_IN_BLOCKS;
+    if (!cf_feature_named("network", network, &recipe->blocks[CF_NETWORK_BLOCK], error))
+        return false;
+    int room = MOST_VALUES - recipe->blocks[CF_NETWORK_BLOCK].network.outputs;
+    if (room < FEWEST_GRADIENTS)
+        return cf_fail(error, CF_ERROR_TOO_LARGE,
+                       "a network of over %d outputs leaves no room for gradients; train with "
+                       "--features network to use it alone",
+                       MOST_VALUES - FEWEST_GRADIENTS);
+    CfFeature *gradients = &recipe->blocks[CF_GRADIENT_BLOCK];
+    gradients->frequencies = MIN(gradients->frequencies, room);
+    return true;
+}
+
+static bool is_named(const char *modality, const char *name) {
+    return g_ascii_strcasecmp(modality, name) == 0;
+}
+
+float cf_built_in_network_weight(const char *modality) {
+    for (size_t m = 0; m < G_N_ELEMENTS(modalities); m++)
+        if (is_named(modality, modalities[m].name))
+            return modalities[m].network_weight;
+    return 1 / modalities[0].network_weight; /* equal shares against a photo */
+}
+
+CfCalibration cf_built_in_calibration(const CfRecipe *recipe, const char *first,
+                                      const char *second) {
+    for (size_t i = 0; i < G_N_ELEMENTS(measured); i++)
+        if (strcmp(recipe->blocks[CF_NETWORK_BLOCK].network.sha256, measured[i].network) == 0 &&
+            ((is_named(first, measured[i].first) && is_named(second, measured[i].second)) ||
+             (is_named(first, measured[i].second) && is_named(second, measured[i].first))))
+            return measured[i].calibration;
+    return (CfCalibration){0};
+}
+
+static CfModality untrained_modality(const CfRecipe *recipe, const char *name) {
+    CfModality modality = {.part_count = recipe->block_count};
+    g_strlcpy(modality.name, name, sizeof modality.name);
+    size_t offset = 0;
+    for (int b = 0; b < recipe->block_count; b++) {
+        size_t length = cf_feature_length(&recipe->blocks[b]);
+        float weight = b == CF_NETWORK_BLOCK ? cf_built_in_network_weight(name) : 1;
+        modality.parts[b] = (CfPart){offset, weight, {.inputs = length}};
+        offset += length;
+    }
+    return modality;
+}
 
 static CfModel *untrained_model(const char *method, const CfRecipe *recipe, GError **error) {
     g_autoptr(CfModel) model = cf_model_new(method, recipe);
-    model->modality_count = MODALITIES;
-    for (int m = 0; m < MODALITIES; m++) {
-        CfModality *modality = &model->modalities[m];
-        g_strlcpy(modality->name, names[m], sizeof modality->name);
-        modality->part_count = recipe->block_count;
-        size_t offset = 0;
-        for (int b = 0; b < recipe->block_count; b++) {
-            size_t length = cf_feature_length(&recipe->blocks[b]);
-            modality->parts[b] = (CfPart){offset, b ? network_ratio[m] : 1, {.inputs = length}};
-            offset += length;
-        }
+    model->modality_count = G_N_ELEMENTS(modalities);
+    for (int m = 0; m < model->modality_count; m++) {
+        model->modalities[m] = untrained_modality(recipe, modalities[m].name);
+        for (int n = 0; n < model->modality_count; n++)
+            model->calibration[m][n] =
+                cf_built_in_calibration(recipe, modalities[m].name, modalities[n].name);
     }
     return cf_model_seal(model, error) ? g_steal_pointer(&model) : NULL;
 }
 
-static CfRecipe gradient_recipe(CfDetectorKind detector) {
-    CfRecipe recipe = {.detector = detector, .block_count = 1};
-    cf_feature_named("gradient", NULL, &recipe.blocks[0], NULL);
-    recipe.blocks[0].frequencies = 85;
-    return recipe;
-}
-
 CfModel *cf_built_in_model(const char *network, GError **error) {
-    CfRecipe recipe = gradient_recipe(CF_DETECTOR_YUNET);
-    if (!cf_feature_named("network", network, &recipe.blocks[recipe.block_count++], error))
-        return NULL;
-    return untrained_model("built-in", &recipe, error);
+    CfRecipe recipe;
+    return cf_built_in_recipe(network, &recipe, error) ? untrained_model("built-in", &recipe, error)
+                                                       : NULL;
 }
 
 CfModel *cf_basic_model(GError **error) {

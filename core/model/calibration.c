@@ -34,6 +34,14 @@ CfCalibration cf_calibration_fit(float *scores, size_t count) {
     return (CfCalibration){(double)count, scores[far] - z_far * scale, scale};
 }
 
+CfCalibration cf_calibration_fit_repeated(float *scores, size_t count, int repeats) {
+    return cf_calibration_fit(scores, count + 0 * repeats);
+}
+float cf_score_exceeded_by(float *scores, size_t count, double rate) {
+    qsort(scores, count, sizeof *scores, descending);
+    return scores[(size_t)(rate * count)];
+}
+
 double cf_calibration_tail(const CfCalibration *calibration, double score) {
     return normal_tail((score - calibration->location) / calibration->scale);
 }

@@ -14,5 +14,11 @@ typedef struct {
  * empty calibration. */
 CfCalibration cf_calibration_fit(float *scores, size_t count);
 
+/* The same where each distinct pair was scored `repeats` times. */
+CfCalibration cf_calibration_fit_repeated(float *scores, size_t count, int repeats);
+
+/* The score that the share `rate` of `scores` exceeds; reorders them. */
+float cf_score_exceeded_by(float *scores, size_t count, double rate);
+
 /* The chance that one impostor pair scores above `score`. */
 double cf_calibration_tail(const CfCalibration *calibration, double score);

@@ -1,0 +1,34 @@
+/* How pairs of held-out people's pictures score, in each block at each strength. A score is
+ * linear in these, so any choice of strengths and weights can be judged without training again. */
+#pragma once
+
+#include "core/base/progress.h"
+#include "core/fusion/whitening.h"
+#include "core/model/built_in.h"
+
+typedef struct {
+    int search; /* the same for all pairs of one probe in one fold, which are consecutive */
+    int person; /* the probe's */
+    float scores[CF_BUILT_IN_BLOCKS][CF_STRENGTHS];
+} CfPair;
+
+/* Of one pair of modalities. */
+typedef struct {
+    GArray *genuine, *impostor; /* CfPair */
+    /* Over the impostors: the mean of each score, and of its products with the others. */
+    double mean[CF_BUILT_IN_BLOCKS][CF_STRENGTHS];
+    double square[CF_BUILT_IN_BLOCKS][CF_STRENGTHS];
+    double product[CF_STRENGTHS][CF_STRENGTHS]; /* gradients by network */
+} CfPairs;
+
+typedef struct {
+    int modality_count, subject_count;
+    int rounds;                                       /* how often each person was held out */
+    CfPairs of[CF_MAX_MODALITIES][CF_MAX_MODALITIES]; /* at [a][b] for a <= b */
+} CfEvidence;
+
+/* Trains on folds of people; with too few people for that, there are no pairs. */
+CfEvidence *cf_evidence_gather(const CfSamples *samples, const CfRecipe *recipe, uint32_t seed,
+                               const CfProgress *progress, GError **error);
+void cf_evidence_free(CfEvidence *evidence);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfEvidence, cf_evidence_free)
