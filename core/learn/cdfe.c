@@ -63,8 +63,8 @@ static bool fit(const CfProblem *problem, CfProjection *projections, GError **er
 }
 
 static const CfParameter parameters[] = {
-    CF_PAIR_PARAMETER_ROWS(0.3, 80),
-    [ALPHA] = {"alpha", "push between people", 1, 0, 1e6, CF_CANDIDATES(0.5, 1, 2)},
+    CF_PAIR_PARAMETER_ROWS(1, 80),
+    [ALPHA] = {"alpha", "push between people", 0.5, 0, 1e6, CF_CANDIDATES(0.25, 0.5, 1)},
     [BETA] = {"beta", "pull between near neighbours", 0.1, 0, 1e6, CF_CANDIDATES(0.01, 0.1, 0.5)},
     [NEIGHBOURS] = {"neighbours", "neighbours of each sample", 5, 1, CF_MAX_NEIGHBOURS, true},
 };

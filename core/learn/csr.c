@@ -96,9 +96,9 @@ static bool fit_kernel(const CfProblem *problem, CfProjection *projections, GErr
                                 usual_eta, 0,                                                      \
                                 1e6,       CF_CANDIDATES(1e-5, 1e-4, 1e-3, 1e-2)}
 
-static const CfParameter linear_parameters[] = {SHARED_PARAMETERS(1e-3, 1e-3)};
+static const CfParameter linear_parameters[] = {SHARED_PARAMETERS(1e-3, 1e-2)};
 static const CfParameter kernel_parameters[] = {
-    SHARED_PARAMETERS(3e-4, 1e-4), [SIGMA] = CF_SIGMA_PARAMETER(1.4)};
+    SHARED_PARAMETERS(1e-4, 1e-3), [SIGMA] = CF_SIGMA_PARAMETER(1.4)};
 
 const CfMethod cf_lcsr = {.name = "lcsr",
                           .summary = "linear coupled spectral regression",

@@ -51,7 +51,7 @@ static bool fit(const CfProblem *problem, CfProjection *projections, GError **er
 
 static const CfParameter parameters[] = {
     CF_CENTRE_PARAMETER(1),
-    [RIDGE] = {"ridge", "added to the within-person scatter, in mean variances", 0.3, 1e-6, 1e6,
+    [RIDGE] = {"ridge", "added to the within-person scatter, in mean variances", 0.1, 1e-6, 1e6,
                CF_CANDIDATES(0.01, 0.03, 0.1, 0.3, 1, 3, 10)},
     [DIMENSION] = {"dimension", "most values in an embedding", 1024, 1, CF_MAX_DIMENSION, true},
 };

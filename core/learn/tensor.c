@@ -3,7 +3,7 @@
 enum { MOST_SWEEPS = 20 };
 static const double SETTLED = 1e-5; /* mean squared sine between successive subspaces */
 
-const CfCrop cf_tensor_crop = {24, 28, 2, {{7.5F, 12}, {16.5F, 12}}};
+const CfCrop cf_tensor_crop = {24, 28, 2, {{8.25F, 13}, {15.75F, 13}}};
 
 /* Applies each mode's matrix. A product with the last axis puts that axis first, so samples of
  * N x a x b x c come out as a' x b' x c' x N, in a matrix of a' rows. */
