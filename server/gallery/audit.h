@@ -19,19 +19,5 @@ typedef struct {
 
 void audit_record(Service *service, Audit *audit); /* from memory */
 
-typedef struct {
-    int64_t id, time;
-    char *key, *action, *request, *gallery, *outcome; /* NULL where the Audit had none */
-    int64_t subject_ref;
-    char *subject; /* the present name; NULL if there was no subject, or it is erased */
-} AuditEntry;
-
-typedef struct {
-    int64_t before; /* an entry's id, for the next page; 0 starts at the newest */
-    size_t limit;
-    const char *key, *action, *gallery; /* each narrows the list unless NULL */
-    int64_t subject;                    /* a Subject's `ref`, or 0 */
-} AuditQuery;
-
 /* AuditEntry pointers, newest first, including all recorded on this daemon so far. */
 GPtrArray *audit_list(Service *service, const AuditQuery *query, GError **error);

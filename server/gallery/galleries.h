@@ -3,19 +3,7 @@
 
 #include "server/gallery/audit.h"
 
-#define DEFAULT_GALLERY "default"
-
 enum { MAX_GALLERIES = 10000 };
-
-typedef struct {
-    char *name;
-    bool keep_crops;
-    int64_t created;
-    size_t subjects, templates;
-} Gallery;
-
-void gallery_free(Gallery *gallery);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Gallery, gallery_free)
 
 /* An unknown gallery is CF_ERROR_NOT_FOUND, here and in every call that names one. */
 Gallery *gallery_get(Service *service, const char *name, GError **error);

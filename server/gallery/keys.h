@@ -3,19 +3,6 @@
 
 #include "server/gallery/audit.h"
 
-typedef struct {
-    int64_t id, created;
-    int64_t revoked;  /* when, or 0 */
-    char *name;       /* unique among the keys in force */
-    char *scope;      /* not interpreted here */
-    char **galleries; /* ends with NULL; NULL itself means all */
-    char *modality;   /* the default for probes, or NULL */
-    double rate;      /* requests a second; 0 means no limit */
-} Key;
-
-void key_unref(Key *key);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Key, key_unref)
-
 /* From memory. An unknown or revoked secret is CF_ERROR_NOT_FOUND. While the service is not
  * healthy a revocation could have been missed, so every secret is CF_ERROR_UNAVAILABLE. */
 Key *key_find(Service *service, const char *secret, GError **error);

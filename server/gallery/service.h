@@ -7,6 +7,7 @@
 #pragma once
 
 #include "core/model/model.h"
+#include "server/store/rows.h"
 
 typedef struct Service Service;
 
@@ -53,11 +54,6 @@ ServiceStatus service_status(Service *service); /* from memory */
 /* Writes a consistent copy, a private SQLite file, while the service runs. The file appears whole
  * or not at all, and an existing one is CF_ERROR_CONFLICT. */
 bool service_backup(Service *service, const char *path, GError **error);
-
-typedef struct {
-    size_t subjects, templates;
-    size_t left_out; /* templates in the backup that have been erased since */
-} Restored;
 
 /* Replaces the galleries and model in `database` with those in the SQLite file `backup`. What has
  * been erased or revoked in `database` stays so, and its keys and audit trail are kept. It needs

@@ -9,25 +9,6 @@
 
 enum { MAX_NAME_BYTES = 1024, MAX_METADATA_BYTES = 65536, MAX_METADATA_VALUES = 1024 };
 
-typedef struct {
-    int64_t ref; /* for the audit trail */
-    char *name, *metadata;
-    int64_t created;
-    size_t templates;
-} Subject;
-
-typedef struct {
-    int64_t ref; /* for paging */
-    char *id, *subject, *modality, *metadata;
-    int64_t created;
-    bool has_crop;
-} Template;
-
-void subject_free(Subject *subject);
-void template_free(Template *template);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Subject, subject_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Template, template_free)
-
 Subject *subject_get(Service *service, const char *gallery, const char *name, GError **error);
 
 typedef struct {

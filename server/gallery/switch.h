@@ -15,11 +15,6 @@ bool switch_cancel(Service *service, Audit *audit, GError **error);
 
 typedef enum { SWITCH_NONE, SWITCH_RUNNING, SWITCH_STOPPED } SwitchState;
 
-/* A template that cannot be carried over. */
-typedef struct {
-    char *gallery, *subject, *id, *reason;
-} Obstacle;
-
 typedef struct {
     SwitchState state;
     char model[CF_MODEL_ID_SIZE]; /* the one being switched to */

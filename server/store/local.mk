@@ -1,0 +1,21 @@
+libserver_a_SOURCES += server/store/catalog.c server/store/catalog.h server/store/changes.c \
+    server/store/changes.h server/store/copy.c server/store/copy.h server/store/db.c \
+    server/store/db.h server/store/driver.h server/store/erase.c server/store/erase.h \
+    server/store/ledger.c server/store/ledger.h server/store/pending.c server/store/pending.h \
+    server/store/postgres.c server/store/postgres.h server/store/postgres_session.c \
+    server/store/rows.c server/store/rows.h server/store/schema.c server/store/schema.h \
+    server/store/sqlite.c server/store/sqlite.h server/store/sqlite_blank.c server/store/store.c \
+    server/store/store.h server/store/subjects.c server/store/subjects.h server/store/templates.c \
+    server/store/templates.h server/store/terms.c server/store/terms.h server/store/trail.c \
+    server/store/trail.h server/store/vectors.c server/store/vectors.h
+
+# In order. Each becomes one C string.
+MIGRATIONS = schema/001-initial.sql
+EXTRA_DIST += $(MIGRATIONS)
+BUILT_SOURCES += server/store/migrations.inc
+CLEANFILES += server/store/migrations.inc
+server/store/schema.$(OBJEXT): server/store/migrations.inc
+server/store/migrations.inc: $(MIGRATIONS)
+	$(AM_V_GEN)$(MKDIR_P) server/store && for file in $^; do \
+	    sed -e 's/[\\"?]/\\&/g' -e 's/.*/"&\\n"/' "$$file" && echo , || exit; done > $@.tmp && \
+	    mv $@.tmp $@

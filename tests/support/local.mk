@@ -1,1 +1,3 @@
 libtestsupport_a_SOURCES += tests/support/main.c tests/support/test.h
+libtestsupport_a_SOURCES += tests/support/postgres.c tests/support/postgres.h
+EXTRA_DIST += tests/support/postgres.sh

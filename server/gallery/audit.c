@@ -1,0 +1,112 @@
+#include "server/gallery/private.h"
+#include "server/store/trail.h"
+
+/* Some 30 MB, and minutes of a busy daemon's requests. */
+enum { MAX_WAITING = 100000 };
+
+struct AuditQueue {
+    pthread_mutex_t lock;
+    GPtrArray *waiting;
+    atomic_uint_least64_t dropped;
+
+    pthread_mutex_t flush_lock;
+    GPtrArray *flushing; /* kept after a failure, to be tried again first */
+};
+
+AuditQueue *audit_queue_new(void) {
+    AuditQueue *queue = g_new0(AuditQueue, 1);
+    pthread_mutex_init(&queue->lock, NULL);
+    pthread_mutex_init(&queue->flush_lock, NULL);
+    queue->waiting = g_ptr_array_new_with_free_func(audit_entry_free);
+    queue->flushing = g_ptr_array_new_with_free_func(audit_entry_free);
+    return queue;
+}
+
+void audit_queue_free(AuditQueue *queue) {
+    g_ptr_array_unref(queue->waiting);
+    g_ptr_array_unref(queue->flushing);
+    pthread_mutex_destroy(&queue->lock);
+    pthread_mutex_destroy(&queue->flush_lock);
+    g_free(queue);
+}
+
+uint64_t audit_dropped(AuditQueue *queue) {
+    return queue->dropped;
+}
+
+/* A refused request may bring any bytes, and PostgreSQL would refuse the whole batch for them. */
+static char *storable(const char *text) {
+    return text ? g_utf8_make_valid(text, (gssize)strnlen(text, 256)) : NULL;
+}
+
+static AuditEntry *entry_of(const Audit *audit) {
+    AuditEntry entry = {.time = g_get_real_time(),
+                        .key = storable(audit->key),
+                        .action = storable(audit->action),
+                        .request = storable(audit->request),
+                        .gallery = storable(audit->gallery),
+                        .outcome = storable(audit->outcome ? audit->outcome : "ok"),
+                        .subject_ref = audit->subject};
+    return g_memdup2(&entry, sizeof entry);
+}
+
+void audit_write(Txn *txn, const Audit *audit) {
+    AuditEntry *entry = entry_of(audit);
+    store_add_audit(txn, entry);
+    audit_entry_free(entry);
+}
+
+void audit_record(Service *service, Audit *audit) {
+    if (!audit || audit->recorded)
+        return;
+    audit->recorded = true;
+    AuditQueue *queue = service->audit;
+    AuditEntry *entry = entry_of(audit);
+    pthread_mutex_lock(&queue->lock);
+    if (queue->waiting->len < MAX_WAITING)
+        g_ptr_array_add(queue->waiting, g_steal_pointer(&entry));
+    else
+        queue->dropped++;
+    pthread_mutex_unlock(&queue->lock);
+    audit_entry_free(entry);
+}
+
+static void write_entries(Txn *txn, void *context) {
+    const GPtrArray *entries = context;
+    for (size_t i = 0; i < entries->len; i++)
+        store_add_audit(txn, entries->pdata[i]);
+}
+
+static bool write_flushing(Service *service, GError **error) {
+    GPtrArray *entries = service->audit->flushing;
+    if (entries->len && !store_write(service->store, write_entries, entries, NULL, error))
+        return false;
+    g_ptr_array_set_size(entries, 0);
+    return true;
+}
+
+static void swap_queues(AuditQueue *queue) {
+    pthread_mutex_lock(&queue->lock);
+    GPtrArray *empty = queue->flushing;
+    queue->flushing = queue->waiting;
+    queue->waiting = empty;
+    pthread_mutex_unlock(&queue->lock);
+}
+
+bool audit_flush(Service *service, GError **error) {
+    pthread_mutex_lock(&service->audit->flush_lock);
+    bool flushed = write_flushing(service, error);
+    if (flushed) {
+        swap_queues(service->audit);
+        flushed = write_flushing(service, error);
+    }
+    pthread_mutex_unlock(&service->audit->flush_lock);
+    return flushed;
+}
+
+GPtrArray *audit_list(Service *service, const AuditQuery *query, GError **error) {
+    audit_flush(service, NULL); /* on a full disk, what is there can still be read */
+    Db *db = store_read(service->store, DB_READ);
+    g_autoptr(GPtrArray) entries = store_audit(db, query);
+    return store_end_read(service->store, db, error) ? g_steal_pointer(&entries) : NULL;
+}

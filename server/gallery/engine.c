@@ -1,0 +1,129 @@
+/* Models at work, and the choice of one at the start. */
+#include "core/model/model_file.h"
+#include "server/gallery/private.h"
+#include "server/store/catalog.h"
+
+#include <sodium.h>
+
+typedef struct {
+    Engine engine;
+    atomic_int references;
+    char file_hash[CF_MODEL_ID_SIZE];
+} CountedEngine;
+
+static void hash_file(GBytes *file, char digits[CF_MODEL_ID_SIZE]) {
+    uint8_t hash[CF_MODEL_ID_SIZE / 2];
+    crypto_generichash(hash, sizeof hash, g_bytes_get_data(file, NULL), g_bytes_get_size(file),
+                       NULL, 0);
+    sodium_bin2hex(digits, CF_MODEL_ID_SIZE, hash, sizeof hash);
+}
+
+Engine *engine_open(GBytes *file, const char *provider, GError **error) {
+    CountedEngine *counted = g_new0(CountedEngine, 1);
+    g_autoptr(Engine) engine = engine_ref(&counted->engine);
+    hash_file(file, counted->file_hash);
+    engine->model = cf_model_decode(file, error);
+    if (engine->model)
+        engine->extractor = cf_extractor_open(&engine->model->recipe, provider, error);
+    return engine->extractor ? g_steal_pointer(&engine) : NULL;
+}
+
+Engine *engine_ref(Engine *engine) {
+    ((CountedEngine *)engine)->references++;
+    return engine;
+}
+
+void engine_unref(Engine *engine) {
+    if (!engine || --((CountedEngine *)engine)->references)
+        return;
+    g_clear_pointer(&engine->extractor, cf_extractor_free);
+    g_clear_pointer(&engine->model, cf_model_free);
+    g_free(engine);
+}
+
+bool engine_is_of(const Engine *engine, GBytes *file) {
+    char hash[CF_MODEL_ID_SIZE];
+    hash_file(file, hash);
+    return g_str_equal(hash, ((const CountedEngine *)engine)->file_hash);
+}
+
+bool engine_fail_replaced(GError **error) {
+    return cf_fail(error, CF_ERROR_WRONG_MODEL, "the model has just been changed; try again");
+}
+
+void engine_require(Db *db, const State *state, const Engine *engine) {
+    GError *error = NULL;
+    if (!g_str_equal(state->model_name, engine->model->id) && !engine_fail_replaced(&error))
+        db_take_error(db, error);
+}
+
+void replace_model_file(Txn *txn, const char *name, GBytes *file) {
+    store_retire_model(txn->db, txn->state.model, false);
+    txn->state.model = store_add_model(txn, name, file);
+    g_strlcpy(txn->state.model_name, name, sizeof txn->state.model_name);
+}
+
+typedef struct {
+    const CountedEngine *offered;
+    GBytes *file;
+    bool by_default, shared;
+} Offer;
+
+/* An empty database of one daemon has nothing to mix up, and takes any model. */
+static void accept_other_model(Txn *txn, const Offer *offer, const char *name) {
+    State *state = &txn->state;
+    char next[CF_MODEL_ID_SIZE];
+    store_model_name(txn->db, state->next_model, next);
+    if (g_str_equal(name, next))
+        return;
+    if (store_model_was_retired(txn->db, name))
+        db_fail(txn->db, CF_ERROR_WRONG_MODEL,
+                "the database has been switched from this model (%s) to %s: start without --model, "
+                "or give the new model's file",
+                name, state->model_name);
+    else if (offer->shared || state->next_model || store_count_all_templates(txn->db))
+        db_fail(txn->db, CF_ERROR_WRONG_MODEL,
+                "the database belongs to model %s, not to this model (%s): start without --model "
+                "and switch to it with PUT /model, which re-embeds the gallery, or give a new --db",
+                state->model_name, name);
+    else
+        replace_model_file(txn, name, offer->file);
+}
+
+/* The file that the last start was given changes nothing, so a restart does not undo a calibration
+ * that was installed since. */
+static void accept_model(Txn *txn, void *context) {
+    const Offer *offer = context;
+    State *state = &txn->state;
+    const char *name = offer->offered->engine.model->id, *hash = offer->offered->file_hash;
+    if (state->model && offer->by_default)
+        return; /* another daemon was first */
+    if (state->model && !g_str_equal(name, state->model_name))
+        accept_other_model(txn, offer, name);
+    else if (!g_str_equal(hash, state->started_with))
+        replace_model_file(txn, name, offer->file);
+    g_strlcpy(state->started_with, hash, sizeof state->started_with);
+}
+
+static GBytes *encode_named(const ServiceOptions *options, GError **error) {
+    g_autoptr(CfModel) model = cf_model_open(options->model, options->network, error);
+    return model ? cf_model_encode(model) : NULL;
+}
+
+bool service_choose_model(Service *service, const ServiceOptions *options, GError **error) {
+    Db *db = store_read(service->store, DB_READ);
+    bool has_model = store_state(db).model != 0;
+    if (!store_end_read(service->store, db, error))
+        return false;
+    if (has_model && !options->model) {
+        service->view = view_of_engine(NULL);
+        return true;
+    }
+    g_autoptr(GBytes) file = encode_named(options, error);
+    Engine *engine = file ? engine_open(file, service->provider, error) : NULL;
+    if (!engine)
+        return false;
+    service->view = view_of_engine(engine);
+    Offer offer = {(CountedEngine *)engine, file, !options->model, store_is_shared(service->store)};
+    return store_write(service->store, accept_model, &offer, NULL, error);
+}

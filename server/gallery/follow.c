@@ -1,0 +1,208 @@
+/* Keeps the view in step with the database. Each round works on one snapshot, and every step can
+ * be repeated, so a round that fails half-way is simply made again. */
+#include "server/gallery/private.h"
+#include "server/store/changes.h"
+#include "server/store/postgres.h"
+#include "server/store/vectors.h"
+
+#include <sys/eventfd.h>
+
+enum { LOAD_BATCH = 512, POLL_MILLISECONDS = 250 };
+
+static Shelf *shelf_by_id(const View *view, int64_t gallery) {
+    return g_hash_table_lookup(view->shelves_by_id, &gallery);
+}
+
+static void install(Service *service, View *view) {
+    View *old = service->view;
+    pthread_rwlock_wrlock(&service->view_lock);
+    service->view = view;
+    pthread_rwlock_unlock(&service->view_lock);
+    view_retire_shelves(old, view);
+    view_free(old);
+}
+
+/* Codes on their way into one index. */
+typedef struct {
+    Db *db;
+    Shelf *shelf;
+    FilterCache *filters; /* to be told, or NULL */
+    int64_t *loaded;
+    size_t count, code_size;
+    CfEntry entries[LOAD_BATCH];
+    uint8_t *codes;
+} Loader;
+
+static void flush_codes(Loader *loader) {
+    size_t count = loader->count;
+    loader->count = 0;
+    if (!count || !db_ok(loader->db))
+        return;
+    GError *error = NULL;
+    if (!cf_index_add(loader->shelf->index, loader->entries, loader->codes, count, &error)) {
+        db_take_error(loader->db, error);
+        return;
+    }
+    *loader->loaded = loader->entries[count - 1].id;
+    for (size_t i = 0; loader->filters && i < count; i++)
+        filter_cache_touch(loader->filters, loader->shelf->id, loader->entries[i].subject);
+}
+
+static void take_code(Loader *loader, const View *view, const Coded *coded) {
+    if (!loader->shelf || loader->shelf->id != coded->gallery || loader->count == LOAD_BATCH) {
+        flush_codes(loader);
+        loader->shelf = shelf_by_id(view, coded->gallery);
+    }
+    if (coded->code.size != loader->code_size || coded->modality < 0 ||
+        coded->modality >= view->engine->model->modality_count) {
+        db_fail(loader->db, CF_ERROR_IO, "the database is damaged: a code does not fit the model");
+    } else if (loader->shelf) { /* else the gallery is being erased */
+        memcpy(loader->codes + loader->count * loader->code_size, coded->code.data,
+               loader->code_size);
+        loader->entries[loader->count++] =
+            (CfEntry){coded->template, coded->subject, (uint8_t)coded->modality};
+    }
+}
+
+/* Adds the templates after `*loaded`, and advances it. */
+static void load_codes(Db *db, const State *state, const View *view, FilterCache *filters,
+                       int64_t *loaded) {
+    size_t code_size = cf_code_size(view->engine->model->dimension);
+    g_autofree uint8_t *codes = g_malloc(LOAD_BATCH * code_size);
+    Loader loader = {
+        .db = db, .filters = filters, .loaded = loaded, .code_size = code_size, .codes = codes};
+    store_query_codes(db, state->generation, *loaded);
+    for (Coded coded; store_next_code(db, &coded);)
+        take_code(&loader, view, &coded);
+    flush_codes(&loader);
+    if (db_ok(db))
+        *loaded = state->last_id;
+}
+
+/* The old view serves until the new one is whole. */
+static void load_afresh(Service *service, Db *db, const State *state) {
+    View *view = view_read(db, state, service->view, true, service->provider);
+    int64_t loaded = 0;
+    if (view)
+        load_codes(db, state, view, NULL, &loaded);
+    if (!db_ok(db)) {
+        view_free(view);
+        return;
+    }
+    install(service, view);
+    filter_cache_clear(service->filters);
+    service->loaded = loaded;
+    service->generation = state->generation;
+}
+
+static void free_array(void *array) {
+    g_array_unref(array);
+}
+
+/* A removal is a pass over the index however many it removes, so they go together. */
+static void apply_removals(const View *view, const Change *changes, size_t count) {
+    g_autoptr(GHashTable) removed = g_hash_table_new_full(NULL, NULL, NULL, free_array);
+    for (const Change *change = changes; change < changes + count; change++) {
+        Shelf *shelf = change->kind == CHANGE_REMOVED ? shelf_by_id(view, change->gallery) : NULL;
+        if (!shelf)
+            continue;
+        if (!g_hash_table_contains(removed, shelf))
+            g_hash_table_insert(removed, shelf, g_array_new(false, false, sizeof(int64_t)));
+        g_array_append_vals(g_hash_table_lookup(removed, shelf), &change->target, 1);
+    }
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, removed);
+    for (void *shelf, *ids; g_hash_table_iter_next(&each, &shelf, &ids);)
+        cf_index_remove(((Shelf *)shelf)->index, (const int64_t *)((GArray *)ids)->data,
+                        ((GArray *)ids)->len);
+}
+
+static void apply(Service *service, const Change *changes, size_t count) {
+    apply_removals(service->view, changes, count);
+    for (const Change *change = changes; change < changes + count; change++) {
+        const Shelf *shelf = shelf_by_id(service->view, change->gallery);
+        if (!shelf)
+            continue;
+        if (change->kind == CHANGE_MOVED)
+            cf_index_move(shelf->index, change->target, change->subject);
+        else if (change->kind == CHANGE_MERGED)
+            cf_index_merge(shelf->index, change->target, change->subject);
+        filter_cache_touch(service->filters, change->gallery, change->subject);
+    }
+}
+
+static bool touches_catalog(const GArray *changes) {
+    for (size_t i = 0; i < changes->len; i++)
+        if (g_array_index(changes, Change, i).kind == CHANGE_CATALOG)
+            return true;
+    return false;
+}
+
+static void advance(Service *service, Db *db, const State *state) {
+    g_autoptr(GArray) changes = store_changes_after(db, service->last_change);
+    if (!db_ok(db))
+        return;
+    if (!changes)
+        service->behind = true;
+    if (!changes || state->generation != service->generation) {
+        load_afresh(service, db, state);
+        return;
+    }
+    if (touches_catalog(changes)) {
+        View *view = view_read(db, state, service->view, false, service->provider);
+        if (!view)
+            return;
+        install(service, view);
+    }
+    apply(service, (const Change *)changes->data, changes->len);
+    load_codes(db, state, service->view, service->filters, &service->loaded);
+}
+
+static bool follow_once(Service *service, GError **error) {
+    Db *db = service->follower;
+    int64_t started = g_get_monotonic_time();
+    db_begin(db, DB_SNAPSHOT);
+    State state = store_state(db);
+    if (db_ok(db) && state.last_change != service->last_change) {
+        advance(service, db, &state);
+        if (db_ok(db))
+            service->last_change = state.last_change;
+        else
+            service->behind = true;
+    }
+    if (!db_end(db, error))
+        return false;
+    service->confirmed = started;
+    service->behind = false;
+    if (state.litter || (state.next_model && !state.stopped))
+        eventfd_write(service->switch_wanted, 1);
+    return true;
+}
+
+bool service_catch_up(Service *service, int64_t wanted, GError **error) {
+    if (wanted && service->last_change >= wanted)
+        return true;
+    pthread_mutex_lock(&service->follow_lock);
+    bool current = (wanted && service->last_change >= wanted) || follow_once(service, error);
+    if (!current && wanted)
+        service->behind = true;
+    pthread_mutex_unlock(&service->follow_lock);
+    return current;
+}
+
+/* With SQLite there is no other writer, and this only makes up for a round that failed. */
+void *follow_changes(void *context) {
+    Service *service = context;
+    int interval = (int)CLAMP(service->max_staleness / 4000, 1, POLL_MILLISECONDS);
+    PGconn *listener = NULL;
+    g_autofree char *problem = NULL;
+    while (service_pause(service, store_is_shared(service->store) ? 0 : POLL_MILLISECONDS)) {
+        if (store_is_shared(service->store))
+            postgres_listen(store_location(service->store), &listener, service->stop, interval);
+        g_autoptr(GError) error = NULL;
+        service_catch_up(service, 0, &error);
+        service_log_once(service, "following the database", error, &problem);
+    }
+    PQfinish(listener);
+    return NULL;
+}

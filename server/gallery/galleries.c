@@ -1,0 +1,73 @@
+#include "server/gallery/galleries.h"
+
+#include "server/gallery/fields.h"
+#include "server/gallery/private.h"
+#include "server/store/catalog.h"
+#include "server/store/erase.h"
+
+Gallery *gallery_get(Service *service, const char *name, GError **error) {
+    Db *db = store_read(service->store, DB_READ);
+    g_autoptr(Gallery) gallery = store_need_gallery(db, name);
+    return store_end_read(service->store, db, error) ? g_steal_pointer(&gallery) : NULL;
+}
+
+GPtrArray *gallery_list(Service *service, GError **error) {
+    Db *db = store_read(service->store, DB_READ);
+    g_autoptr(GPtrArray) galleries = store_galleries(db);
+    return store_end_read(service->store, db, error) ? g_steal_pointer(&galleries) : NULL;
+}
+
+bool gallery_keeps_crops(Service *service, const char *name) {
+    g_autoptr(Shelf) shelf = service_shelf(service, name);
+    return !shelf || shelf->keep_crops;
+}
+
+void gallery_add(Txn *txn, const char *name, bool keep_crops) {
+    GError *error = NULL;
+    if (!name_check("gallery", name, &error))
+        db_take_error(txn->db, error);
+    else if (store_count_galleries(txn->db) >= MAX_GALLERIES)
+        db_fail(txn->db, CF_ERROR_TOO_LARGE, "there are %d galleries, which is the limit",
+                MAX_GALLERIES);
+    store_add_gallery(txn, name, keep_crops);
+}
+
+static void create(Txn *txn, void *context) {
+    const Gallery *wanted = context;
+    g_autoptr(Gallery) existing = store_find_gallery(txn->db, wanted->name);
+    if (existing)
+        db_fail(txn->db, CF_ERROR_CONFLICT, "a gallery of that name exists already");
+    gallery_add(txn, wanted->name, wanted->keep_crops);
+}
+
+bool gallery_create(Service *service, const char *name, bool keep_crops, Audit *audit,
+                    GError **error) {
+    Gallery wanted = {.name = (char *)name, .keep_crops = keep_crops};
+    return service_write(service, create, &wanted, audit, error);
+}
+
+static void set_keep_crops(Txn *txn, void *context) {
+    const Gallery *wanted = context;
+    store_set_keep_crops(txn, store_gallery_id(txn->db, wanted->name), wanted->keep_crops);
+}
+
+bool gallery_set_keep_crops(Service *service, const char *name, bool keep_crops, Audit *audit,
+                            GError **error) {
+    Gallery wanted = {.name = (char *)name, .keep_crops = keep_crops};
+    return service_write(service, set_keep_crops, &wanted, audit, error) &&
+           service_sweep(service, error);
+}
+
+static void erase_gallery(Txn *txn, void *name) {
+    g_autoptr(Gallery) gallery = store_need_gallery(txn->db, name);
+    if (!gallery)
+        return;
+    store_erase(txn, ERASED_GALLERY, gallery->id);
+    if (g_str_equal(name, DEFAULT_GALLERY))
+        store_add_gallery(txn, DEFAULT_GALLERY, gallery->keep_crops);
+}
+
+bool gallery_delete(Service *service, const char *name, Audit *audit, GError **error) {
+    return service_write(service, erase_gallery, (void *)name, audit, error) &&
+           service_sweep(service, error);
+}

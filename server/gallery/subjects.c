@@ -1,0 +1,238 @@
+#include "server/gallery/subjects.h"
+
+#include "server/gallery/crop.h"
+#include "server/gallery/fields.h"
+#include "server/gallery/private.h"
+#include "server/store/catalog.h"
+#include "server/store/changes.h"
+#include "server/store/erase.h"
+#include "server/store/subjects.h"
+#include "server/store/templates.h"
+
+enum { NAMES_PER_READ = 16384 };
+
+Subject *subject_get(Service *service, const char *gallery, const char *name, GError **error) {
+    Db *db = store_read(service->store, DB_SNAPSHOT);
+    g_autoptr(Subject) subject = store_need_subject(db, store_gallery_id(db, gallery), name);
+    store_count_templates(db, &subject, subject != NULL);
+    return store_end_read(service->store, db, error) ? g_steal_pointer(&subject) : NULL;
+}
+
+static char *fold(const char *text) {
+    g_autofree char *folded = g_utf8_casefold(text, -1);
+    return g_utf8_normalize(folded, -1, G_NORMALIZE_DEFAULT_COMPOSE);
+}
+
+/* Here and not in SQL, where neither database folds more than ASCII. */
+static bool contains(const char *name, const char *folded_part) {
+    if (g_str_is_ascii(name))
+        return strcasestr(name, folded_part) != NULL;
+    g_autofree char *folded = fold(name);
+    return folded && strstr(folded, folded_part);
+}
+
+/* Reads some names after `after`, and advances it. Returns whether there may be more. */
+static bool list_some(Db *db, int64_t gallery, GString *after, const char *part, size_t limit,
+                      GPtrArray *subjects) {
+    size_t wanted = part ? NAMES_PER_READ : MIN(limit - subjects->len, NAMES_PER_READ), read = 0;
+    g_autofree char *start = g_strdup(after->str);
+    g_autoptr(GArray) ids = g_array_new(false, false, sizeof(int64_t));
+    store_query_names(db, gallery, start, wanted);
+    for (; subjects->len + ids->len < limit && db_next(db); read++) {
+        g_string_assign(after, db_text(db, 1));
+        if (!part || contains(after->str, part))
+            g_array_append_vals(ids, &(int64_t){db_integer(db, 0)}, 1);
+    }
+    g_autofree Subject **found = g_new(Subject *, ids->len);
+    store_get_subjects(db, (const int64_t *)ids->data, ids->len, found);
+    size_t first = subjects->len;
+    for (size_t i = 0; i < ids->len; i++)
+        if (found[i])
+            g_ptr_array_add(subjects, found[i]);
+    if (subjects->len > first)
+        store_count_templates(db, (Subject **)subjects->pdata + first, subjects->len - first);
+    return read == wanted && subjects->len < limit;
+}
+
+/* In several short reads, since a long one would hold erasures up. */
+GPtrArray *subject_list(Service *service, const char *gallery, const SubjectQuery *query,
+                        GError **error) {
+    g_autoptr(GPtrArray) subjects = g_ptr_array_new_with_free_func(subject_free);
+    g_autoptr(GString) after = g_string_new(query->after);
+    g_autofree char *part = query->contains ? fold(query->contains) : NULL;
+    for (bool more = true; more;) {
+        Db *db = store_read(service->store, DB_SNAPSHOT);
+        more = list_some(db, store_gallery_id(db, gallery), after, part, query->limit, subjects);
+        if (!store_end_read(service->store, db, error))
+            return NULL;
+    }
+    return g_steal_pointer(&subjects);
+}
+
+/* What a write is about: a subject or a template, by name, and what is to become of it. */
+typedef struct {
+    const char *gallery, *name;
+    const char *new_name, *metadata;
+    bool replace;
+    Erased erased;
+} Order;
+
+static char *edited_metadata(Db *db, const char *metadata, const Order *order) {
+    return order->replace && order->metadata ? g_strdup(order->metadata)
+                                             : metadata_patch(db, metadata, order->metadata);
+}
+
+static void edit_subject(Txn *txn, void *context) {
+    const Order *order = context;
+    Db *db = txn->db;
+    int64_t gallery = store_gallery_id(db, order->gallery);
+    g_autoptr(Subject) subject = store_need_subject(db, gallery, order->name);
+    if (!subject)
+        return;
+    txn->subject = subject->ref;
+    g_autofree char *metadata = edited_metadata(db, subject->metadata, order);
+    if (order->new_name && !g_str_equal(order->new_name, order->name)) {
+        g_autoptr(Subject) other = store_find_subject(db, gallery, order->new_name);
+        if (other)
+            db_fail(db, CF_ERROR_CONFLICT,
+                    "another subject has that name; merge the two if they are one person");
+        store_rename_subject(db, subject->ref, order->new_name);
+    }
+    store_set_subject_metadata(txn, gallery, subject, metadata);
+}
+
+static bool write_edit(Service *service, Work work, Order *order, Audit *audit, GError **error) {
+    return name_check("subject", order->new_name, error) &&
+           metadata_check(order->metadata, error) &&
+           service_write(service, work, order, audit, error);
+}
+
+bool subject_edit(Service *service, const char *gallery, const char *name, const SubjectEdit *edit,
+                  Audit *audit, GError **error) {
+    Order order = {gallery, name, edit->name, edit->metadata, edit->replace, {0}};
+    return write_edit(service, edit_subject, &order, audit, error);
+}
+
+static void merge_subjects(Txn *txn, void *context) {
+    const Order *order = context;
+    Db *db = txn->db;
+    int64_t gallery = store_gallery_id(db, order->gallery);
+    g_autoptr(Subject) from = store_need_subject(db, gallery, order->name);
+    g_autoptr(Subject) into = store_need_subject(db, gallery, order->new_name);
+    if (!from || !into)
+        return;
+    txn->subject = into->ref;
+    g_autofree char *metadata = metadata_complete(db, into->metadata, from->metadata);
+    store_set_subject_metadata(txn, gallery, into, metadata);
+    g_autoptr(GArray) templates = store_template_ids(db, from->ref);
+    for (size_t i = 0; i < templates->len; i++)
+        store_move_template(txn, g_array_index(templates, int64_t, i), into->ref);
+    store_drop_if_empty(db, gallery, from->ref);
+    store_log_change(txn, (Change){CHANGE_MERGED, gallery, from->ref, into->ref});
+}
+
+bool subject_merge(Service *service, const char *gallery, const char *from, const char *into,
+                   Audit *audit, GError **error) {
+    if (g_str_equal(from, into))
+        return cf_fail(error, CF_ERROR_INVALID, "a subject cannot be merged into itself");
+    Order order = {.gallery = gallery, .name = from, .new_name = into};
+    return service_write(service, merge_subjects, &order, audit, error);
+}
+
+static void erase_subject(Txn *txn, void *context) {
+    Order *order = context;
+    int64_t gallery = order->gallery ? store_gallery_id(txn->db, order->gallery) : 0;
+    g_autoptr(GArray) ids = store_subjects_named(txn->db, gallery, order->name);
+    order->erased = (Erased){.subjects = ids->len};
+    for (size_t i = 0; i < ids->len; i++) {
+        txn->subject = g_array_index(ids, int64_t, i);
+        order->erased.templates += store_erase(txn, ERASED_SUBJECT, txn->subject);
+    }
+    if (!ids->len)
+        db_fail(txn->db, CF_ERROR_NOT_FOUND, "there is no such subject");
+}
+
+bool subject_erase(Service *service, const char *gallery, const char *name, Erased *erased,
+                   Audit *audit, GError **error) {
+    Order order = {.gallery = gallery, .name = name};
+    bool done = service_write(service, erase_subject, &order, audit, error);
+    if (erased)
+        *erased = order.erased;
+    return done;
+}
+
+Template *template_get(Service *service, const char *gallery, const char *id, GError **error) {
+    Db *db = store_read(service->store, DB_READ);
+    g_autoptr(Template) template = store_need_template(db, store_gallery_id(db, gallery), id);
+    return store_end_read(service->store, db, error) ? g_steal_pointer(&template) : NULL;
+}
+
+GPtrArray *template_list(Service *service, const char *gallery, const char *subject, int64_t after,
+                         size_t limit, GError **error) {
+    Db *db = store_read(service->store, DB_READ);
+    int64_t gallery_id = store_gallery_id(db, gallery);
+    g_autoptr(Subject) owner = subject ? store_need_subject(db, gallery_id, subject) : NULL;
+    g_autoptr(GPtrArray) templates =
+        store_templates(db, gallery_id, owner ? owner->ref : 0, after, limit);
+    return store_end_read(service->store, db, error) ? g_steal_pointer(&templates) : NULL;
+}
+
+GBytes *template_crop(Service *service, const char *gallery, const char *id, const char *band,
+                      GError **error) {
+    Db *db = store_read(service->store, DB_READ);
+    g_autoptr(Template) template = store_need_template(db, store_gallery_id(db, gallery), id);
+    g_autoptr(GBytes) crop = template ? store_crop(db, template->ref) : NULL;
+    if (!crop)
+        db_fail(db, CF_ERROR_NOT_FOUND, "the template has no crop");
+    return store_end_read(service->store, db, error) ? crop_picture(crop, band, error) : NULL;
+}
+
+static int64_t find_or_add_subject(Txn *txn, int64_t gallery, const char *name) {
+    g_autoptr(Subject) found = store_find_subject(txn->db, gallery, name);
+    if (found)
+        return found->ref;
+    Subject added = {.name = (char *)name, .metadata = NO_METADATA, .created = g_get_real_time()};
+    store_add_subject(txn, gallery, &added);
+    store_add_to_counts(txn->db, gallery, 1, 0);
+    return added.ref;
+}
+
+static void edit_template(Txn *txn, void *context) {
+    const Order *order = context;
+    Db *db = txn->db;
+    int64_t gallery = store_gallery_id(db, order->gallery);
+    g_autoptr(Template) template = store_need_template(db, gallery, order->name);
+    if (!template)
+        return;
+    g_autofree char *metadata = edited_metadata(db, template->metadata, order);
+    store_set_template_metadata(db, template->ref, metadata);
+    txn->subject = order->new_name ? find_or_add_subject(txn, gallery, order->new_name)
+                                   : template->subject_ref;
+    if (txn->subject == template->subject_ref)
+        return;
+    store_move_template(txn, template->ref, txn->subject);
+    store_drop_if_empty(db, gallery, template->subject_ref);
+    store_log_change(txn, (Change){CHANGE_MOVED, gallery, template->ref, txn->subject});
+}
+
+bool template_edit(Service *service, const char *gallery, const char *id, const TemplateEdit *edit,
+                   Audit *audit, GError **error) {
+    Order order = {gallery, id, edit->subject, edit->metadata, edit->replace, {0}};
+    return write_edit(service, edit_template, &order, audit, error);
+}
+
+static void erase_template(Txn *txn, void *context) {
+    const Order *order = context;
+    g_autoptr(Template) template =
+        store_need_template(txn->db, store_gallery_id(txn->db, order->gallery), order->name);
+    if (!template)
+        return;
+    txn->subject = template->subject_ref;
+    store_erase(txn, ERASED_TEMPLATE, template->ref);
+}
+
+bool template_erase(Service *service, const char *gallery, const char *id, Audit *audit,
+                    GError **error) {
+    return service_write(service, erase_template, &(Order){.gallery = gallery, .name = id}, audit,
+                         error);
+}

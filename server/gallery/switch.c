@@ -1,0 +1,286 @@
+#include "server/gallery/switch.h"
+
+#include "core/base/parallel.h"
+#include "server/gallery/crop.h"
+#include "server/gallery/private.h"
+#include "server/store/catalog.h"
+#include "server/store/changes.h"
+#include "server/store/pending.h"
+#include "server/store/vectors.h"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+
+/* The last few are embedded inside the transaction that switches: a steady stream of enrolments
+ * could otherwise put that off for ever. */
+enum { BATCH = 64, LAST_FEW = 16, RETRY_MILLISECONDS = 2000 };
+
+static void give_up(Txn *txn) {
+    State *state = &txn->state;
+    store_clear_pending(txn->db);
+    store_retire_model(txn->db, state->next_model, false);
+    if (!state->litter)
+        state->litter = next_generation(state);
+    state->next_model = 0;
+    state->stopped = false;
+    store_log_catalog_change(txn);
+}
+
+typedef struct {
+    const char *name;
+    GBytes *file;
+} Target;
+
+static void start(Txn *txn, void *context) {
+    const Target *target = context;
+    State *state = &txn->state;
+    if (g_str_equal(target->name, state->model_name)) {
+        replace_model_file(txn, target->name, target->file);
+        return;
+    }
+    char next[CF_MODEL_ID_SIZE];
+    store_model_name(txn->db, state->next_model, next);
+    if (g_str_equal(target->name, next)) {
+        store_retire_model(txn->db, state->next_model, false);
+        store_forget_obstacles(txn->db);
+    } else if (state->next_model && !state->stopped) {
+        db_fail(txn->db, CF_ERROR_CONFLICT,
+                "a switch to model %s is running; wait for it, or cancel it", next);
+    } else {
+        if (state->next_model)
+            give_up(txn);
+        store_make_all_pending(txn->db);
+    }
+    state->next_model = store_add_model(txn, target->name, target->file);
+    state->stopped = false;
+}
+
+bool switch_start(Service *service, GBytes *model, Audit *audit, GError **error) {
+    g_autoptr(Engine) engine = engine_open(model, service->provider, error);
+    return engine &&
+           service_write(service, start, &(Target){engine->model->id, model}, audit, error);
+}
+
+static void cancel(Txn *txn, G_GNUC_UNUSED void *context) {
+    if (!txn->state.next_model)
+        db_fail(txn->db, CF_ERROR_NOT_FOUND, "no model switch is under way");
+    give_up(txn);
+}
+
+bool switch_cancel(Service *service, Audit *audit, GError **error) {
+    return service_write(service, cancel, NULL, audit, error);
+}
+
+void switch_status_clear(SwitchStatus *status) {
+    g_clear_pointer(&status->obstacles, g_ptr_array_unref);
+}
+
+bool switch_status(Service *service, size_t limit, SwitchStatus *status, GError **error) {
+    *status = (SwitchStatus){0};
+    Db *db = store_read(service->store, DB_SNAPSHOT);
+    State state = store_state(db);
+    if (state.next_model) {
+        size_t pending = 0;
+        status->state = state.stopped ? SWITCH_STOPPED : SWITCH_RUNNING;
+        store_model_name(db, state.next_model, status->model);
+        store_count_pending(db, &pending, &status->obstacle_count);
+        status->total = store_count_all_templates(db);
+        status->done = status->total - MIN(pending, status->total);
+    }
+    status->obstacles = store_obstacles(db, status->obstacle_count ? limit : 0);
+    return store_end_read(service->store, db, error) &&
+           service_catch_up(service, state.last_change, error);
+}
+
+/* One template on its way to the next model. */
+typedef struct {
+    int64_t template;
+    GBytes *crop;
+    int modality;
+    float *embedding;
+    void *code;
+    GError *obstacle;
+} Load;
+
+typedef struct {
+    Service *service;
+    int64_t model; /* the row that `engine` is of */
+    Engine *engine;
+    Load loads[BATCH];
+    size_t count;
+    State state; /* as the last write left it */
+} Carrier;
+
+static void unload(Carrier *carrier) {
+    for (Load *load = carrier->loads; load < carrier->loads + carrier->count; load++) {
+        g_clear_pointer(&load->crop, g_bytes_unref);
+        g_clear_pointer(&load->embedding, g_free);
+        g_clear_pointer(&load->code, g_free);
+        g_clear_error(&load->obstacle);
+    }
+    carrier->count = 0;
+}
+
+static void pick_up(Db *db, Carrier *carrier, double start_at, size_t limit) {
+    unload(carrier);
+    store_query_untried(db, start_at, limit);
+    while (db_next(db)) {
+        Load *load = &carrier->loads[carrier->count++];
+        load->template = db_integer(db, 0);
+        load->modality = cf_model_modality(carrier->engine->model, db_text(db, 1), &load->obstacle);
+        load->crop = db_bytes(db, 2);
+    }
+}
+
+static void embed(size_t index, void *context) {
+    Carrier *carrier = context;
+    Load *load = &carrier->loads[index];
+    const CfModel *model = carrier->engine->model;
+    if (load->obstacle)
+        return;
+    load->embedding = g_new(float, model->dimension);
+    load->code = g_malloc(cf_code_size(model->dimension));
+    if (!load->crop)
+        cf_set_error(&load->obstacle, CF_ERROR_NOT_FOUND,
+                     "it has no crop: it came as an embedding, or its gallery keeps none");
+    else if (crop_embed(load->crop, model, carrier->engine->extractor, load->modality,
+                        load->embedding, &load->obstacle) &&
+             !cf_code_encode(load->embedding, model->dimension, load->code))
+        cf_set_error(&load->obstacle, CF_ERROR_NUMERIC, "the new model gives it no embedding");
+}
+
+/* A template may have been erased, moved or carried by another daemon meanwhile. */
+static void put_down(Txn *txn, const Carrier *carrier) {
+    size_t dimension = carrier->engine->model->dimension;
+    for (const Load *load = carrier->loads; load < carrier->loads + carrier->count; load++) {
+        Coded coded = {.template = load->template,
+                       .modality = load->modality,
+                       .code = as_blob(load->code, cf_code_size(dimension))};
+        if (!store_is_untried(txn->db, load->template, &coded.gallery, &coded.subject))
+            continue;
+        if (load->obstacle) {
+            store_set_obstacle(txn->db, load->template, load->obstacle->message);
+            continue;
+        }
+        store_add_vector(txn->db, next_generation(&txn->state), &coded,
+                         as_blob(load->embedding, dimension * sizeof(float)));
+        store_remove_pending(txn->db, load->template);
+    }
+}
+
+/* Once every template has been tried. */
+static void switch_or_stop(Txn *txn, const char *name) {
+    State *state = &txn->state;
+    size_t pending = 0, obstacles = 0;
+    store_count_pending(txn->db, &pending, &obstacles);
+    state->stopped = pending > 0;
+    store_log_catalog_change(txn);
+    if (state->stopped)
+        return;
+    store_retire_model(txn->db, state->model, true);
+    state->model = state->next_model;
+    state->next_model = 0;
+    g_strlcpy(state->model_name, name, sizeof state->model_name);
+    state->litter = state->generation;
+    state->generation = next_generation(state);
+}
+
+static bool is_running(const State *state) {
+    return state->next_model && !state->stopped && !state->litter;
+}
+
+static void deliver(Txn *txn, void *context) {
+    Carrier *carrier = context;
+    if (is_running(&txn->state) && txn->state.next_model == carrier->model) {
+        put_down(txn, carrier);
+        if (store_count_untried(txn->db, LAST_FEW + 1) <= LAST_FEW) {
+            pick_up(txn->db, carrier, 0, LAST_FEW);
+            cf_parallel_for(carrier->count, embed, carrier);
+            put_down(txn, carrier);
+            switch_or_stop(txn, carrier->engine->model->id);
+        }
+    }
+    carrier->state = txn->state;
+}
+
+static bool open_next_engine(Carrier *carrier, int64_t model, GError **error) {
+    if (carrier->engine && carrier->model == model)
+        return true;
+    Service *service = carrier->service;
+    Db *db = store_read(service->store, DB_READ);
+    g_autoptr(GBytes) file = store_model_file(db, model);
+    if (!store_end_read(service->store, db, error))
+        return false;
+    engine_unref(carrier->engine);
+    carrier->engine = engine_open(file, service->provider, error);
+    carrier->model = model;
+    return carrier->engine != NULL;
+}
+
+static bool carry_some(Carrier *carrier, GError **error) {
+    Service *service = carrier->service;
+    if (!open_next_engine(carrier, carrier->state.next_model, error))
+        return false;
+    Db *db = store_read(service->store, DB_READ);
+    pick_up(db, carrier, store_is_shared(service->store) ? g_random_double() : 0, BATCH);
+    if (!store_end_read(service->store, db, error))
+        return false;
+    cf_parallel_for(carrier->count, embed, carrier);
+    if (!service_write(service, deliver, carrier, NULL, error))
+        return false;
+    const char *name = carrier->engine->model->id;
+    if (carrier->state.model == carrier->model)
+        service_log(service, false, "switched to model %s", name);
+    else if (carrier->state.stopped)
+        service_log(service, true,
+                    "the switch to model %s has stopped: some templates cannot be carried over",
+                    name);
+    return true;
+}
+
+static void clear_litter(Txn *txn, void *context) {
+    store_clear_litter(txn);
+    ((Carrier *)context)->state = txn->state;
+}
+
+/* Other daemons search the old vectors while they load the new, unless a switch is waiting. */
+static bool clear_all_litter(Carrier *carrier, GError **error) {
+    Service *service = carrier->service;
+    if (store_is_shared(service->store) && !carrier->state.next_model)
+        service_pause(service, (int)MIN(service->max_staleness / 1000, INT_MAX));
+    bool fine = true;
+    while (fine && carrier->state.litter && service_pause(service, 0))
+        fine = store_write(service->store, clear_litter, carrier, NULL, error);
+    return fine;
+}
+
+static bool work(Carrier *carrier, GError **error) {
+    Service *service = carrier->service;
+    Db *db = store_read(service->store, DB_READ);
+    carrier->state = store_state(db);
+    bool fine = store_end_read(service->store, db, error);
+    while (fine && (carrier->state.litter || is_running(&carrier->state)) &&
+           service_pause(service, 0))
+        fine =
+            carrier->state.litter ? clear_all_litter(carrier, error) : carry_some(carrier, error);
+    return fine;
+}
+
+void *carry_switch(void *context) {
+    Service *service = context;
+    g_autofree char *problem = NULL;
+    struct pollfd events[] = {{.fd = service->stop, .events = POLLIN},
+                              {.fd = service->switch_wanted, .events = POLLIN}};
+    while (service_pause(service, problem ? RETRY_MILLISECONDS : 0)) {
+        poll(events, G_N_ELEMENTS(events), -1);
+        if (eventfd_read(service->switch_wanted, &(eventfd_t){0}) != 0)
+            continue;
+        g_autoptr(GError) error = NULL;
+        Carrier carrier = {.service = service};
+        work(&carrier, &error);
+        unload(&carrier);
+        engine_unref(carrier.engine);
+        service_log_once(service, "switching the model", error, &problem);
+    }
+    return NULL;
+}

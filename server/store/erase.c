@@ -1,0 +1,142 @@
+#include "server/store/erase.h"
+
+#include "server/store/catalog.h"
+#include "server/store/changes.h"
+#include "server/store/subjects.h"
+#include "server/store/templates.h"
+
+enum { SWEEP_BATCH = 2048 };
+
+static void record(Txn *txn, const Erasure *erasure) {
+    db_insert(txn->db, "INSERT INTO erasures VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
+              as_integer(erasure->id), as_integer(erasure->kind), as_integer(erasure->target));
+    txn->erased = true;
+}
+
+static void remove_templates(Txn *txn, int64_t gallery, int64_t subject, const int64_t *ids,
+                             size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        store_delete_template(txn, ids[i]);
+        store_log_change(txn, (Change){CHANGE_REMOVED, gallery, ids[i], subject});
+    }
+    store_add_to_counts(txn->db, gallery, 0, -(int64_t)count);
+    store_drop_if_empty(txn->db, gallery, subject);
+}
+
+static size_t erase_template(Txn *txn, int64_t id) {
+    db_query(txn->db, "SELECT gallery, subject FROM templates WHERE id = ?1", as_integer(id));
+    if (!db_next(txn->db))
+        return 0;
+    remove_templates(txn, db_integer(txn->db, 0), db_integer(txn->db, 1), &id, 1);
+    return 1;
+}
+
+/* The templates are recorded too, since a backup may have them under a subject that was later
+ * merged into this one. */
+static size_t erase_subject(Txn *txn, int64_t id) {
+    db_query(txn->db, "SELECT gallery FROM subjects WHERE id = ?1", as_integer(id));
+    int64_t gallery = db_next_integer(txn->db);
+    if (!gallery)
+        return 0;
+    g_autoptr(GArray) templates = store_template_ids(txn->db, id);
+    for (size_t i = 0; i < templates->len; i++)
+        record(txn,
+               &(Erasure){txn_new_id(txn), ERASED_TEMPLATE, g_array_index(templates, int64_t, i)});
+    remove_templates(txn, gallery, id, (const int64_t *)templates->data, templates->len);
+    return templates->len;
+}
+
+static size_t erase(Txn *txn, ErasureKind kind, int64_t target) {
+    if (kind == ERASED_TEMPLATE)
+        return erase_template(txn, target);
+    if (kind == ERASED_SUBJECT)
+        return erase_subject(txn, target);
+    if (kind == ERASED_GALLERY)
+        db_run(txn->db, "UPDATE galleries SET name = NULL, swept = 0 WHERE id = ?1",
+               as_integer(target));
+    else
+        db_run(txn->db, "UPDATE access_keys SET revoked = ?2 WHERE id = ?1 AND revoked = 0",
+               as_integer(target), as_integer(g_get_real_time()));
+    store_log_catalog_change(txn);
+    return 0;
+}
+
+size_t store_erase(Txn *txn, ErasureKind kind, int64_t target) {
+    record(txn, &(Erasure){txn_new_id(txn), kind, target});
+    return erase(txn, kind, target);
+}
+
+void store_repeat_erasure(Txn *txn, const Erasure *erasure) {
+    txn->state.last_id = MAX(txn->state.last_id, erasure->id);
+    record(txn, erasure);
+    erase(txn, erasure->kind, erasure->target);
+}
+
+GArray *store_erasures(Db *db, int64_t after, size_t limit) {
+    db_query(db, "SELECT id, kind, target FROM erasures WHERE id > ?1 ORDER BY id LIMIT ?2",
+             as_integer(after), as_integer((int64_t)MIN(limit, INT64_MAX)));
+    GArray *erasures = g_array_new(false, false, sizeof(Erasure));
+    while (db_next(db)) {
+        Erasure erasure = {db_integer(db, 0), (ErasureKind)db_integer(db, 1), db_integer(db, 2)};
+        g_array_append_val(erasures, erasure);
+    }
+    return erasures;
+}
+
+int64_t store_last_erasure(Db *db) {
+    db_query(db, "SELECT max(id) FROM erasures");
+    return db_next_integer(db);
+}
+
+static bool sweep_templates(Txn *txn, int64_t gallery, int64_t after, bool whole) {
+    Db *db = txn->db;
+    db_query(db,
+             "SELECT id FROM templates WHERE (gallery, id) > (?1, ?2) AND gallery <= ?1 "
+             "ORDER BY gallery, id LIMIT ?3",
+             as_integer(gallery), as_integer(after), as_integer(SWEEP_BATCH));
+    g_autoptr(GArray) ids = db_integers(db);
+    for (size_t i = 0; i < ids->len; i++) {
+        after = g_array_index(ids, int64_t, i);
+        if (whole)
+            store_delete_template(txn, after);
+        else
+            db_run(db, "DELETE FROM crops WHERE template = ?1", as_integer(after));
+    }
+    db_run(db, "UPDATE galleries SET swept = ?2 WHERE id = ?1", as_integer(gallery),
+           as_integer(after));
+    return ids->len == SWEEP_BATCH;
+}
+
+static bool sweep_subjects(Db *db, int64_t gallery) {
+    store_query_names(db, gallery, "", SWEEP_BATCH);
+    g_autoptr(GArray) ids = db_integers(db);
+    Subject *subjects[SWEEP_BATCH];
+    store_get_subjects(db, (const int64_t *)ids->data, ids->len, subjects);
+    for (size_t i = 0; i < ids->len; i++) {
+        if (subjects[i])
+            store_delete_subject(db, gallery, subjects[i]);
+        subject_free(subjects[i]);
+    }
+    return ids->len == SWEEP_BATCH;
+}
+
+bool store_needs_sweep(Db *db) {
+    db_query(db, "SELECT id, swept, name FROM galleries WHERE swept IS NOT NULL LIMIT 1");
+    return db_next(db);
+}
+
+bool store_sweep(Txn *txn) {
+    Db *db = txn->db;
+    if (!store_needs_sweep(db))
+        return false;
+    int64_t gallery = db_integer(db, 0), swept = db_integer(db, 1);
+    bool whole = !db_text(db, 2);
+    if (sweep_templates(txn, gallery, swept, whole) || (whole && sweep_subjects(db, gallery)))
+        return true;
+    db_run(db,
+           whole ? "DELETE FROM galleries WHERE id = ?1"
+                 : "UPDATE galleries SET swept = NULL WHERE id = ?1",
+           as_integer(gallery));
+    txn->erased = true;
+    return true;
+}

@@ -1,0 +1,35 @@
+/* Erasure, and the record of it that keeps a restore from undoing it. The record holds only ids,
+ * which say nothing about anyone and are never used again. */
+#pragma once
+
+#include "server/store/store.h"
+
+/* The letters are stored. */
+typedef enum {
+    ERASED_TEMPLATE = 't',
+    ERASED_SUBJECT = 's',
+    ERASED_GALLERY = 'g',
+    ERASED_KEY = 'k', /* revoked */
+} ErasureKind;
+
+typedef struct {
+    int64_t id;
+    ErasureKind kind;
+    int64_t target;
+} Erasure;
+
+/* Erases and records. A gallery only loses its name here, and the rest to store_sweep(). Returns
+ * how many templates went. */
+size_t store_erase(Txn *txn, ErasureKind kind, int64_t target);
+
+/* Takes a recorded erasure into the table if it is new, and erases its target if that is there. */
+void store_repeat_erasure(Txn *txn, const Erasure *erasure);
+
+/* An array of the first `limit` Erasures with ids above `after`. */
+GArray *store_erasures(Db *db, int64_t after, size_t limit);
+int64_t store_last_erasure(Db *db);
+
+/* Erases some of what deleted galleries still hold, or of the crops of galleries that keep none.
+ * It is done in steps so that other writes go on. Returns false if there was nothing to do. */
+bool store_sweep(Txn *txn);
+bool store_needs_sweep(Db *db);

@@ -1,0 +1,98 @@
+#include "server/store/ledger.h"
+
+#include "server/store/erase.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* Lines are of one length, so that one which a crash has torn is simply written over. */
+#define LINE_FORMAT "%016" PRId64 " %c %016" PRId64 "\n"
+enum { KIND_AT = 17, TARGET_AT = 19, LINE_SIZE = 36 };
+
+struct Ledger {
+    char *path;
+    FILE *file;
+    off_t end; /* of the last whole line, which holds */
+    int64_t last;
+};
+
+static bool failure(const Ledger *ledger, GError **error) {
+    bool full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
+    return cf_fail(error, full ? CF_ERROR_DISK_FULL : CF_ERROR_IO, "cannot use %s: %s",
+                   ledger->path, g_strerror(errno));
+}
+
+Ledger *ledger_open(const char *database, GError **error) {
+    Ledger *ledger = g_new0(Ledger, 1);
+    ledger->path = g_strconcat(database, ".erasures", NULL);
+    int file = open(ledger->path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    ledger->file = file < 0 ? NULL : fdopen(file, "r");
+    if (!ledger->file) {
+        failure(ledger, error);
+        g_clear_pointer(&ledger, ledger_close);
+    }
+    return ledger;
+}
+
+void ledger_close(Ledger *ledger) {
+    if (!ledger)
+        return;
+    if (ledger->file)
+        fclose(ledger->file);
+    g_free(ledger->path);
+    g_free(ledger);
+}
+
+static bool parse(const char *line, Erasure *erasure) {
+    char *id_end = NULL, *target_end = NULL;
+    *erasure = (Erasure){g_ascii_strtoll(line, &id_end, 10), (ErasureKind)line[KIND_AT],
+                         g_ascii_strtoll(line + TARGET_AT, &target_end, 10)};
+    return id_end == line + KIND_AT - 1 && target_end == line + LINE_SIZE - 1;
+}
+
+void ledger_replay(Ledger *ledger, Txn *txn) {
+    int64_t known = store_last_erasure(txn->db);
+    char line[LINE_SIZE + 1] = {0};
+    Erasure erasure;
+    for (off_t end = LINE_SIZE; fread(line, LINE_SIZE, 1, ledger->file); end += LINE_SIZE) {
+        if (!parse(line, &erasure))
+            continue;
+        if (erasure.id > known)
+            store_repeat_erasure(txn, &erasure);
+        ledger->end = end;
+        ledger->last = MAX(ledger->last, erasure.id);
+    }
+    GError *error = NULL;
+    if (ferror(ledger->file) && !failure(ledger, &error))
+        db_take_error(txn->db, error);
+}
+
+static bool append(Ledger *ledger, const GString *lines, GError **error) {
+    int file = fileno(ledger->file);
+    errno = ENOSPC; /* what a short write means */
+    if (pwrite(file, lines->str, lines->len, ledger->end) != (ssize_t)lines->len ||
+        fdatasync(file) != 0)
+        return failure(ledger, error);
+    ledger->end += (off_t)lines->len;
+    return true;
+}
+
+bool ledger_save(Ledger *ledger, Db *db, GError **error) {
+    db_begin(db, DB_READ);
+    g_autoptr(GArray) erasures = store_erasures(db, ledger->last, SIZE_MAX);
+    if (!db_end(db, error))
+        return false;
+    g_autoptr(GString) lines = g_string_new(NULL);
+    Erasure erasure = {.id = ledger->last};
+    for (size_t i = 0; i < erasures->len; i++) {
+        erasure = g_array_index(erasures, Erasure, i);
+        g_string_append_printf(lines, LINE_FORMAT, erasure.id, erasure.kind, erasure.target);
+    }
+    if (lines->len && !append(ledger, lines, error))
+        return false;
+    ledger->last = erasure.id;
+    return true;
+}

@@ -1,0 +1,111 @@
+#include "server/store/subjects.h"
+
+#include "server/store/catalog.h"
+#include "server/store/changes.h"
+#include "server/store/terms.h"
+
+#define SELECT_SUBJECTS "SELECT id, name, metadata, created FROM subjects "
+
+static void read_subjects(Db *db, size_t count, Subject **found) {
+    for (size_t i = 0; i < count; i++)
+        found[i] = NULL;
+    while (db_next(db)) {
+        Subject subject = {db_integer(db, 0), db_string(db, 1), db_string(db, 2), db_integer(db, 3),
+                           0};
+        found[db_key_index(db)] = g_memdup2(&subject, sizeof subject);
+    }
+}
+
+void store_find_subjects(Db *db, int64_t gallery, const char *const *names, size_t count,
+                         Subject **found) {
+    g_autofree DbValue *keys = db_text_keys(names, count);
+    db_query_each(db, SELECT_SUBJECTS "WHERE name = ?1 AND gallery = ?2", keys, count,
+                  as_integer(gallery));
+    read_subjects(db, count, found);
+}
+
+Subject *store_find_subject(Db *db, int64_t gallery, const char *name) {
+    Subject *subject = NULL;
+    store_find_subjects(db, gallery, &name, 1, &subject);
+    return subject;
+}
+
+Subject *store_need_subject(Db *db, int64_t gallery, const char *name) {
+    Subject *subject = store_find_subject(db, gallery, name);
+    if (!subject)
+        db_fail(db, CF_ERROR_NOT_FOUND, "there is no such subject");
+    return subject;
+}
+
+void store_get_subjects(Db *db, const int64_t *ids, size_t count, Subject **found) {
+    g_autofree DbValue *keys = db_integer_keys(ids, count);
+    db_query_each(db, SELECT_SUBJECTS "WHERE id = ?1", keys, count);
+    read_subjects(db, count, found);
+}
+
+GArray *store_subjects_named(Db *db, int64_t gallery, const char *name) {
+    db_query(db, "SELECT id FROM galleries WHERE id BETWEEN ?1 AND ?2", as_integer(gallery),
+             as_integer(gallery ? gallery : INT64_MAX));
+    g_autoptr(GArray) galleries = db_integers(db);
+    g_autofree DbValue *keys = db_integer_keys((const int64_t *)galleries->data, galleries->len);
+    db_query_each(db, "SELECT id FROM subjects WHERE gallery = ?1 AND name = ?2", keys,
+                  galleries->len, as_text(name));
+    return db_integers(db);
+}
+
+void store_count_templates(Db *db, Subject *const *subjects, size_t count) {
+    g_autofree DbValue *keys = g_new(DbValue, count + 1);
+    for (size_t i = 0; i < count; i++)
+        keys[i] = as_integer(subjects[i]->ref);
+    db_query_each(db, "SELECT count(*) FROM templates WHERE subject = ?1", keys, count);
+    while (db_next(db))
+        subjects[db_key_index(db)]->templates = db_integer(db, 0);
+}
+
+void store_query_names(Db *db, int64_t gallery, const char *after, size_t limit) {
+    db_query(db,
+             "SELECT id, name FROM subjects WHERE gallery = ?1 AND name > ?2 "
+             "ORDER BY name LIMIT ?3",
+             as_integer(gallery), as_text(after), as_integer((int64_t)limit));
+}
+
+void store_add_subject(Txn *txn, int64_t gallery, Subject *subject) {
+    subject->ref = txn_new_subject_id(txn);
+    db_insert(txn->db, "INSERT INTO subjects VALUES (?1, ?2, ?3, ?4, ?5)", as_integer(subject->ref),
+              as_integer(gallery), as_text(subject->name), as_text(subject->metadata),
+              as_integer(subject->created));
+    store_add_terms(txn->db, gallery, subject->ref, subject->metadata);
+}
+
+void store_rename_subject(Db *db, int64_t id, const char *name) {
+    db_run(db, "UPDATE subjects SET name = ?2 WHERE id = ?1", as_integer(id), as_text(name));
+}
+
+void store_set_subject_metadata(Txn *txn, int64_t gallery, const Subject *subject,
+                                const char *metadata) {
+    if (g_str_equal(subject->metadata, metadata))
+        return;
+    store_remove_terms(txn->db, gallery, subject->ref, subject->metadata);
+    store_add_terms(txn->db, gallery, subject->ref, metadata);
+    db_run(txn->db, "UPDATE subjects SET metadata = ?2 WHERE id = ?1", as_integer(subject->ref),
+           as_text(metadata));
+    store_log_change(txn, (Change){CHANGE_METADATA, gallery, 0, subject->ref});
+}
+
+void store_delete_subject(Db *db, int64_t gallery, const Subject *subject) {
+    store_remove_terms(db, gallery, subject->ref, subject->metadata);
+    db_run(db, "DELETE FROM subjects WHERE id = ?1", as_integer(subject->ref));
+}
+
+void store_drop_if_empty(Db *db, int64_t gallery, int64_t id) {
+    db_query(db,
+             SELECT_SUBJECTS "WHERE id = ?1 AND NOT EXISTS "
+                             "(SELECT 1 FROM templates WHERE subject = ?1)",
+             as_integer(id));
+    g_autoptr(Subject) subject = NULL;
+    read_subjects(db, 1, &subject);
+    if (!subject)
+        return;
+    store_delete_subject(db, gallery, subject);
+    store_add_to_counts(db, gallery, -1, 0);
+}

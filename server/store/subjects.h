@@ -1,0 +1,32 @@
+/* The table of subjects. The callers keep the galleries' counts. */
+#pragma once
+
+#include "server/store/rows.h"
+#include "server/store/store.h"
+
+/* found[i] is the Subject called names[i], or NULL. Templates are not counted. */
+void store_find_subjects(Db *db, int64_t gallery, const char *const *names, size_t count,
+                         Subject **found);
+Subject *store_find_subject(Db *db, int64_t gallery, const char *name);
+/* Fails the transaction with CF_ERROR_NOT_FOUND if there is none. */
+Subject *store_need_subject(Db *db, int64_t gallery, const char *name);
+/* As store_find_subjects(), by id. */
+void store_get_subjects(Db *db, const int64_t *ids, size_t count, Subject **found);
+
+/* The ids of those called `name` in one gallery, or (0) in all. */
+GArray *store_subjects_named(Db *db, int64_t gallery, const char *name);
+
+void store_count_templates(Db *db, Subject *const *subjects, size_t count);
+
+/* Starts a query whose rows are the id and name of `limit` subjects, by name. */
+void store_query_names(Db *db, int64_t gallery, const char *after, size_t limit);
+
+/* Sets `subject->ref`. */
+void store_add_subject(Txn *txn, int64_t gallery, Subject *subject);
+void store_rename_subject(Db *db, int64_t id, const char *name);
+void store_set_subject_metadata(Txn *txn, int64_t gallery, const Subject *subject,
+                                const char *metadata);
+
+/* Deletes a subject that has no templates left, and counts that; else does nothing. */
+void store_drop_if_empty(Db *db, int64_t gallery, int64_t id);
+void store_delete_subject(Db *db, int64_t gallery, const Subject *subject);
