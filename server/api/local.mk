@@ -1,0 +1,13 @@
+libserver_a_SOURCES += server/api/access.c server/api/access.h server/api/api.c \
+    server/api/api.h server/api/arguments.c server/api/arguments.h server/api/audit.c \
+    server/api/backup.c server/api/base64.c server/api/base64.h server/api/budget.c \
+    server/api/budget.h server/api/call.c server/api/call.h server/api/enroll.c \
+    server/api/errors.c server/api/errors.h server/api/export.c server/api/faces.c \
+    server/api/forms.c server/api/forms.h server/api/galleries.c server/api/handlers.h \
+    server/api/identify.c server/api/import.c server/api/json_reader.c server/api/json_reader.h \
+    server/api/json_writer.c server/api/json_writer.h server/api/keys.c server/api/metrics.c \
+    server/api/metrics.h server/api/models.c server/api/pages.c server/api/parameters.c \
+    server/api/parameters.h server/api/routes.c server/api/routes.h server/api/routing.c \
+    server/api/sample.c server/api/sample.h server/api/scope.c server/api/scope.h \
+    server/api/span.h server/api/status.c server/api/subjects.c server/api/values.c \
+    server/api/values.h server/api/verdict.c server/api/verdict.h server/api/verify.c

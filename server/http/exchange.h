@@ -44,7 +44,8 @@ typedef struct {
     HttpRequest request;
     HttpIntake intake;
     HttpReply reply;
-    void *call; /* the application's own state */
+    int64_t queued; /* when it last went to the workers, on the monotonic clock */
+    void *call;     /* the application's own state */
 } HttpExchange;
 
 typedef enum { HTTP_BODY_TOO_LARGE, HTTP_QUEUE_FULL, HTTP_MEMORY_FULL, HTTP_STOPPING } HttpRefusal;
@@ -68,7 +69,7 @@ typedef struct {
 /* Takes `body` over, and replaces any earlier one. `type` must outlive the reply. */
 void http_reply_set(HttpReply *reply, unsigned status, const char *type, GBytes *body);
 
-/* `name` must outlive the reply; `value` is copied. */
+/* `name` must outlive the reply; `value` is copied. The first value of a name stays. */
 void http_reply_add_header(HttpReply *reply, const char *name, const char *value);
 
 void http_reply_clear(HttpReply *reply);

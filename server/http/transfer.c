@@ -94,6 +94,7 @@ static bool hand_to_worker(Transfer *transfer, void (*run)(void *transfer)) {
     if (!workers_reserve(lane, transfer->has_worked))
         return false;
     transfer->has_worked = true;
+    transfer->exchange.queued = g_get_monotonic_time();
     transfer->job = (Job){.run = run, .argument = transfer};
     deadline_lift(&transfer->client->deadline);
     MHD_suspend_connection(transfer->connection);

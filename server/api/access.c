@@ -1,0 +1,109 @@
+#include "server/api/access.h"
+
+#include <pthread.h>
+#include <sodium.h>
+
+enum { SECRET_BYTES = 24 };
+
+char *access_new_secret(void) {
+    uint8_t bytes[SECRET_BYTES];
+    char digits[2 * SECRET_BYTES + 1];
+    randombytes_buf(bytes, sizeof bytes);
+    return g_strconcat("cf_", sodium_bin2hex(digits, sizeof digits, bytes, sizeof bytes), NULL);
+}
+
+Key *access_authenticate(Service *service, const char *authorization, GError **error) {
+    Span rest = span_of(authorization ? authorization : "");
+    if (!span_is_any_case(span_cut(&rest, ' '), "Bearer") || !span_trim(rest).size)
+        return cf_fail_null(error, (CfStatus)API_UNAUTHORIZED,
+                            "a key is required: send the header \"Authorization: Bearer KEY\"");
+    g_autofree char *secret = span_copy(span_trim(rest));
+    g_autoptr(GError) cause = NULL;
+    Key *key = key_find(service, secret, &cause);
+    if (key)
+        return key;
+    if (cause->code == CF_ERROR_NOT_FOUND)
+        return cf_fail_null(error, (CfStatus)API_UNAUTHORIZED, "the key is unknown or revoked");
+    return cf_fail_null(error, CF_ERROR_UNAVAILABLE, "the daemon is out of step with its database");
+}
+
+bool access_check_route(const Key *key, const Route *route, GError **error) {
+    if (!scope_allows(scope_named(key->scope), route->scope))
+        return api_fail(error, API_FORBIDDEN, "%s %s needs the scope %s, and this key has %s",
+                        route->method, route->path, SCOPE_NAMES[route->scope], key->scope);
+    return !(route->whole_service && key->galleries) ||
+           api_fail(error, API_FORBIDDEN, "%s %s needs a key that is not limited to some galleries",
+                    route->method, route->path);
+}
+
+bool access_check_arguments(const Key *key, const Arguments *arguments, GError **error) {
+    Scope scope = scope_named(key->scope);
+    for (Parameter parameter = 0; parameter < PARAMETER_COUNT; parameter++)
+        if (argument_given(arguments, parameter) &&
+            !scope_allows(scope, PARAMETERS[parameter].scope))
+            return api_fail(error, API_FORBIDDEN, "%s: a key with the scope %s may not send it",
+                            PARAMETERS[parameter].name, key->scope);
+    return true;
+}
+
+bool access_allows_gallery(const Key *key, const char *gallery) {
+    return !key->galleries || g_strv_contains((const char *const *)key->galleries, gallery);
+}
+
+bool access_has_administrator(Service *service, const char *except) {
+    g_autoptr(GPtrArray) keys = key_list(service);
+    for (size_t i = 0; i < keys->len; i++) {
+        const Key *key = keys->pdata[i];
+        if (!key->revoked && !key->galleries && scope_named(key->scope) == SCOPE_ADMIN &&
+            g_strcmp0(key->name, except) != 0)
+            return true;
+    }
+    return false;
+}
+
+typedef struct {
+    int64_t key, filled;
+    double tokens;
+} Bucket;
+
+struct Limiter {
+    pthread_mutex_t lock;
+    GHashTable *buckets;
+};
+
+Limiter *limiter_new(void) {
+    Limiter *limiter = g_new0(Limiter, 1);
+    pthread_mutex_init(&limiter->lock, NULL);
+    limiter->buckets = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    return limiter;
+}
+
+void limiter_free(Limiter *limiter) {
+    g_hash_table_unref(limiter->buckets);
+    pthread_mutex_destroy(&limiter->lock);
+    g_free(limiter);
+}
+
+static Bucket *filled_bucket(Limiter *limiter, const Key *key, int64_t now) {
+    double capacity = MAX(key->rate, 1);
+    Bucket *bucket = g_hash_table_lookup(limiter->buckets, &key->id);
+    if (!bucket) {
+        bucket = g_memdup2(&(Bucket){key->id, now, capacity}, sizeof *bucket);
+        g_hash_table_insert(limiter->buckets, &bucket->key, bucket);
+    }
+    double seconds = (double)(now - bucket->filled) / G_USEC_PER_SEC;
+    bucket->tokens = MIN(capacity, bucket->tokens + seconds * key->rate);
+    bucket->filled = now;
+    return bucket;
+}
+
+double limiter_take(Limiter *limiter, const Key *key, int64_t now) {
+    if (key->rate <= 0)
+        return 0;
+    pthread_mutex_lock(&limiter->lock);
+    Bucket *bucket = filled_bucket(limiter, key, now);
+    double wait = MAX(0, (1 - bucket->tokens) / key->rate);
+    bucket->tokens -= wait == 0;
+    pthread_mutex_unlock(&limiter->lock);
+    return wait;
+}

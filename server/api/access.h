@@ -1,0 +1,26 @@
+/* Who may do what, and how often. All of it works from memory. */
+#pragma once
+
+#include "server/api/routes.h"
+#include "server/gallery/keys.h"
+
+char *access_new_secret(void);
+
+/* The key in an Authorization header, which may be NULL. */
+Key *access_authenticate(Service *service, const char *authorization, GError **error);
+
+bool access_check_route(const Key *key, const Route *route, GError **error);
+bool access_check_arguments(const Key *key, const Arguments *arguments, GError **error);
+bool access_allows_gallery(const Key *key, const char *gallery);
+
+/* Whether a key in force can manage the others, leaving out the one named `except` (or NULL). */
+bool access_has_administrator(Service *service, const char *except);
+
+/* A token bucket for each key, which holds one second's worth of requests, and at least one. */
+typedef struct Limiter Limiter;
+
+Limiter *limiter_new(void);
+void limiter_free(Limiter *limiter);
+
+/* 0 if the request may go ahead; otherwise the seconds to wait. `now` is in microseconds. */
+double limiter_take(Limiter *limiter, const Key *key, int64_t now);

@@ -1,0 +1,261 @@
+/* The path of every request: admitted from its headers, read and handled on a worker, and then
+ * audited, counted, logged and freed in finish(). */
+#include "server/api/call.h"
+#include "server/api/handlers.h"
+#include "server/gallery/galleries.h"
+#include "server/log.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <sodium.h>
+#include <stdio.h>
+
+Api *api_new(Service *service, const HttpServer *server, const ApiSettings *settings) {
+    Api *api = g_new0(Api, 1);
+    api->service = service;
+    api->server = server;
+    api->settings = settings;
+    api->limiter = limiter_new();
+    api->metrics = metrics_new();
+    budget_init(&api->pictures, settings->picture_memory);
+    api->started = g_get_real_time();
+    api->next_request = (uint64_t)randombytes_random() << 32; /* distinct across daemons */
+    return api;
+}
+
+void api_free(Api *api) {
+    budget_destroy(&api->pictures);
+    metrics_free(api->metrics);
+    limiter_free(api->limiter);
+    g_free(api);
+}
+
+static Call *call_new(Api *api, HttpExchange *exchange) {
+    Call *call = exchange->call = g_new0(Call, 1);
+    call->api = api;
+    call->service = api->service;
+    call->exchange = exchange;
+    call->started = g_get_monotonic_time();
+    snprintf(call->id, sizeof call->id, "%016" PRIx64, api->next_request++);
+    http_reply_add_header(&exchange->reply, "X-Request-Id", call->id);
+    http_reply_add_header(&exchange->reply, "Cache-Control", "no-store");
+    http_reply_add_header(&exchange->reply, "X-Content-Type-Options", "nosniff");
+    return call;
+}
+
+static bool find_route(Call *call, GError **error) {
+    Span target = span_of(call->exchange->request.target), path = span_cut(&target, '?');
+    call->route = route_find(call->exchange->request.method, path, error);
+    if (call->route)
+        return true;
+    g_autofree char *methods = route_methods(path);
+    if (*methods)
+        http_reply_add_header(&call->exchange->reply, "Allow", methods);
+    return false;
+}
+
+static bool check_rate(Call *call, GError **error) {
+    double wait = limiter_take(call->api->limiter, call->key, call->started);
+    if (wait == 0)
+        return true;
+    g_autofree char *seconds = g_strdup_printf("%.0f", ceil(MIN(wait, G_MAXINT32)));
+    http_reply_add_header(&call->exchange->reply, "Retry-After", seconds);
+    return api_fail(error, API_RATE_LIMITED, "this key may make %g requests a second",
+                    call->key->rate);
+}
+
+/* Requests with no key, or over their rate, are logged but not audited: they could fill the disk.
+ */
+static bool authorize(Call *call, GError **error) {
+    call->key = access_authenticate(call->service, call->exchange->request.authorization, error);
+    if (!call->key || !check_rate(call, error))
+        return false;
+    call->scope = scope_named(call->key->scope);
+    call->audit =
+        (Audit){.key = call->key->name, .action = call->route->action, .request = call->id};
+    return access_check_route(call->key, call->route, error);
+}
+
+static bool plan_intake(Call *call, GError **error) {
+    const char *encoding = call->exchange->request.content_encoding;
+    if (encoding && g_ascii_strcasecmp(encoding, "identity") != 0)
+        return api_fail(error, API_UNSUPPORTED_ENCODING, "send the body with no Content-Encoding");
+    const size_t limits[] = {
+        [BODY_FIELDS] = FIELDS_BODY_LIMIT,
+        [BODY_PICTURES] = call->api->settings->max_body,
+        [BODY_MODEL] = call->api->settings->max_model,
+        [BODY_LINES] = LINE_LIMIT,
+    };
+    const Route *route = call->route;
+    call->exchange->intake =
+        (HttpIntake){route->lane, limits[route->body], route->body == BODY_LINES};
+    return true;
+}
+
+static void admit(HttpExchange *exchange, void *api) {
+    Call *call = call_new(api, exchange);
+    g_autoptr(GError) error = NULL;
+    bool admitted =
+        find_route(call, &error) &&
+        (call->route->scope == SCOPE_PUBLIC ? call->route->handle(call, &error)
+                                            : authorize(call, &error) && plan_intake(call, &error));
+    if (!admitted)
+        reply_error(call, error);
+}
+
+/* A streamed body is stored in batches, so its failure must say how much was kept. */
+static void fail(Call *call, const GError *error) {
+    if (!call->exchange->intake.streamed) {
+        reply_error(call, error);
+        return;
+    }
+    g_autofree char *kept = call->stream.lines
+                                ? g_strdup_printf("lines 1 to %zu were", call->stream.lines)
+                                : g_strdup("nothing was");
+    g_autoptr(GError) whole =
+        g_error_new(error->domain, error->code, "%s; %s imported", error->message, kept);
+    reply_error(call, whole);
+}
+
+static void refuse(HttpExchange *exchange, HttpRefusal reason) {
+    g_autoptr(GError) error = NULL;
+    if (reason == HTTP_BODY_TOO_LARGE)
+        cf_set_error(&error, CF_ERROR_TOO_LARGE, "%s is larger than the limit of %zu bytes",
+                     exchange->intake.streamed ? "a line" : "the body",
+                     exchange->intake.body_limit);
+    else if (reason == HTTP_STOPPING)
+        cf_set_error(&error, CF_ERROR_UNAVAILABLE, "the daemon is stopping");
+    else
+        cf_set_error(&error, (CfStatus)API_BUSY, "the %s is full; try again shortly",
+                     reason == HTTP_QUEUE_FULL ? "queue" : "memory for request bodies");
+    fail(exchange->call, error);
+}
+
+/* Two pictures are compared with no gallery, and erasing everywhere concerns all of them. */
+static bool uses_one_gallery(const Call *call) {
+    if (call->route->handle == handle_verify)
+        return call_has(call, P_SUBJECT);
+    return call->route->parameters & TAKES(GALLERY) && !call_flag(call, P_ALL_GALLERIES);
+}
+
+static bool choose_gallery(Call *call, GError **error) {
+    if (!uses_one_gallery(call))
+        return true;
+    const char *gallery = call_has(call, P_GALLERY) ? call_text(call, P_GALLERY) : DEFAULT_GALLERY;
+    call->audit.gallery = gallery;
+    if (!access_allows_gallery(call->key, gallery))
+        return api_fail(error, API_FORBIDDEN, "gallery: this key may not use \"%s\"", gallery);
+    call->gallery = gallery;
+    return true;
+}
+
+/* A slow upload or a long queue must not outlast the revocation of its key. */
+static bool check_key_again(const Call *call, GError **error) {
+    g_autoptr(Key) key =
+        access_authenticate(call->service, call->exchange->request.authorization, error);
+    return key;
+}
+
+static bool prepare(Call *call, GError **error) {
+    if (!check_key_again(call, error))
+        return false;
+    if (call->engine)
+        return true; /* a later batch of a streamed body */
+    int64_t since = call->exchange->queued;
+    call_time_stage(call, STAGE_QUEUE, &since);
+    call->engine = service_engine(call->service);
+    bool ready =
+        route_read_arguments(call->route, &call->exchange->request, &call->arguments, error) &&
+        access_check_arguments(call->key, &call->arguments, error) && choose_gallery(call, error);
+    call_time_stage(call, STAGE_PARSE, &since);
+    return ready;
+}
+
+static size_t consume(HttpExchange *exchange) {
+    g_autoptr(GError) error = NULL;
+    size_t used = 0;
+    if (!prepare(exchange->call, &error) || !import_lines(exchange->call, &used, &error))
+        fail(exchange->call, error);
+    return used;
+}
+
+/* A picture that met a change of model half-way is simply measured again. */
+static bool can_start_over(Call *call, const GError *error) {
+    ParameterSet tied = TAKES(EMBEDDING) | TAKES(REFERENCE_EMBEDDING) | TAKES(MODEL);
+    if (error->code != CF_ERROR_WRONG_MODEL || call->route->body != BODY_PICTURES ||
+        call->arguments.given & tied)
+        return false;
+    g_autoptr(Engine) former = call->engine;
+    call->engine = service_engine(call->service);
+    return call->engine != former;
+}
+
+static bool handle(Call *call, GError **error) {
+    while (!call->route->handle(call, error)) {
+        if (!can_start_over(call, *error))
+            return false;
+        g_clear_error(error);
+    }
+    return true;
+}
+
+static void audit(Call *call) {
+    if (call->audited || !call->audit.action || (call->route->unaudited && !call->failure))
+        return;
+    if (call->failure) {
+        call->audit.outcome = call->failure->code;
+        call->audit.recorded = false; /* an import may fail after batches that were recorded */
+    }
+    audit_record(call->service, &call->audit);
+    call->audited = true;
+}
+
+static void respond(HttpExchange *exchange) {
+    Call *call = exchange->call;
+    g_autoptr(GError) error = NULL;
+    if (!prepare(call, &error) || !handle(call, &error))
+        fail(call, error);
+    audit(call);
+}
+
+static HttpPiece produce(HttpExchange *exchange, GBytes **piece) {
+    Call *call = exchange->call;
+    g_autoptr(GError) error = NULL;
+    HttpPiece outcome =
+        check_key_again(call, &error) ? export_piece(call, piece, &error) : HTTP_PIECE_FAILED;
+    if (error) {
+        call->failure = error_spec(error);
+        log_write(LEVEL_ERROR, "id=%s the export is cut short: %s", call->id, error->message);
+    }
+    return outcome;
+}
+
+/* The route's pattern stands for the URL, which may hold a subject's name. */
+static void log_call(const Call *call, bool delivered, int64_t duration) {
+    const Route *route = call->route;
+    log_write(LEVEL_REQUEST,
+              "id=%s peer=%s key=%" PRId64 " route=\"%s %s\" status=%u ms=%.2f%s%s%s", call->id,
+              call->exchange->request.peer, call->key ? call->key->id : 0,
+              route ? route->method : "-", route ? route->path : "-", call->exchange->reply.status,
+              (double)duration / 1000, call->failure ? " error=" : "",
+              call->failure ? call->failure->code : "", delivered ? "" : " delivered=no");
+}
+
+static void finish(HttpExchange *exchange, bool delivered) {
+    Call *call = exchange->call;
+    int64_t duration = g_get_monotonic_time() - call->started;
+    if (exchange->reply.status)
+        metrics_add_request(call->api->metrics, call->route, call->failure, duration);
+    else
+        call->audit.outcome = "abandoned";
+    audit(call);
+    log_call(call, delivered, duration);
+    arguments_clear(&call->arguments);
+    g_clear_pointer(&call->engine, engine_unref);
+    g_clear_pointer(&call->key, key_unref);
+    g_free(call);
+}
+
+HttpApplication api_application(Api *api) {
+    return (HttpApplication){admit, refuse, finish, consume, respond, produce, api};
+}

@@ -1,0 +1,75 @@
+#include "server/api/call.h"
+
+#include "server/log.h"
+
+#include <inttypes.h>
+
+enum { REPLY_RESERVE = 2000 };
+
+void call_time_stage(const Call *call, Stage stage, int64_t *since) {
+    int64_t now = g_get_monotonic_time();
+    metrics_add_stage(call->api->metrics, stage, now - *since);
+    *since = now;
+}
+
+bool call_cursor(const Call *call, int64_t *cursor, GError **error) {
+    const char *after = call_text(call, P_AFTER);
+    *cursor = 0;
+    return !after || !*after || g_ascii_string_to_signed(after, 10, 0, G_MAXINT64, cursor, NULL) ||
+           cf_fail(error, CF_ERROR_INVALID, "after: must be the `next` of the page before");
+}
+
+GString *reply_begin(void) {
+    return g_string_append_c(g_string_sized_new(REPLY_RESERVE), '{');
+}
+
+bool reply_send(Call *call, unsigned status, GString *json) {
+    g_string_append(json, "}\n");
+    http_reply_set(&call->exchange->reply, status, "application/json",
+                   g_string_free_to_bytes(json));
+    return true;
+}
+
+bool reply_send_nothing(Call *call) {
+    http_reply_set(&call->exchange->reply, 204, NULL, NULL);
+    return true;
+}
+
+void reply_put_list(GString *json, const char *name, const GPtrArray *items, PutMembers put) {
+    json_open(json, name, '[');
+    for (size_t i = 0; items && i < items->len; i++) {
+        json_open(json, NULL, '{');
+        put(json, items->pdata[i]);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+const void *reply_page_end(const Call *call, const GPtrArray *page) {
+    return page->len == call_number(call, P_LIMIT) ? page->pdata[page->len - 1] : NULL;
+}
+
+void reply_put_cursor(GString *json, int64_t cursor) {
+    g_autofree char *text = cursor ? g_strdup_printf("%" PRId64, cursor) : NULL;
+    json_put_text(json, "next", text);
+}
+
+void reply_error(Call *call, const GError *error) {
+    call->failure = error_spec(error);
+    unsigned status = call->failure->status;
+    HttpReply *reply = &call->exchange->reply;
+    if (status == 401)
+        http_reply_add_header(reply, "WWW-Authenticate", "Bearer");
+    if (status == 503)
+        http_reply_add_header(reply, "Retry-After", "1");
+    /* The messages of clients' own mistakes stay out of the log, since they may quote a name. */
+    if (status >= 500 && status != 503)
+        log_write(LEVEL_ERROR, "id=%s %s", call->id, error->message);
+    g_autofree char *message = g_utf8_make_valid(error->message, -1);
+    GString *json = reply_begin();
+    json_open(json, "error", '{');
+    json_put_text(json, "code", call->failure->code);
+    json_put_text(json, "message", message);
+    json_close(json, '}');
+    reply_send(call, status, json);
+}

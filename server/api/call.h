@@ -1,0 +1,93 @@
+/* One request, as handlers see it. */
+#pragma once
+
+#include "server/api/access.h"
+#include "server/api/api.h"
+#include "server/api/budget.h"
+#include "server/api/json_writer.h"
+#include "server/api/metrics.h"
+#include "server/api/routes.h"
+
+#include <stdatomic.h>
+
+struct Api {
+    Service *service;
+    const HttpServer *server;
+    const ApiSettings *settings;
+    Limiter *limiter;
+    Metrics *metrics;
+    Budget pictures;
+    int64_t started;
+    _Atomic uint64_t next_request;
+};
+
+enum { REQUEST_ID_SIZE = 17 };
+
+struct Call {
+    Api *api;
+    Service *service;
+    HttpExchange *exchange;
+    char id[REQUEST_ID_SIZE];
+    int64_t started; /* monotonic */
+    const Route *route;
+    Key *key;
+    Scope scope;
+    Arguments arguments;
+    const char *gallery; /* set where the route takes one, once the key is known to allow it */
+    Engine *engine;
+    Audit audit;
+    bool audited;
+    const ErrorSpec *failure;
+    struct {
+        int64_t cursor;
+        size_t lines, added, repeated;
+    } stream; /* how far an export or import is */
+};
+
+static inline const char *call_text(const Call *call, Parameter parameter) {
+    return argument_text(&call->arguments, parameter);
+}
+
+static inline double call_number(const Call *call, Parameter parameter) {
+    return argument_number(&call->arguments, parameter);
+}
+
+static inline bool call_flag(const Call *call, Parameter parameter) {
+    return argument_flag(&call->arguments, parameter);
+}
+
+static inline bool call_has(const Call *call, Parameter parameter) {
+    return argument_given(&call->arguments, parameter);
+}
+
+/* Whether the key may learn more than a decision. */
+static inline bool call_sees_scores(const Call *call) {
+    return scope_allows(call->scope, SCOPE_SEARCH);
+}
+
+/* Counts the time since `*since` towards a stage, and starts the next. */
+void call_time_stage(const Call *call, Stage stage, int64_t *since);
+
+/* `after` of a list whose pages are numbered; 0 if it is absent. */
+bool call_cursor(const Call *call, int64_t *cursor, GError **error);
+
+/* An object that is open for members. */
+GString *reply_begin(void);
+
+/* Closes the object, takes it over and makes it the reply. It gives true, for handlers. */
+bool reply_send(Call *call, unsigned status, GString *json);
+
+/* 204, and true. */
+bool reply_send_nothing(Call *call);
+
+/* Adds an array, each element an object that `put` fills. */
+typedef void (*PutMembers)(GString *json, const void *item);
+void reply_put_list(GString *json, const char *name, const GPtrArray *items, PutMembers put);
+
+/* The last item of a page that another may follow, or NULL. */
+const void *reply_page_end(const Call *call, const GPtrArray *page);
+
+/* `next` of a list whose pages are numbered; 0 is null. */
+void reply_put_cursor(GString *json, int64_t cursor);
+
+void reply_error(Call *call, const GError *error);

@@ -1,0 +1,102 @@
+#include "server/api/handlers.h"
+#include "server/api/sample.h"
+#include "server/api/verdict.h"
+#include "server/gallery/galleries.h"
+#include "server/gallery/records.h"
+
+#include <sodium.h>
+
+static void hash_field(crypto_generichash_state *state, const void *data, uint64_t size) {
+    crypto_generichash_update(state, (const uint8_t *)&size, sizeof size);
+    crypto_generichash_update(state, data, size);
+}
+
+static void hash_picture(crypto_generichash_state *state, GBytes *picture) {
+    if (picture)
+        hash_field(state, g_bytes_get_data(picture, NULL), g_bytes_get_size(picture));
+}
+
+/* What was sent, so that a retry is known even where it would now give another embedding. */
+static const uint8_t *fingerprint(const Call *call, const Sample *sample,
+                                  uint8_t out[FINGERPRINT_SIZE]) {
+    if (!call_has(call, P_ID) || !sample->faces->has_face)
+        return NULL;
+    const CfModel *model = call->engine->model;
+    const char *modality = model->modalities[sample->modality].name;
+    crypto_generichash_state state;
+    crypto_generichash_init(&state, NULL, 0, FINGERPRINT_SIZE);
+    hash_field(&state, modality, strlen(modality));
+    hash_field(&state, call->arguments.values[P_EYES].eyes, sizeof(float[4]));
+    hash_picture(&state, argument_bytes(&call->arguments, P_IMAGE));
+    for (int band = 0; band < model->recipe.band_count; band++)
+        hash_picture(&state, argument_band(&call->arguments, P_IMAGE, model->recipe.bands[band]));
+    crypto_generichash_final(&state, out, FINGERPRINT_SIZE);
+    return out;
+}
+
+/* Another subject whom the face matches. It is only advice, so a failed search gives none. Keys
+ * that may enrol may also search, so it tells them nothing new. */
+static const Candidate *find_duplicate(const Call *call, const Sample *sample, Found *found) {
+    Search search = {.probe = sample->faces->values, .top_k = 2};
+    Verdict verdict;
+    if (!call_flag(call, P_CHECK_DUPLICATE) ||
+        !verdict_search(call, search, sample->modality,
+                        call->api->settings->verify_false_match_rate, found, &verdict, NULL))
+        return NULL;
+    for (size_t i = 0; i < found->count; i++)
+        if (!g_str_equal(found->candidates[i].subject, call_text(call, P_SUBJECT)))
+            return verdict_accepts(&verdict, found->candidates[i].score) ? &found->candidates[i]
+                                                                         : NULL;
+    return NULL;
+}
+
+static bool store(Call *call, const Sample *sample, Enrolled *enrolled, GError **error) {
+    uint8_t hash[FINGERPRINT_SIZE];
+    Record record = {
+        .id = call_text(call, P_ID),
+        .subject = call_text(call, P_SUBJECT),
+        .modality = sample->modality,
+        .embedding = sample->faces->values,
+        .metadata = call_text(call, P_METADATA),
+        .template_metadata = call_text(call, P_TEMPLATE_METADATA),
+        .crop = sample->crop,
+        .fingerprint = fingerprint(call, sample, hash),
+    };
+    Destination to = {call->engine, call->gallery, .create_gallery = true};
+    int64_t since = g_get_monotonic_time();
+    bool stored = record_enrol(call->service, &to, &record, enrolled, &call->audit, error);
+    call_time_stage(call, STAGE_STORE, &since);
+    return stored;
+}
+
+static void put_duplicate(GString *json, const Candidate *duplicate) {
+    if (!duplicate) {
+        json_put_raw(json, "duplicate_of", NULL);
+        return;
+    }
+    json_open(json, "duplicate_of", '{');
+    json_put_text(json, "subject", duplicate->subject);
+    json_put_number(json, "score", duplicate->score);
+    json_close(json, '}');
+}
+
+bool handle_enroll(Call *call, GError **error) {
+    g_auto(Sample) sample = {.call = call,
+                             .source = &SOURCE_MAIN,
+                             .purpose = PURPOSE_ENROLMENT,
+                             .wants_crop = gallery_keeps_crops(call->service, call->gallery)};
+    Enrolled enrolled = {0};
+    if (!sample_measure(&sample, error) || !store(call, &sample, &enrolled, error))
+        return false;
+    g_autofree char *id = enrolled.id;
+    g_auto(Found) found = {0};
+    GString *json = reply_begin();
+    json_put_text(json, "id", id);
+    json_put_text(json, "subject", call_text(call, P_SUBJECT));
+    json_put_text(json, "gallery", call->gallery);
+    json_put_text(json, "modality", call->engine->model->modalities[sample.modality].name);
+    json_put_bool(json, "repeated", enrolled.repeated);
+    put_duplicate(json, find_duplicate(call, &sample, &found));
+    put_embedded_face(json, "face", sample.faces);
+    return reply_send(call, enrolled.repeated ? 200 : 201, json);
+}

@@ -1,0 +1,70 @@
+/* /detect and /embed, and how a face looks in every reply. */
+#include "server/api/handlers.h"
+#include "server/api/sample.h"
+
+static void put_points(GString *json, const char *name, const CfPoint *points, int count) {
+    json_open(json, name, '[');
+    for (int i = 0; i < count; i++) {
+        json_put_rounded(json, NULL, points[i].x);
+        json_put_rounded(json, NULL, points[i].y);
+    }
+    json_close(json, ']');
+}
+
+static void put_quality(GString *json, const CfQuality *quality) {
+    json_open(json, "quality", '{');
+    json_put_rounded(json, "size", quality->size);
+    json_put_rounded(json, "sharpness", quality->sharpness);
+    json_put_rounded(json, "yaw", quality->yaw);
+    json_put_rounded(json, "roll", quality->roll);
+    json_close(json, '}');
+}
+
+void put_face(GString *json, const char *name, const CfFace *face) {
+    json_open(json, name, '{');
+    put_points(json, "box", (CfPoint[]){{face->x, face->y}, {face->width, face->height}}, 2);
+    put_points(json, "eyes", face->points, 2);
+    json_open(json, "landmarks", '[');
+    for (int i = 0; i < CF_LANDMARKS; i++)
+        put_points(json, NULL, &face->points[i], 1);
+    json_close(json, ']');
+    json_put_bool(json, "from_eyes", face->from_eyes);
+    json_put_rounded(json, "confidence", face->confidence);
+    put_quality(json, &face->quality);
+    json_close(json, '}');
+}
+
+void put_embedded_face(GString *json, const char *name, const Embedded *embedded) {
+    if (embedded->has_face)
+        put_face(json, name, &embedded->face);
+    else
+        json_put_raw(json, name, NULL);
+}
+
+bool handle_detect(Call *call, GError **error) {
+    int width, height;
+    g_autoptr(GArray) faces = sample_detect(call, &width, &height, error);
+    if (!faces)
+        return false;
+    GString *json = reply_begin();
+    json_put_integer(json, "width", width);
+    json_put_integer(json, "height", height);
+    json_open(json, "faces", '[');
+    for (size_t i = 0; i < faces->len; i++)
+        put_face(json, NULL, &g_array_index(faces, CfFace, i));
+    json_close(json, ']');
+    return reply_send(call, 200, json);
+}
+
+bool handle_embed(Call *call, GError **error) {
+    g_auto(Sample) sample = {.call = call, .source = &SOURCE_MAIN, .purpose = PURPOSE_PROBE};
+    if (!sample_measure(&sample, error))
+        return false;
+    const CfModel *model = call->engine->model;
+    GString *json = reply_begin();
+    json_put_text(json, "model", model->id);
+    json_put_text(json, "modality", model->modalities[sample.modality].name);
+    json_put_base64(json, "embedding", sample.faces->values, model->dimension * sizeof(float));
+    put_embedded_face(json, "face", sample.faces);
+    return reply_send(call, 200, json);
+}

@@ -1,0 +1,30 @@
+/* One function for each route, grouped by the file that has it. Each sets the reply or fails. */
+#pragma once
+
+#include "server/api/routes.h"
+
+typedef bool Handler(Call *call, GError **error);
+
+Handler handle_identify;
+Handler handle_verify;
+Handler handle_enroll;
+Handler handle_detect, handle_embed;
+Handler handle_list_subjects, handle_get_subject, handle_edit_subject, handle_delete_subject,
+    handle_merge_subject;
+Handler handle_list_templates, handle_get_template, handle_get_crop, handle_edit_template,
+    handle_delete_template;
+Handler handle_list_galleries, handle_get_gallery, handle_put_gallery, handle_delete_gallery;
+Handler handle_export;
+Handler handle_import;
+Handler handle_get_model, handle_switch_model, handle_get_switch, handle_cancel_switch;
+Handler handle_backup;
+Handler handle_whoami, handle_list_keys, handle_add_key, handle_revoke_key;
+Handler handle_list_audit;
+Handler handle_status, handle_metrics, handle_health;
+Handler handle_console, handle_console_file, handle_openapi;
+
+/* Imports the whole lines of the body so far, and says how many bytes they were. */
+bool import_lines(Call *call, size_t *used, GError **error);
+
+/* The next piece of an export. */
+HttpPiece export_piece(Call *call, GBytes **piece, GError **error);

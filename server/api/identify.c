@@ -1,0 +1,142 @@
+#include "core/search/sparse.h"
+#include "server/api/handlers.h"
+#include "server/api/sample.h"
+#include "server/api/verdict.h"
+
+#include <math.h>
+
+typedef struct {
+    const Candidate *candidate;
+    float residual; /* not a number without the sparse classifier */
+} Rank;
+
+/* The outcome for one face. */
+typedef struct {
+    Found found;
+    Verdict verdict;
+    Rank *ranks;
+    size_t count;
+} Answer;
+
+static void answer_clear(Answer *answer) {
+    found_clear(&answer->found);
+    g_free(answer->ranks);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Answer, answer_clear)
+
+/* Candidates lie in the order of their cosines, so their addresses break ties. */
+static int by_residual(const void *first, const void *second) {
+    const Rank *a = first, *b = second;
+    if (a->residual != b->residual)
+        return a->residual < b->residual ? -1 : 1;
+    return (a->candidate > b->candidate) - (a->candidate < b->candidate);
+}
+
+static void rank_by_residual(const Call *call, const float *probe, Answer *answer) {
+    const Found *found = &answer->found;
+    size_t dimension = call->engine->model->dimension;
+    g_autofree float *unit = g_memdup2(probe, dimension * sizeof *probe);
+    g_autofree float *residuals = g_new(float, found->count);
+    cf_normalize(unit, dimension);
+    cf_sparse_residuals(unit, &found->vectors.values, found->vectors.owners, found->count,
+                        residuals);
+    for (size_t i = 0; i < found->count; i++)
+        answer->ranks[i].residual = residuals[i];
+    qsort(answer->ranks, found->count, sizeof(Rank), by_residual);
+}
+
+static bool answer_face(const Call *call, const cJSON *filter, int modality, const float *probe,
+                        Answer *answer, GError **error) {
+    size_t top_k = call_sees_scores(call) ? (size_t)call_number(call, P_TOP_K) : 1;
+    size_t shortlist =
+        argument_is(&call->arguments, P_CLASSIFIER, "sparse") ? CF_SPARSE_SHORTLIST : 0;
+    Search search = {.probe = probe,
+                     .top_k = MAX(top_k, shortlist),
+                     .filter = filter,
+                     .vector_limit = shortlist};
+    if (!verdict_search(call, search, modality, call->api->settings->identify_false_match_rate,
+                        &answer->found, &answer->verdict, error))
+        return false;
+    answer->count = MIN(top_k, answer->found.count);
+    answer->ranks = g_new(Rank, answer->found.count);
+    for (size_t i = 0; i < answer->found.count; i++)
+        answer->ranks[i] = (Rank){&answer->found.candidates[i], NAN};
+    if (shortlist && answer->count)
+        rank_by_residual(call, probe, answer);
+    return true;
+}
+
+static const Candidate *match_of(const Answer *answer) {
+    const Candidate *best = answer->count ? answer->ranks[0].candidate : NULL;
+    return best && verdict_accepts(&answer->verdict, best->score) ? best : NULL;
+}
+
+static void put_candidate(GString *json, const CfModel *model, const Rank *rank) {
+    const Candidate *candidate = rank->candidate;
+    json_open(json, NULL, '{');
+    json_put_text(json, "subject", candidate->subject);
+    json_put_number(json, "score", candidate->score);
+    if (!isnan(rank->residual))
+        json_put_number(json, "residual", rank->residual);
+    json_put_text(json, "template", candidate->template_id);
+    json_put_text(json, "modality", model->modalities[candidate->modality].name);
+    json_put_raw(json, "metadata", candidate->metadata);
+    json_close(json, '}');
+}
+
+static void put_answer(GString *json, const Call *call, const Answer *answer,
+                       const Embedded *probe) {
+    const Candidate *match = match_of(answer);
+    json_put_text(json, "match", match ? match->subject : NULL);
+    put_verdict(json, call, &answer->verdict);
+    if (!call_sees_scores(call))
+        return;
+    json_put_integer(json, "searched", (int64_t)answer->found.searched);
+    json_open(json, "candidates", '[');
+    for (size_t i = 0; i < answer->count; i++)
+        put_candidate(json, call->engine->model, &answer->ranks[i]);
+    json_close(json, ']');
+    put_embedded_face(json, "face", probe);
+}
+
+/* The request's own entry is for the largest face; each further match gets another. */
+static void audit_answer(Call *call, const Answer *answer, bool is_largest) {
+    const Candidate *match = match_of(answer);
+    Audit further = call->audit, *entry = is_largest ? &call->audit : &further;
+    entry->outcome = match ? "match" : "no_match";
+    entry->subject = match ? match->subject_ref : 0;
+    if (match && !is_largest)
+        audit_record(call->service, entry);
+}
+
+/* The largest face answers at the top level, and again as the first of "faces". */
+static bool put_answers(GString *json, Call *call, const Sample *sample, GError **error) {
+    g_autoptr(cJSON) filter = cJSON_Parse(call_text(call, P_FILTER));
+    for (size_t i = 0; i < sample->count; i++) {
+        g_auto(Answer) answer = {0};
+        if (!answer_face(call, filter, sample->modality, sample->faces[i].values, &answer, error))
+            return false;
+        audit_answer(call, &answer, i == 0);
+        if (i == 0)
+            put_answer(json, call, &answer, sample->faces);
+        if (!sample->all_faces)
+            return true;
+        if (i == 0)
+            json_open(json, "faces", '[');
+        json_open(json, NULL, '{');
+        put_answer(json, call, &answer, &sample->faces[i]);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+    return true;
+}
+
+bool handle_identify(Call *call, GError **error) {
+    g_auto(Sample) sample = {.call = call,
+                             .source = &SOURCE_MAIN,
+                             .purpose = PURPOSE_PROBE,
+                             .all_faces = argument_is(&call->arguments, P_FACE, "all")};
+    g_autoptr(GString) json = reply_begin();
+    return sample_measure(&sample, error) && put_answers(json, call, &sample, error) &&
+           reply_send(call, 200, g_steal_pointer(&json));
+}

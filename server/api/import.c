@@ -1,0 +1,113 @@
+/* NDJSON of any length, stored a few megabytes at a time. Each batch is all or nothing. */
+#include "server/api/handlers.h"
+#include "server/api/json_reader.h"
+#include "server/api/sample.h"
+#include "server/gallery/records.h"
+
+/* Each record points into the line of the same index. */
+typedef struct {
+    Arguments arguments;
+    size_t number;
+} Line;
+
+static void line_clear(void *line) {
+    arguments_clear(&((Line *)line)->arguments);
+}
+
+static int64_t time_of(const Arguments *line, Parameter parameter) {
+    return argument_given(line, parameter) ? line->values[parameter].time : 0;
+}
+
+static bool read_record(const CfModel *model, const Arguments *line, Record *record,
+                        GError **error) {
+    GBytes *fingerprint = argument_bytes(line, P_FINGERPRINT);
+    if (fingerprint && g_bytes_get_size(fingerprint) != FINGERPRINT_SIZE)
+        return cf_fail(error, CF_ERROR_INVALID, "fingerprint: must be %d bytes", FINGERPRINT_SIZE);
+    *record = (Record){
+        .id = argument_text(line, P_ID),
+        .subject = argument_text(line, P_SUBJECT),
+        .embedding = embedding_check(model, argument_text(line, P_MODEL),
+                                     argument_bytes(line, P_EMBEDDING), error),
+        .metadata = argument_text(line, P_METADATA),
+        .template_metadata = argument_text(line, P_TEMPLATE_METADATA),
+        .crop = argument_bytes(line, P_CROP),
+        .fingerprint = fingerprint ? g_bytes_get_data(fingerprint, NULL) : NULL,
+        .created = time_of(line, P_CREATED),
+        .subject_created = time_of(line, P_SUBJECT_CREATED),
+    };
+    if (!record->embedding)
+        return blame(error, "embedding");
+    record->modality = cf_model_modality(model, argument_text(line, P_MODALITY), error);
+    return record->modality >= 0 || blame(error, "modality");
+}
+
+static bool add_line(const Call *call, Span text, size_t number, GArray *lines, GArray *records,
+                     GError **error) {
+    Line *line = &g_array_index(g_array_set_size(lines, lines->len + 1), Line, lines->len - 1);
+    line->number = number;
+    line->arguments.accepted = LINE_PARAMETERS;
+    Record record;
+    if (!arguments_read_json(&line->arguments, text, error) ||
+        !arguments_require(&line->arguments, LINE_REQUIRED, error) ||
+        !read_record(call->engine->model, &line->arguments, &record, error)) {
+        g_prefix_error(error, "line %zu: ", number);
+        return false;
+    }
+    g_array_append_val(records, record);
+    return true;
+}
+
+static bool store(Call *call, const GArray *lines, const GArray *records, GError **error) {
+    Destination to = {call->engine, call->gallery, .create_gallery = true};
+    Imported imported = {0};
+    if (!record_import(call->service, &to, (const Record *)records->data, records->len, &imported,
+                       &call->audit, error)) {
+        if (imported.failed < lines->len)
+            g_prefix_error(error, "line %zu: ", g_array_index(lines, Line, imported.failed).number);
+        return false;
+    }
+    call->stream.added += imported.added;
+    call->stream.repeated += imported.repeated;
+    return true;
+}
+
+static bool import_text(Call *call, Span text, GError **error) {
+    g_autoptr(GArray) lines = g_array_new(false, true, sizeof(Line));
+    g_autoptr(GArray) records = g_array_new(false, false, sizeof(Record));
+    g_array_set_clear_func(lines, line_clear);
+    size_t number = call->stream.lines;
+    while (text.size) {
+        Span line = span_cut(&text, '\n');
+        number++;
+        if (json_trim(line).size && !add_line(call, line, number, lines, records, error))
+            return false;
+    }
+    if (records->len && !store(call, lines, records, error))
+        return false;
+    call->stream.lines = number;
+    return true;
+}
+
+static bool check_type(const HttpRequest *request, GError **error) {
+    return !request->content_type || !g_str_has_prefix(request->content_type, "multipart/") ||
+           api_fail(error, API_MALFORMED,
+                    "send the lines as the body itself: curl -X POST -T FILE");
+}
+
+bool import_lines(Call *call, size_t *used, GError **error) {
+    const HttpRequest *request = &call->exchange->request;
+    const char *last = memrchr(request->body, '\n', request->body_size);
+    *used = last ? last + 1 - request->body : 0;
+    return check_type(request, error) && import_text(call, (Span){request->body, *used}, error);
+}
+
+bool handle_import(Call *call, GError **error) {
+    const HttpRequest *request = &call->exchange->request;
+    if (!check_type(request, error) ||
+        !import_text(call, (Span){request->body, request->body_size}, error))
+        return false;
+    GString *json = reply_begin();
+    json_put_integer(json, "imported", (int64_t)call->stream.added);
+    json_put_integer(json, "repeated", (int64_t)call->stream.repeated);
+    return reply_send(call, 200, json);
+}

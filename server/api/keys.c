@@ -1,0 +1,72 @@
+#include "server/api/call.h"
+#include "server/api/handlers.h"
+
+#include <pthread.h>
+
+static void put_key(GString *json, const void *item) {
+    const Key *key = item;
+    json_put_integer(json, "id", key->id);
+    json_put_text(json, "name", key->name);
+    json_put_text(json, "scope", key->scope);
+    if (key->galleries) {
+        json_open(json, "galleries", '[');
+        for (char **gallery = key->galleries; *gallery; gallery++)
+            json_put_text(json, NULL, *gallery);
+        json_close(json, ']');
+    } else {
+        json_put_raw(json, "galleries", NULL);
+    }
+    json_put_text(json, "modality", key->modality);
+    json_put_number(json, "rate", key->rate);
+    json_put_time(json, "created", key->created);
+    json_put_time(json, "revoked", key->revoked);
+}
+
+bool handle_whoami(Call *call, G_GNUC_UNUSED GError **error) {
+    GString *json = reply_begin();
+    put_key(json, call->key);
+    return reply_send(call, 200, json);
+}
+
+bool handle_list_keys(Call *call, G_GNUC_UNUSED GError **error) {
+    g_autoptr(GPtrArray) keys = key_list(call->service);
+    GString *json = reply_begin();
+    reply_put_list(json, "keys", keys, put_key);
+    return reply_send(call, 200, json);
+}
+
+bool handle_add_key(Call *call, GError **error) {
+    Key settings = {
+        .name = (char *)call_text(call, P_NAME),
+        .scope = (char *)call_text(call, P_SCOPE),
+        .galleries = call_has(call, P_GALLERIES) ? call->arguments.values[P_GALLERIES].names : NULL,
+        .modality = (char *)call_text(call, P_MODALITY),
+        .rate = call_number(call, P_RATE),
+    };
+    if (settings.modality && cf_model_modality(call->engine->model, settings.modality, error) < 0)
+        return blame(error, "modality");
+    g_autofree char *secret = access_new_secret();
+    g_autoptr(Key) key = key_add(call->service, &settings, secret, &call->audit, error);
+    if (!key)
+        return false;
+    GString *json = reply_begin();
+    json_put_text(json, "key", secret);
+    put_key(json, key);
+    return reply_send(call, 201, json);
+}
+
+static bool revoke_unless_last(Call *call, const char *name, GError **error) {
+    if (!access_has_administrator(call->service, name))
+        return cf_fail(error, CF_ERROR_CONFLICT,
+                       "name: this is the last admin key; add another before revoking it");
+    return key_revoke(call->service, name, &call->audit, error);
+}
+
+bool handle_revoke_key(Call *call, GError **error) {
+    /* Or two administrators could revoke each other at once. */
+    static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&one_at_a_time);
+    bool revoked = revoke_unless_last(call, call_text(call, P_NAME), error);
+    pthread_mutex_unlock(&one_at_a_time);
+    return revoked && reply_send_nothing(call);
+}

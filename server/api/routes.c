@@ -1,0 +1,92 @@
+#include "server/api/routes.h"
+
+#include "server/api/handlers.h"
+
+#define PICTURE (TAKES(IMAGE) | TAKES(EYES) | TAKES(FACE) | TAKES(MODALITY))
+#define SAMPLE (PICTURE | TAKES(EMBEDDING) | TAKES(MODEL))
+#define DECISION (TAKES(FALSE_MATCH_RATE) | TAKES(THRESHOLD))
+#define PAGE (TAKES(AFTER) | TAKES(LIMIT))
+#define ONE_SUBJECT (TAKES(GALLERY) | TAKES(NAME))
+#define ONE_TEMPLATE (TAKES(GALLERY) | TAKES(ID))
+#define NEW_METADATA (TAKES(METADATA) | TAKES(REPLACE))
+
+/* The action "enroll" is handled by handle_enroll(). */
+#define ROUTE(verb, place, name, least)                                                            \
+    .method = #verb, .path = (place), .action = #name, .handle = handle_##name,                    \
+    .scope = SCOPE_##least
+#define STORAGE .lane = HTTP_LANE_STORAGE
+
+const Route ROUTES[] = {
+    {ROUTE(POST, "/identify", identify, DECIDE), .body = BODY_PICTURES,
+     .parameters =
+         SAMPLE | DECISION | TAKES(GALLERY) | TAKES(TOP_K) | TAKES(FILTER) | TAKES(CLASSIFIER)},
+    {ROUTE(POST, "/verify", verify, DECIDE), .body = BODY_PICTURES,
+     .parameters = SAMPLE | DECISION | TAKES(GALLERY) | TAKES(SUBJECT) | TAKES(REFERENCE) |
+                   TAKES(REFERENCE_EYES) | TAKES(REFERENCE_EMBEDDING) | TAKES(REFERENCE_MODALITY)},
+    {ROUTE(POST, "/enroll", enroll, ENROLL), STORAGE, .body = BODY_PICTURES,
+     .parameters = SAMPLE | ONE_TEMPLATE | TAKES(SUBJECT) | TAKES(METADATA) |
+                   TAKES(TEMPLATE_METADATA) | TAKES(CHECK_DUPLICATE),
+     .required = TAKES(SUBJECT)},
+    {ROUTE(POST, "/detect", detect, SEARCH), .body = BODY_PICTURES,
+     .parameters = TAKES(IMAGE) | TAKES(MODALITY), .required = TAKES(IMAGE)},
+    {ROUTE(POST, "/embed", embed, SEARCH), .body = BODY_PICTURES, .parameters = PICTURE},
+
+    {ROUTE(GET, "/subjects", list_subjects, SEARCH), STORAGE,
+     .parameters = TAKES(GALLERY) | TAKES(CONTAINS) | PAGE},
+    {ROUTE(GET, "/subjects/{name}", get_subject, SEARCH), .parameters = ONE_SUBJECT},
+    {ROUTE(PATCH, "/subjects/{name}", edit_subject, ENROLL), STORAGE,
+     .parameters = ONE_SUBJECT | TAKES(NEW_NAME) | NEW_METADATA},
+    {ROUTE(DELETE, "/subjects/{name}", delete_subject, ENROLL), STORAGE,
+     .parameters = ONE_SUBJECT | TAKES(ALL_GALLERIES)},
+    {ROUTE(POST, "/subjects/{name}/merge", merge_subject, ENROLL), STORAGE,
+     .parameters = ONE_SUBJECT | TAKES(INTO), .required = TAKES(INTO)},
+
+    {ROUTE(GET, "/templates", list_templates, SEARCH),
+     .parameters = TAKES(GALLERY) | TAKES(SUBJECT) | PAGE},
+    {ROUTE(GET, "/templates/{id}", get_template, SEARCH), .parameters = ONE_TEMPLATE},
+    {ROUTE(GET, "/templates/{id}/crop", get_crop, SEARCH),
+     .parameters = ONE_TEMPLATE | TAKES(BAND)},
+    {ROUTE(PATCH, "/templates/{id}", edit_template, ENROLL), STORAGE,
+     .parameters = ONE_TEMPLATE | TAKES(SUBJECT) | NEW_METADATA},
+    {ROUTE(DELETE, "/templates/{id}", delete_template, ENROLL), STORAGE,
+     .parameters = ONE_TEMPLATE},
+
+    {ROUTE(GET, "/galleries", list_galleries, SEARCH), .unaudited = true},
+    {ROUTE(GET, "/galleries/{gallery}", get_gallery, SEARCH), .unaudited = true,
+     .parameters = TAKES(GALLERY)},
+    {ROUTE(PUT, "/galleries/{gallery}", put_gallery, ADMIN), STORAGE,
+     .parameters = TAKES(GALLERY) | TAKES(KEEP_CROPS)},
+    {ROUTE(DELETE, "/galleries/{gallery}", delete_gallery, ADMIN), STORAGE,
+     .parameters = TAKES(GALLERY)},
+    {ROUTE(GET, "/export", export, ADMIN), STORAGE, .parameters = TAKES(GALLERY) | TAKES(CROPS)},
+    {ROUTE(POST, "/import", import, ENROLL), STORAGE, .body = BODY_LINES,
+     .parameters = TAKES(GALLERY)},
+
+    {ROUTE(GET, "/model", get_model, ANY), .unaudited = true},
+    {ROUTE(PUT, "/model", switch_model, ADMIN), STORAGE, .whole_service = true, .body = BODY_MODEL,
+     .parameters = TAKES(FILE) | TAKES(NAME)},
+    {ROUTE(GET, "/model/switch", get_switch, ADMIN), STORAGE, .whole_service = true,
+     .unaudited = true, .parameters = TAKES(LIMIT)},
+    {ROUTE(DELETE, "/model/switch", cancel_switch, ADMIN), STORAGE, .whole_service = true},
+    {ROUTE(POST, "/backup", backup, ADMIN), STORAGE, .whole_service = true,
+     .parameters = TAKES(NAME)},
+
+    {ROUTE(GET, "/whoami", whoami, ANY), .unaudited = true},
+    {ROUTE(GET, "/keys", list_keys, ADMIN), .whole_service = true, .unaudited = true},
+    {ROUTE(POST, "/keys", add_key, ADMIN), STORAGE, .whole_service = true,
+     .parameters = TAKES(NAME) | TAKES(SCOPE) | TAKES(GALLERIES) | TAKES(MODALITY) | TAKES(RATE),
+     .required = TAKES(NAME) | TAKES(SCOPE)},
+    {ROUTE(DELETE, "/keys/{name}", revoke_key, ADMIN), STORAGE, .whole_service = true,
+     .parameters = TAKES(NAME)},
+    {ROUTE(GET, "/audit", list_audit, ADMIN), STORAGE, .whole_service = true, .unaudited = true,
+     .parameters = TAKES(KEY) | TAKES(ACTION) | TAKES(GALLERY) | TAKES(SUBJECT) | PAGE},
+
+    {ROUTE(GET, "/status", status, MONITOR), .unaudited = true},
+    {ROUTE(GET, "/metrics", metrics, MONITOR), .unaudited = true},
+    {ROUTE(GET, "/health", health, PUBLIC)},
+    {ROUTE(GET, "/", console, PUBLIC)},
+    {ROUTE(GET, "/console/{file}", console_file, PUBLIC)},
+    {ROUTE(GET, "/openapi.json", openapi, PUBLIC)},
+};
+
+const size_t ROUTE_COUNT = G_N_ELEMENTS(ROUTES);

@@ -1,0 +1,64 @@
+/* From a request's method, path, query and body to a route and its arguments. */
+#include "server/api/forms.h"
+#include "server/api/routes.h"
+
+typedef struct {
+    Span name, value;
+} Variable;
+
+/* The path is split before it is unescaped, so that a name may hold a slash. */
+static bool path_matches(const char *pattern, Span path, Variable *variable) {
+    const char *brace = strchrnul(pattern, '{');
+    size_t head = brace - pattern;
+    if (path.size < head || memcmp(path.data, pattern, head) != 0)
+        return false;
+    if (!*brace)
+        return path.size == head;
+    const char *tail = strchr(brace, '}') + 1;
+    Span rest = span_after(path, head), value = span_cut(&rest, '/');
+    *variable = (Variable){span_between(brace + 1, tail - 1), value};
+    return value.size && span_is(span_after(path, head + value.size), tail);
+}
+
+char *route_methods(Span path) {
+    GString *methods = g_string_new(NULL);
+    for (const Route *route = ROUTES; route < ROUTES + ROUTE_COUNT; route++)
+        if (path_matches(route->path, path, &(Variable){0}))
+            g_string_append_printf(methods, "%s%s", methods->len ? ", " : "", route->method);
+    return g_string_free(methods, false);
+}
+
+const Route *route_find(const char *method, Span path, GError **error) {
+    if (g_str_equal(method, "HEAD"))
+        method = "GET";
+    for (const Route *route = ROUTES; route < ROUTES + ROUTE_COUNT; route++)
+        if (g_str_equal(route->method, method) && path_matches(route->path, path, &(Variable){0}))
+            return route;
+    g_autofree char *methods = route_methods(path);
+    if (*methods)
+        return cf_fail_null(error, (CfStatus)API_WRONG_METHOD, "this path takes %s, not %.16s",
+                            methods, method);
+    return cf_fail_null(error, (CfStatus)API_UNKNOWN_ROUTE,
+                        "no route has this path; /openapi.json lists them, and a slash in a name "
+                        "is written %%2F");
+}
+
+static bool read_path(const Route *route, Span path, Arguments *arguments, GError **error) {
+    Variable variable = {0};
+    if (!path_matches(route->path, path, &variable) || !variable.name.size)
+        return true;
+    g_autoptr(GString) value = form_unescape(variable.value, false, error);
+    return value && arguments_add(arguments, variable.name, (Span){value->str, value->len},
+                                  ORIGIN_TEXT, error);
+}
+
+bool route_read_arguments(const Route *route, const HttpRequest *request, Arguments *arguments,
+                          GError **error) {
+    Span query = span_of(request->target), path = span_cut(&query, '?');
+    Span body = {request->body, route->body == BODY_LINES ? 0 : request->body_size};
+    arguments->accepted = route->parameters;
+    return read_path(route, path, arguments, error) &&
+           arguments_read_query(arguments, query, error) &&
+           arguments_read_body(arguments, request->content_type, body, error) &&
+           arguments_require(arguments, route->required, error);
+}

@@ -1,0 +1,268 @@
+#include "server/api/sample.h"
+
+#include "server/gallery/crop.h"
+
+#include <math.h>
+
+_Static_assert(G_BYTE_ORDER == G_LITTLE_ENDIAN, "embeddings are sent as they lie in memory");
+
+const Source SOURCE_MAIN = {P_IMAGE, P_EYES, P_EMBEDDING, P_MODALITY};
+const Source SOURCE_REFERENCE = {P_REFERENCE, P_REFERENCE_EYES, P_REFERENCE_EMBEDDING,
+                                 P_REFERENCE_MODALITY};
+
+/* Open pictures, with their claim on the memory for decoding. */
+typedef struct {
+    CfCapture capture;
+    Budget *budget;
+    size_t memory;
+} Pictures;
+
+static void pictures_clear(Pictures *pictures) {
+    for (int band = 0; band < CF_MAX_BANDS; band++)
+        g_clear_pointer(&pictures->capture.pictures[band], cf_picture_free);
+    if (pictures->budget)
+        budget_give_back(pictures->budget, pictures->memory);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pictures, pictures_clear)
+
+static const char *name_of(Parameter parameter) {
+    return PARAMETERS[parameter].name;
+}
+
+/* What `curl -F image=photo.jpg` sends, or a client that hopes to have a URL fetched. */
+static bool looks_like_name(GBytes *bytes) {
+    size_t size;
+    const char *data = g_bytes_get_data(bytes, &size);
+    return size && size < 512 && g_utf8_validate_len(data, size, NULL) && memchr(data, '.', size);
+}
+
+static bool open_picture(const Call *call, GBytes *bytes, Pictures *pictures, int band,
+                         GError **error) {
+    CfPicture *picture = cf_picture_open_within(bytes, call->api->settings->max_pixels, error);
+    if (!picture && looks_like_name(bytes))
+        g_prefix_error(error, "send the file's content (in curl, @FILE) and not its name: ");
+    pictures->capture.pictures[band] = picture;
+    pictures->memory += picture ? cf_picture_memory(picture) : 0;
+    return picture;
+}
+
+static void claim_memory(const Call *call, Pictures *pictures) {
+    pictures->budget = &call->api->pictures;
+    budget_take(pictures->budget, pictures->memory);
+}
+
+static bool open_single(const Call *call, Parameter parameter, Pictures *pictures, GError **error) {
+    if (argument_band_count(&call->arguments, parameter))
+        return cf_fail(error, CF_ERROR_INVALID, "%s: this model takes one picture and no bands",
+                       name_of(parameter));
+    return open_picture(call, argument_bytes(&call->arguments, parameter), pictures, 0, error) ||
+           blame(error, name_of(parameter));
+}
+
+static bool open_bands(const Call *call, Parameter parameter, Pictures *pictures, GError **error) {
+    const CfModel *model = call->engine->model;
+    for (int band = 0; band < model->recipe.band_count; band++) {
+        g_autofree char *field =
+            g_strconcat(name_of(parameter), ".", model->recipe.bands[band], NULL);
+        GBytes *bytes = argument_band(&call->arguments, parameter, model->recipe.bands[band]);
+        if (!bytes)
+            return cf_fail(error, CF_ERROR_MISSING_BAND,
+                           "%s: is missing; this model needs the bands %s", field,
+                           model->modalities[0].name);
+        if (!open_picture(call, bytes, pictures, band, error))
+            return blame(error, field);
+    }
+    int sent = argument_band_count(&call->arguments, parameter) + call_has(call, parameter);
+    return sent == model->recipe.band_count ||
+           cf_fail(error, CF_ERROR_INVALID, "%s: this model takes only the bands %s",
+                   name_of(parameter), model->modalities[0].name);
+}
+
+static bool open_capture(const Sample *sample, Pictures *pictures, GError **error) {
+    const Call *call = sample->call;
+    bool has_bands = call->engine->model->recipe.band_count;
+    if (!(has_bands ? open_bands : open_single)(call, sample->source->picture, pictures, error))
+        return false;
+    const float *eyes = call->arguments.values[sample->source->eyes].eyes;
+    CfCapture *capture = &pictures->capture;
+    capture->has_eyes = call_has(call, sample->source->eyes);
+    capture->eyes[0] = (CfPoint){eyes[0], eyes[1]};
+    capture->eyes[1] = (CfPoint){eyes[2], eyes[3]};
+    capture->take_largest = sample->purpose == PURPOSE_PROBE || call_has(call, P_FACE);
+    claim_memory(call, pictures);
+    return true;
+}
+
+static GArray *find_all(const Call *call, CfPicture *picture, GError **error) {
+    CfFinder *finder = cf_extractor_finder(call->engine->extractor, error);
+    return finder ? cf_finder_find(finder, picture, MAX_FACES, error) : NULL;
+}
+
+static GArray *locate(const Sample *sample, const CfCapture *capture, GError **error) {
+    if (sample->all_faces && !capture->has_eyes)
+        return find_all(sample->call, capture->pictures[0], error);
+    CfFace face;
+    if (!cf_extractor_locate(sample->call->engine->extractor, capture, &face, error) ||
+        (sample->purpose == PURPOSE_ENROLMENT && !cf_face_check_usable(&face, error)))
+        return NULL;
+    return g_array_append_val(g_array_new(false, false, sizeof face), face);
+}
+
+static bool embed_faces(Sample *sample, const CfCapture *capture, const GArray *faces,
+                        GError **error) {
+    const Engine *engine = sample->call->engine;
+    sample->faces = g_new(Embedded, faces->len);
+    while (sample->count < faces->len) {
+        Embedded *one = &sample->faces[sample->count];
+        *one = (Embedded){g_array_index(faces, CfFace, sample->count++), true,
+                          g_new(float, engine->model->dimension)};
+        if (!cf_model_embed(engine->model, engine->extractor, sample->modality, capture, &one->face,
+                            one->values, error))
+            return false;
+        if (cf_dot(one->values, one->values, engine->model->dimension) == 0)
+            return cf_fail(error, CF_ERROR_POOR_FACE, "the face is blank");
+    }
+    return true;
+}
+
+static bool measure_capture(Sample *sample, const CfCapture *capture, GError **error) {
+    const Call *call = sample->call;
+    int64_t since = g_get_monotonic_time();
+    g_autoptr(GArray) faces = locate(sample, capture, error);
+    call_time_stage(call, STAGE_DETECT, &since);
+    if (!faces || !embed_faces(sample, capture, faces, error))
+        return false;
+    call_time_stage(call, STAGE_EMBED, &since);
+    if (!sample->wants_crop)
+        return true;
+    sample->crop = crop_make(&call->engine->model->recipe, capture, &sample->faces->face, error);
+    call_time_stage(call, STAGE_CROP, &since);
+    return sample->crop;
+}
+
+static bool measure_pictures(Sample *sample, GError **error) {
+    g_auto(Pictures) pictures = {0};
+    if (!open_capture(sample, &pictures, error))
+        return false;
+    if (measure_capture(sample, &pictures.capture, error))
+        return true;
+    bool eyes_at_fault = pictures.capture.has_eyes && (*error)->code == CF_ERROR_INVALID;
+    return blame(error, name_of(eyes_at_fault ? sample->source->eyes : sample->source->picture));
+}
+
+static bool check_model_id(const CfModel *model, const char *id, GError **error) {
+    return !id || g_str_equal(id, model->id) ||
+           cf_fail(error, CF_ERROR_WRONG_MODEL,
+                   "made for another model than this daemon's, %s; embeddings of two models cannot "
+                   "be compared",
+                   model->id);
+}
+
+const float *embedding_check(const CfModel *model, const char *id, GBytes *bytes, GError **error) {
+    size_t size;
+    const float *values = g_bytes_get_data(bytes, &size);
+    if (!check_model_id(model, id, error))
+        return NULL;
+    if (size != model->dimension * sizeof(float))
+        return cf_fail_null(
+            error, CF_ERROR_INVALID,
+            "has %zu bytes, and this model's have %zu: %zu little-endian float32 values", size,
+            model->dimension * sizeof(float), model->dimension);
+    if (!isnormal(cf_dot(values, values, model->dimension)))
+        return cf_fail_null(error, CF_ERROR_INVALID,
+                            "its length is zero, too large or not a number");
+    return values;
+}
+
+static bool take_embedding(Sample *sample, GError **error) {
+    const Call *call = sample->call;
+    const CfModel *model = call->engine->model;
+    GBytes *bytes = argument_bytes(&call->arguments, sample->source->embedding);
+    const float *values = embedding_check(model, call_text(call, P_MODEL), bytes, error);
+    if (!values)
+        return blame(error, name_of(sample->source->embedding));
+    sample->faces = g_new0(Embedded, 1);
+    sample->faces[sample->count++].values = g_memdup2(values, model->dimension * sizeof *values);
+    return true;
+}
+
+static bool refuse_guess(const CfModel *model, GError **error) {
+    g_autoptr(GString) known = g_string_new(model->modalities[0].name);
+    for (int i = 1; i < model->modality_count; i++)
+        g_string_append_printf(known, ", %s", model->modalities[i].name);
+    return api_fail(error, API_MISSING_PARAMETER, "modality: is required; this model knows %s",
+                    known->str);
+}
+
+/* A probe's modality is never guessed, since a wrong guess applies the wrong threshold. */
+static bool choose_modality(Sample *sample, GError **error) {
+    const CfModel *model = sample->call->engine->model;
+    const char *name = call_text(sample->call, sample->source->modality);
+    if (!name && sample->purpose == PURPOSE_PROBE)
+        name = sample->call->key->modality;
+    if (!name && model->modality_count == 1)
+        name = model->modalities[0].name;
+    if (!name && sample->purpose == PURPOSE_PROBE)
+        return refuse_guess(model, error);
+    sample->modality = cf_model_modality(model, name ? name : "photo", error);
+    return sample->modality >= 0 || blame(error, name_of(sample->source->modality));
+}
+
+static bool has_picture(const Call *call, const Source *source) {
+    return call_has(call, source->picture) ||
+           argument_band_count(&call->arguments, source->picture);
+}
+
+bool source_is_given(const Call *call, const Source *source) {
+    return has_picture(call, source) || call_has(call, source->embedding);
+}
+
+static bool check_choice(const Sample *sample, GError **error) {
+    const Call *call = sample->call;
+    const Source *source = sample->source;
+    if (!source_is_given(call, source))
+        return api_fail(error, API_MISSING_PARAMETER,
+                        "%s: is required, as the body, a multipart part or base64 in JSON",
+                        name_of(source->picture));
+    if (call_has(call, source->embedding) &&
+        (has_picture(call, source) || call_has(call, source->eyes)))
+        return cf_fail(error, CF_ERROR_INVALID,
+                       "%s: stands in for %s and %s; send one or the other",
+                       name_of(source->embedding), name_of(source->picture), name_of(source->eyes));
+    return sample->all_faces || !argument_is(&call->arguments, P_FACE, "all") ||
+           cf_fail(error, CF_ERROR_INVALID, "face: only /identify takes all; use largest");
+}
+
+bool sample_measure(Sample *sample, GError **error) {
+    const Call *call = sample->call;
+    if (!check_choice(sample, error) || !choose_modality(sample, error))
+        return false;
+    if (call_has(call, sample->source->embedding))
+        return take_embedding(sample, error);
+    return (check_model_id(call->engine->model, call_text(call, P_MODEL), error) ||
+            blame(error, "model")) &&
+           measure_pictures(sample, error);
+}
+
+void sample_clear(Sample *sample) {
+    for (size_t i = 0; i < sample->count; i++)
+        g_free(sample->faces[i].values);
+    g_free(sample->faces);
+    g_bytes_unref(sample->crop);
+}
+
+GArray *sample_detect(const Call *call, int *width, int *height, GError **error) {
+    g_auto(Pictures) pictures = {0};
+    if (!open_single(call, P_IMAGE, &pictures, error))
+        return NULL;
+    claim_memory(call, &pictures);
+    CfPicture *picture = pictures.capture.pictures[0];
+    *width = cf_picture_width(picture);
+    *height = cf_picture_height(picture);
+    int64_t since = g_get_monotonic_time();
+    GArray *faces = find_all(call, picture, error);
+    call_time_stage(call, STAGE_DETECT, &since);
+    if (!faces)
+        g_prefix_error(error, "image: ");
+    return faces;
+}

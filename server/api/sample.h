@@ -1,0 +1,57 @@
+/* From a request's picture, bands or embedding to the vector that is compared. */
+#pragma once
+
+#include "server/api/call.h"
+
+/* The parameters that describe one sample. */
+typedef struct {
+    Parameter picture, eyes, embedding, modality;
+} Source;
+
+extern const Source SOURCE_MAIN, SOURCE_REFERENCE;
+
+typedef enum {
+    PURPOSE_PROBE,     /* must name its modality, and takes the largest face */
+    PURPOSE_REFERENCE, /* a photo by default, whose face must be beyond doubt */
+    PURPOSE_ENROLMENT, /* the same, and good enough to keep */
+} Purpose;
+
+typedef struct {
+    CfFace face;
+    bool has_face; /* false for an embedding that was sent */
+    float *values;
+} Embedded;
+
+/* Set the first five members; sample_measure() gives the rest. */
+typedef struct {
+    const Call *call;
+    const Source *source;
+    Purpose purpose;
+    bool all_faces, wants_crop;
+
+    int modality;
+    size_t count;
+    Embedded *faces; /* largest first */
+    GBytes *crop;
+} Sample;
+
+enum { MAX_FACES = 64 };
+
+bool sample_measure(Sample *sample, GError **error);
+void sample_clear(Sample *sample);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sample, sample_clear)
+
+/* Whether the request has any picture, band or embedding for `source`. */
+bool source_is_given(const Call *call, const Source *source);
+
+/* The faces in the request's `image`, as CfFace, and the picture's size. */
+GArray *sample_detect(const Call *call, int *width, int *height, GError **error);
+
+/* The values in `bytes`, if they can be an embedding of `model`. `id` may be NULL. */
+const float *embedding_check(const CfModel *model, const char *id, GBytes *bytes, GError **error);
+
+/* `name` as for json_open(). */
+void put_face(GString *json, const char *name, const CfFace *face);
+
+/* The face of an embedding that was sent is null. */
+void put_embedded_face(GString *json, const char *name, const Embedded *embedded);

@@ -1,0 +1,64 @@
+/* How the daemon is: for load balancers, for Prometheus and for people. */
+#include "config.h"
+
+#include "server/api/call.h"
+#include "server/api/handlers.h"
+
+#include <unistd.h>
+
+/* It needs no key, so the cause, which may name the database's host, is left to the log. */
+bool handle_health(Call *call, GError **error) {
+    if (!service_check_health(call->service, NULL))
+        return cf_fail(error, CF_ERROR_UNAVAILABLE, "the daemon is out of step with its database");
+    GString *json = reply_begin();
+    json_put_text(json, "status", "ok");
+    return reply_send(call, 200, json);
+}
+
+static int64_t resident_bytes(void) {
+    g_autofree char *text = NULL;
+    const char *second =
+        g_file_get_contents("/proc/self/statm", &text, NULL, NULL) ? strchr(text, ' ') : NULL;
+    return second ? g_ascii_strtoll(second, NULL, 10) * sysconf(_SC_PAGESIZE) : 0;
+}
+
+bool handle_status(Call *call, G_GNUC_UNUSED GError **error) {
+    ServiceStatus status = service_status(call->service);
+    GString *json = reply_begin();
+    json_put_text(json, "version", PACKAGE_VERSION);
+    json_put_time(json, "started", call->api->started);
+    json_put_text(json, "database", status.database);
+    json_put_text(json, "model", call->engine->model->id);
+    json_put_integer(json, "galleries", (int64_t)status.galleries);
+    json_put_integer(json, "templates", (int64_t)status.templates);
+    json_put_integer(json, "resident_bytes", resident_bytes());
+    metrics_put_latency(call->api->metrics, json);
+    return reply_send(call, 200, json);
+}
+
+bool handle_metrics(Call *call, G_GNUC_UNUSED GError **error) {
+    ServiceStatus status = service_status(call->service);
+    HttpLoad load = http_server_load(call->api->server);
+    const struct {
+        const char *name, *help;
+        double value;
+    } values[] = {
+        {"crossface_galleries", "Galleries.", status.galleries},
+        {"crossface_templates", "Templates in all galleries.", status.templates},
+        {"crossface_staleness_seconds", "Since the index was known to be current.",
+         status.staleness},
+        {"crossface_audit_dropped_total", "Audit entries that were lost.", status.audit_dropped},
+        {"crossface_connections", "Open connections.", load.connections},
+        {"crossface_requests_in_flight", "Requests under way.", load.requests},
+        {"crossface_body_bytes", "Request bodies held in memory.", load.body_bytes},
+        {"process_resident_memory_bytes", "Resident memory.", resident_bytes()},
+        {"process_start_time_seconds", "When the daemon started.", call->api->started * 1e-6},
+    };
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
+        metrics_write_value(text, values[i].name, values[i].help, values[i].value);
+    metrics_write(call->api->metrics, text);
+    http_reply_set(&call->exchange->reply, 200, "text/plain; version=0.0.4; charset=utf-8",
+                   g_string_free_to_bytes(text));
+    return true;
+}
