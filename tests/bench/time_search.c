@@ -1,7 +1,8 @@
 /* Times the index on one thread, as search_peer.py times the peers.
  *
- * Usage: time_search VECTORS QUERIES DIMENSION KERNEL...
- * The files hold float32 rows. Prints a line of JSON for each kernel that runs here. */
+ * Usage: time_search VECTORS QUERIES DIMENSION
+ * The files hold float32 rows. Each line of input names a kernel, or `best`, and the number of
+ * queries to a call. The answer is a line of JSON, null if that kernel does not run here. */
 #include "core/base/json.h"
 #include "core/base/parallel.h"
 #include "core/search/index.h"
@@ -11,8 +12,8 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { TOP_K = 10, QUERIES = 64, SLICE = 1024, LEAST_ROUNDS = 3 };
-#define LEAST_SECONDS 0.3
+enum { TOP_K = 10, QUERIES = 64, SLICE = 1024 };
+#define LEAST_SECONDS 0.1
 
 typedef struct {
     const float *vectors, *queries;
@@ -72,24 +73,23 @@ static double time_call(Bench *bench, size_t first, size_t count) {
     return now() - start;
 }
 
-/* Seconds a call, in the best of several rounds through the queries. */
+/* Seconds a call, in the best pass through the queries. */
 static double time_calls(Bench *bench, size_t per_call) {
     double best = INFINITY, start = now();
-    for (int round = 0; round < LEAST_ROUNDS || now() - start < LEAST_SECONDS; round++) {
+    do {
         double total = 0;
         bench->fetched = 0;
         for (size_t first = 0; first < QUERIES; first += per_call)
             total += time_call(bench, first, per_call);
         best = MIN(best, total * per_call / QUERIES);
-    }
+    } while (now() - start < LEAST_SECONDS);
     return best;
 }
 
-static void report(Bench *bench) {
+static void report(Bench *bench, size_t per_call) {
     g_autoptr(cJSON) line = cJSON_CreateObject();
     cJSON_AddStringToObject(line, "name", cf_search_kernel());
-    cJSON_AddNumberToObject(line, "single", time_calls(bench, 1));
-    cJSON_AddNumberToObject(line, "batch", time_calls(bench, QUERIES));
+    cJSON_AddNumberToObject(line, "seconds", time_calls(bench, per_call));
     cJSON_AddNumberToObject(line, "fetched", (double)bench->fetched / QUERIES);
     cJSON *found = cJSON_AddArrayToObject(line, "found");
     for (size_t i = 0; i < QUERIES * TOP_K; i++)
@@ -98,8 +98,20 @@ static void report(Bench *bench) {
     puts(text);
 }
 
+static void answer_requests(Bench *bench) {
+    for (char line[64]; fgets(line, sizeof line, stdin); fflush(stdout)) {
+        g_auto(GStrv) words = g_strsplit(line, " ", 2);
+        size_t per_call = g_strv_length(words) == 2 ? strtoul(words[1], NULL, 10) : 0;
+        require(per_call == 1 || per_call == QUERIES, "a call takes 1 query or 64");
+        if (cf_search_set_kernel(g_str_equal(words[0], "best") ? NULL : words[0], NULL))
+            report(bench, per_call);
+        else
+            puts("null");
+    }
+}
+
 int main(int argc, char **argv) {
-    require(argc > 4, "usage: time_search VECTORS QUERIES DIMENSION KERNEL...");
+    require(argc == 4, "usage: time_search VECTORS QUERIES DIMENSION");
     g_autoptr(GMappedFile) vectors = g_mapped_file_new(argv[1], false, NULL);
     g_autoptr(GMappedFile) queries = g_mapped_file_new(argv[2], false, NULL);
     size_t dimension = strtoul(argv[3], NULL, 10), row_bytes = dimension * sizeof(float);
@@ -114,8 +126,6 @@ int main(int argc, char **argv) {
                    .index = index};
     cf_parallel_for((bench.count + SLICE - 1) / SLICE, add_slice, &bench);
     cf_search_set_threads(1);
-    for (int i = 4; i < argc; i++)
-        if (cf_search_set_kernel(strcmp(argv[i], "best") ? argv[i] : NULL, NULL))
-            report(&bench);
+    answer_requests(&bench);
     return EXIT_SUCCESS;
 }

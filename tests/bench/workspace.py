@@ -1,0 +1,66 @@
+"""Where the programs and inputs are, and what every row shares."""
+
+import os
+import subprocess
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+SHARED = HERE.parents[2] / "shared"
+CORES = len(os.sched_getaffinity(0))
+
+
+def environment(**settings: object) -> dict[str, str]:
+    """Without the variables that hold OpenBLAS to an older processor's kernels."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
+    return kept | {name: str(value) for name, value in settings.items()}
+
+
+def peer_environment(threads: int) -> dict[str, str]:
+    """The tunable gives huge pages to FAISS, which does not ask for them itself."""
+    return environment(
+        OMP_NUM_THREADS=threads,
+        OPENBLAS_NUM_THREADS=threads,
+        GLIBC_TUNABLES="glibc.malloc.hugetlb=1",
+    )
+
+
+def timed(action: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+def run(command: list[object], env: dict[str, str] | None = None) -> str:
+    words = [str(word) for word in command]
+    done = subprocess.run(words, env=env, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise RuntimeError(f"{' '.join(words)} failed: {done.stderr.strip()[-500:]}")
+    return done.stdout
+
+
+@dataclass(frozen=True)
+class Workspace:
+    build: Path
+    scratch: Path
+    small: bool
+
+    def size(self, full: int) -> int:
+        return max(full // 100, 100) if self.small else full
+
+    def crossface(self, *arguments: object) -> str:
+        return run([self.build / "crossface", *arguments])
+
+    def drawn_faces(self, people: int) -> Path:
+        """A folder with train.csv for that many people, and gallery.csv and probe.csv."""
+        folder = self.scratch / f"drawn-{people}"
+        if not folder.exists():
+            self.crossface("synth", folder, "--people", 2 * people, "--captures", 1)
+        return folder
+
+    def data_set(self, name: str, people: int) -> Path:
+        """A real set where there is one, and otherwise drawn faces."""
+        real = SHARED / "data" / name
+        return real if real.exists() else self.drawn_faces(people)
