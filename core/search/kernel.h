@@ -4,7 +4,7 @@
 #include "core/search/query.h"
 #include "core/search/table.h"
 
-enum { CF_CHUNK_BLOCKS = 32, CF_CHUNK = CF_CHUNK_BLOCKS * CF_BLOCK, CF_SWEEP_QUERIES = 8 };
+enum { CF_CHUNK_BLOCKS = 256, CF_CHUNK = CF_CHUNK_BLOCKS * CF_BLOCK, CF_SWEEP_QUERIES = 8 };
 
 /* One query's pass over the coarse plane of a chunk. */
 typedef struct {
@@ -28,8 +28,13 @@ typedef struct {
     const CfQueryGroup *group; /* the next to refine; NULL once all are */
     float upper;
     uint32_t row;
-    const _Atomic float *floor;
+    struct CfShortlist *list;
 } CfSurvivor;
+
+/* A tile's 8-bit numbers: those of its lower nibbles, and those of its upper ones. */
+typedef struct {
+    _Alignas(64) uint8_t lines[CF_LINES][2][CF_BLOCK][CF_LANE_BYTES];
+} CfJoinedTile;
 
 typedef struct {
     const char *name;
@@ -37,11 +42,16 @@ typedef struct {
     /* Bound (1), coarse, for a chunk's blocks from `first` on and up to CF_SWEEP_QUERIES queries.
      */
     void (*sweep)(const CfTable *table, size_t first, size_t blocks, CfSweep *sweeps, size_t count);
-    /* Refines one group of each survivor, keeps those still at their floor, and returns how many.
-     */
-    size_t (*refine)(const CfTable *table, CfSurvivor *survivors, size_t count);
+    /* Refines one group of each survivor. */
+    void (*refine)(const CfTable *table, CfSurvivor *survivors, size_t count);
     /* Bounds (2) and (3). */
     CfBounds (*measure)(const CfTable *table, const CfQuery *query, size_t row);
+
+    /* Optional, for a kernel that multiplies 8 bits as fast as 4. Many queries then do better to
+     * join a chunk's planes once, and sweep that for the fine bound (1). */
+    void (*join)(const CfTable *table, size_t first, size_t blocks, CfJoinedTile *joined);
+    void (*sweep_joined)(const CfTable *table, size_t first, size_t blocks,
+                         const CfJoinedTile *joined, CfSweep *sweeps, size_t count);
 } CfKernel;
 
 extern const CfKernel cf_kernel_avx512, cf_kernel_avx2, cf_kernel_neon, cf_kernel_portable;

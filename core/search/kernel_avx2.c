@@ -64,8 +64,8 @@ static AVX2 void sweep(const CfTable *table, size_t first, size_t blocks, CfSwee
     sweep_with(tile_dots, table, first, blocks, sweeps, count);
 }
 
-static AVX2 size_t refine(const CfTable *table, CfSurvivor *survivors, size_t count) {
-    return refine_with(fine_dot, table, survivors, count);
+static AVX2 void refine(const CfTable *table, CfSurvivor *survivors, size_t count) {
+    refine_with(fine_dot, table, survivors, count);
 }
 
 static AVX2 CfBounds measure(const CfTable *table, const CfQuery *query, size_t row) {
@@ -76,5 +76,6 @@ static bool available(void) {
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
 }
 
-const CfKernel cf_kernel_avx2 = {"avx2", available, sweep, refine, measure};
+const CfKernel cf_kernel_avx2 = {
+    .name = "avx2", .available = available, .sweep = sweep, .refine = refine, .measure = measure};
 #endif

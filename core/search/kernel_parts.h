@@ -4,7 +4,6 @@
 #include "core/search/kernel.h"
 
 #include <math.h>
-#include <stdatomic.h>
 
 #define KERNEL_PART static inline __attribute__((always_inline))
 
@@ -66,18 +65,13 @@ KERNEL_PART float fine_change(FineDot *fine_dot, const CfTable *table, const CfS
            ((float)(dot + group->offset) + (float)residual_change * group->reach);
 }
 
-KERNEL_PART size_t refine_with(FineDot *fine_dot, const CfTable *shared, CfSurvivor *survivors,
-                               size_t count) {
+KERNEL_PART void refine_with(FineDot *fine_dot, const CfTable *shared, CfSurvivor *survivors,
+                             size_t count) {
     const CfTable table = *shared; /* a copy stays in registers */
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        CfSurvivor survivor = survivors[i];
-        survivor.upper += fine_change(fine_dot, &table, &survivor);
-        survivor.group = survivor.group->next;
-        survivors[kept] = survivor;
-        kept += survivor.upper >= atomic_load_explicit(survivor.floor, memory_order_relaxed);
+    for (CfSurvivor *survivor = survivors; survivor < survivors + count; survivor++) {
+        survivor->upper += fine_change(fine_dot, &table, survivor);
+        survivor->group = survivor->group->next;
     }
-    return kept;
 }
 
 /* Sums over a row's groups, in the terms of query.h. */

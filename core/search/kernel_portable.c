@@ -22,8 +22,9 @@ static void sweep(const CfTable *table, size_t first, size_t blocks, CfSweep *sw
     sweep_with(tile_dots, table, first, blocks, sweeps, count);
 }
 
-static size_t refine(const CfTable *table, CfSurvivor *survivors, size_t count) {
-    return refine_with(fine_dot, table, survivors, count);
+static void refine(const CfTable *table, CfSurvivor *survivors, size_t count) {
+    refine_with(fine_dot, table, survivors, count);
 }
 
-const CfKernel cf_kernel_portable = {"portable", NULL, sweep, refine, measure_row};
+const CfKernel cf_kernel_portable = {
+    .name = "portable", .sweep = sweep, .refine = refine, .measure = measure_row};

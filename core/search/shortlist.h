@@ -17,7 +17,7 @@ typedef struct {
     CfBounds bounds;
 } CfCandidate;
 
-typedef struct {
+typedef struct CfShortlist {
     CfQuery query;
     CfFilter filter;
     const int64_t *absent; /* ids to pass over, ascending */
@@ -39,10 +39,6 @@ void cf_shortlist_clear(CfShortlist *list);
 
 static inline float cf_shortlist_floor(const CfShortlist *list) {
     return atomic_load_explicit(&list->floor, memory_order_relaxed);
-}
-
-static inline CfShortlist *cf_shortlist_of_floor(const _Atomic float *floor) {
-    return (CfShortlist *)((char *)floor - offsetof(CfShortlist, floor));
 }
 
 void cf_shortlist_offer(CfShortlist *list, const CfRow *row, CfBounds bounds);

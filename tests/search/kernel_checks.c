@@ -8,6 +8,7 @@
 
 /* 15 queries take every width of sweep: 8, 4, 2 and 1. The first is also a template. */
 enum { ROWS = 150, BLOCKS = (ROWS + CF_BLOCK - 1) / CF_BLOCK, QUERIES = 15, TOP_K = 5 };
+enum { MOST_GROUPS = 8 };
 
 typedef struct {
     CfTable table;
@@ -48,17 +49,20 @@ static void end_trial(Trial *trial) {
         cf_shortlist_clear(&trial->lists[q]);
 }
 
+static bool is_fine_bound(float upper, double score) {
+    return upper >= score && upper < score + 0.04;
+}
+
 static const char *check_row(const CfKernel *kernel, const CfTable *table, const CfSweep *sweep,
                              size_t row, double score) {
-    static const _Atomic float no_floor = -INFINITY;
-    CfSurvivor survivor = {sweep->query->first, sweep->uppers[row], row, &no_floor};
+    CfSurvivor survivor = {sweep->query->first, sweep->uppers[row], row, NULL};
     if (!(survivor.upper >= score && survivor.upper < score + 0.25))
         return "a coarse bound is wrong";
     if ((sweep->reached[row / CF_BLOCK] >> row % CF_BLOCK & 1) != (survivor.upper >= sweep->floor))
         return "a row's bit disagrees with its bound";
     while (survivor.group && survivor.upper >= score)
         kernel->refine(table, &survivor, 1);
-    if (!(survivor.upper >= score && survivor.upper < score + 0.04))
+    if (!is_fine_bound(survivor.upper, score))
         return "a fine bound is wrong";
     CfBounds bounds = kernel->measure(table, sweep->query, row);
     if (!(bounds.lower <= score && score <= bounds.upper))
@@ -78,6 +82,18 @@ static const char *check_sweep(const CfKernel *kernel, const CfTable *table, con
     return fault;
 }
 
+static const char *check_joined(const CfKernel *kernel, const Trial *trial, CfSweep *sweeps) {
+    CfJoinedTile joined[BLOCKS * MOST_GROUPS];
+    kernel->join(&trial->table, 0, BLOCKS, joined);
+    for (size_t done = 0, count = CF_SWEEP_QUERIES; done < QUERIES; done += count--)
+        kernel->sweep_joined(&trial->table, 0, BLOCKS, joined, sweeps + done, count);
+    for (size_t q = 0; q < QUERIES; q++)
+        for (size_t row = 0; row < ROWS; row++)
+            if (!is_fine_bound(sweeps[q].uppers[row], trial->scores[q][row]))
+                return "a bound from joined planes is wrong";
+    return NULL;
+}
+
 static const char *check_bounds(const CfKernel *kernel, const Trial *trial) {
     CfSweep sweeps[QUERIES];
     for (size_t q = 0; q < QUERIES; q++)
@@ -87,7 +103,7 @@ static const char *check_bounds(const CfKernel *kernel, const Trial *trial) {
     const char *fault = NULL;
     for (size_t q = 0; !fault && q < QUERIES; q++)
         fault = check_sweep(kernel, &trial->table, &sweeps[q], trial->scores[q]);
-    return fault;
+    return fault || !kernel->join ? fault : check_joined(kernel, trial, sweeps);
 }
 
 /* Whether every row that fewer than TOP_K others beat is listed. */
