@@ -11,6 +11,7 @@ typedef struct {
 
 KERNEL_PART AVX512 Numbers load_nibbles(const void *line) {
     __m512i bytes = _mm512_load_si512(line), nibble = _mm512_set1_epi8(0x0F);
+    __asm__("" : "+v"(bytes)); /* or GCC loads it twice, and loads are what a sweep is short of */
     return (Numbers){bytes & nibble, _mm512_srli_epi16(bytes, 4) & nibble};
 }
 

@@ -1,9 +1,12 @@
 #include "core/search/quantize.h"
 
+#include "core/base/simd.h"
+
 #include <math.h>
 
+CF_SIMD_CLONES
 double cf_exact_dot(const float *a, const float *b, size_t dimension) {
-    enum { LANES = 8 };
+    enum { LANES = 16 };
     double sums[LANES] = {0}, total = 0;
     size_t i = 0;
     for (; i + LANES <= dimension; i += LANES)
@@ -22,7 +25,7 @@ double cf_inverse_length(const float *values, size_t dimension) {
     return squared > 0 && isfinite(squared) ? 1 / sqrt(squared) : 0;
 }
 
-static void hadamard_pass(const float *restrict from, float *restrict to) {
+static inline void hadamard_pass(const float *restrict from, float *restrict to) {
     for (size_t i = 0; i < CF_GROUP / 2; i++) {
         to[i] = from[2 * i] + from[2 * i + 1];
         to[CF_GROUP / 2 + i] = from[2 * i] - from[2 * i + 1];
@@ -30,10 +33,11 @@ static void hadamard_pass(const float *restrict from, float *restrict to) {
 }
 
 /* Irregular signs keep the transform from gathering a regular vector into a few values. */
-static double sign_at(uint32_t position) {
+static inline double sign_at(uint32_t position) {
     return 1 - 2 * (int)(((position + 1) * (position + 7) * 0x9E3779B1U) >> 31);
 }
 
+CF_SIMD_CLONES
 float cf_rotate_group(const float *values, size_t dimension, size_t group, double factor,
                       float rotated[CF_GROUP]) {
     const float *first = values + group * CF_GROUP;

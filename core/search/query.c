@@ -1,5 +1,7 @@
 #include "core/search/query.h"
 
+#include "core/base/simd.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -16,6 +18,7 @@ typedef struct {
     double sum, squared, lost;
 } Rounding;
 
+CF_SIMD_CLONES
 static Rounding round_group(const float values[CF_GROUP], float peak, int most,
                             int16_t digits[CF_GROUP]) {
     float unit = fmaxf(peak, LEAST_PEAK) / (float)most, per_unit = 1 / unit;
