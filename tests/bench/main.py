@@ -27,7 +27,9 @@ EXTRA: dict[str, Rows] = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", help=f"usual: {' '.join(USUAL)}; extra: {' '.join(EXTRA)}")
+    parser.add_argument(
+        "rows", nargs="*", help=f"usual: {' '.join(USUAL)}; extra: {' '.join(EXTRA)}"
+    )
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
     parser.add_argument("--small", action="store_true", help="a hundredth of each size, as a trial")
     chosen = parser.parse_args()
