@@ -6,7 +6,7 @@
 typedef struct {
     const char *name, *arguments, *summary;
     const char *details; /* shown after the options */
-    const GOptionEntry *options[4];
+    const GOptionEntry *options[5];
     unsigned least_arguments, most_arguments;
     bool (*run)(char **arguments, GError **error);
 } Command;

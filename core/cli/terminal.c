@@ -77,6 +77,14 @@ void grid_cell(Grid *grid, const char *format, ...) {
     g_ptr_array_add(grid->pdata[grid->len - 1], g_utf8_make_valid(text, -1));
 }
 
+Grid *grid_titled(const char *const *titles) {
+    Grid *grid = grid_new();
+    grid_row(grid);
+    for (; *titles; titles++)
+        grid_cell(grid, "%s", *titles);
+    return grid;
+}
+
 static long cell_width(const GPtrArray *row, unsigned column) {
     return column < row->len ? g_utf8_strlen(row->pdata[column], -1) : 0;
 }

@@ -17,6 +17,8 @@ extern const CfProgress terminal_progress;
 /* Text in aligned columns: the first to the left, the others to the right. */
 typedef GPtrArray Grid;
 Grid *grid_new(void);
+/* With a first row; `titles` ends in NULL. */
+Grid *grid_titled(const char *const *titles);
 void grid_row(Grid *grid);
 void grid_cell(Grid *grid, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Prints it and frees it. */

@@ -118,7 +118,9 @@ bool cf_features_measure(const CfDataset *dataset, CfFeatures *features, size_t 
             return false;
     }
     Job job = {dataset, features, extractors, progress, 0};
+    int threads = cf_set_product_threads(1);
     cf_parallel_for(dataset->items->len, measure_item, &job);
+    cf_set_product_threads(threads);
     for (size_t i = 0; i < count; i++)
         if (!count_refusals(&features[i], error))
             return false;

@@ -2,8 +2,6 @@
 #include "core/base/parallel.h"
 #include "core/search/sparse.h"
 
-#include <math.h>
-
 enum { BLOCK_VALUES = 1 << 23 };
 
 typedef struct {
@@ -71,7 +69,9 @@ static void represent_probe(size_t index, void *context) {
 }
 
 static void represent_block(Block *block, G_GNUC_UNUSED void *context) {
+    int threads = cf_set_product_threads(1);
     cf_parallel_for(block->count, represent_probe, block);
+    cf_set_product_threads(threads);
 }
 
 static size_t people_in(const CfLabelled *set, size_t count) {
@@ -141,12 +141,23 @@ static void rescore(const GArray *parts, size_t first, size_t count, float *row)
     }
 }
 
-float cf_scores_pair(const CfScores *scores, size_t probe, int subject) {
+int cf_scores_nearest(const CfScores *scores, size_t probe, int subject, float *cosine) {
     const CfMatrix *templates = scores->gallery.embeddings;
     const float *embedding = cf_matrix_row(scores->probes.embeddings, probe);
-    float best = -1;
-    for (int row = scores->first_templates[subject]; row >= 0; row = scores->next_templates[row])
-        best = fmaxf(best, cf_dot(embedding, cf_matrix_row(templates, row), templates->columns));
+    Scored best = {scores->first_templates[subject], -1};
+    for (int row = best.index; row >= 0; row = scores->next_templates[row]) {
+        float score = cf_dot(embedding, cf_matrix_row(templates, row), templates->columns);
+        if (score > best.score)
+            best = (Scored){row, score};
+    }
+    if (cosine)
+        *cosine = best.score;
+    return best.index;
+}
+
+float cf_scores_pair(const CfScores *scores, size_t probe, int subject) {
+    float best = 0;
+    cf_scores_nearest(scores, probe, subject, &best);
     if (scores->sparse)
         rescore(scores->sparse[probe], subject, 1, &best);
     return best;

@@ -42,6 +42,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfScores, cf_scores_free)
 
 float cf_scores_pair(const CfScores *scores, size_t probe, int subject);
 
+/* The row of the subject's template with the highest cosine, which goes to `cosine` if given. */
+int cf_scores_nearest(const CfScores *scores, size_t probe, int subject, float *cosine);
+
 /* Visits each probe in order, with its score for each subject. */
 void cf_scores_visit(const CfScores *scores,
                      void (*visit)(size_t probe, const float *row, void *context), void *context);

@@ -1,3 +1,3 @@
-libtrainer_a_SOURCES += core/synthetic/canvas.c core/synthetic/canvas.h core/synthetic/person.c \
-    core/synthetic/person.h core/synthetic/portrait.c core/synthetic/set.c \
-    core/synthetic/synthetic.h
+libtrainer_a_SOURCES += core/synthetic/canvas.c core/synthetic/canvas.h \
+    core/synthetic/person.c core/synthetic/person.h core/synthetic/portrait.c \
+    core/synthetic/set.c core/synthetic/synthetic.h

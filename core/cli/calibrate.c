@@ -1,0 +1,83 @@
+#include "core/cli/common.h"
+#include "core/cli/terminal.h"
+#include "core/eval/site.h"
+#include "core/model/model_file.h"
+
+#include <math.h>
+
+static struct { char *output, *modality; } chosen;
+
+static const GOptionEntry OPTIONS[] = {
+    OUTPUT_OPTION(&chosen.output, "The model file to write; it may be the one that is read"),
+    TEXT_OPTION("modality", &chosen.modality, "NAME", "Of unlabelled pictures (default: photo)"),
+    {0}};
+
+static void add_threshold(Grid *grid, double threshold) {
+    if (isnan(threshold))
+        grid_cell(grid, "none");
+    else
+        grid_cell(grid, "%.3f", threshold);
+}
+
+static void add_pair(Grid *grid, const CfModel *model, const CfSitePair *pair) {
+    grid_row(grid);
+    grid_cell(grid, "%s with %s", model->modalities[pair->a].name, model->modalities[pair->b].name);
+    grid_cell(grid, "%d", pair->people);
+    grid_cell(grid, "%.0f", pair->impostors);
+    add_threshold(grid, pair->threshold_before);
+    add_threshold(grid, pair->threshold_after);
+    if (pair->fitted)
+        grid_cell(grid, "fitted; extrapolated below %.2g%%", 100 * pair->least_rate);
+    else
+        grid_cell(grid, "kept: %s", pair->impostors ? "too little data" : "no data");
+}
+
+static void print_pairs(const CfModel *model, const GArray *pairs) {
+    Grid *grid = grid_titled((const char *[]){"modalities", "people", "impostor pairs",
+                                              "0.1% threshold", "now", "calibration", NULL});
+    for (unsigned i = 0; i < pairs->len; i++)
+        add_pair(grid, model, &g_array_index(pairs, CfSitePair, i));
+    grid_finish(grid);
+}
+
+static GArray *calibrate(CfModel *model, const char *source, GError **error) {
+    g_autoptr(CfDataset) dataset = cf_dataset_new(cf_bands_of_recipe(&model->recipe));
+    CfManifest *manifest =
+        cf_manifest_open(source, chosen.modality ? chosen.modality : "photo", error);
+    if (!manifest || !cf_dataset_add(dataset, manifest, 0, error))
+        return NULL;
+    for (unsigned i = 0; i < dataset->modalities->len; i++)
+        if (cf_model_modality(model, dataset->modalities->pdata[i], error) < 0)
+            return NULL;
+    g_auto(CfFeatures) features = {.recipe = model->recipe};
+    if (!measure_dataset(dataset, &features, 1, error))
+        return NULL;
+    g_auto(CfSamples) samples = cf_features_take_samples(&features, dataset);
+    return cf_site_calibrate(model, &samples, error);
+}
+
+static bool run(char **arguments, GError **error) {
+    if (!check_model_output(chosen.output, arguments[1], error))
+        return false;
+    g_autoptr(CfModel) model = open_model(arguments[0], error);
+    g_autoptr(GArray) pairs = model ? calibrate(model, arguments[1], error) : NULL;
+    if (!pairs || !cf_model_save(model, chosen.output, error))
+        return false;
+    print_pairs(model, pairs);
+    putchar('\n');
+    say(stdout, "Wrote %s. Its id is still %s, so nobody has to be enrolled again.", chosen.output,
+        model->id);
+    return true;
+}
+
+const Command calibrate_command = {
+    .name = "calibrate",
+    .arguments = "MODEL MANIFEST|FOLDER -o MODEL",
+    .summary = "Fit a model's thresholds to how strangers score in your own pictures.",
+    .details =
+        "MODEL is a file, `built-in` or `basic`. Use people whom it was not trained on, each\n"
+        "under one name only. Pairs of modalities with too little data stay as they are.\n",
+    .options = {OPTIONS, network_options},
+    .least_arguments = 2,
+    .most_arguments = 2,
+    .run = run};

@@ -1,0 +1,75 @@
+#include "core/cli/eval.h"
+#include "core/cli/terminal.h"
+
+/* Up to this many results stand side by side, with room for their intervals. */
+enum { SIDE_BY_SIDE = 3 };
+
+static void add_estimate(Grid *grid, const CfExperiment *experiment, const CfResult *result,
+                         unsigned index, bool with_interval) {
+    const CfFigure *figure = &g_array_index(experiment->figures, CfFigure, index);
+    g_autofree char *value = cf_estimate_text(&result->estimates[index], figure, "+-");
+    g_autofree char *interval = cf_interval_text(&result->estimates[index], figure);
+    grid_cell(grid, "%s", value);
+    if (with_interval)
+        grid_cell(grid, *interval ? "(%s)" : "%s", interval);
+}
+
+static void add_name(Grid *grid, const CfExperiment *experiment, const CfResult *result) {
+    g_autofree char *name = cf_result_name(experiment, result);
+    grid_cell(grid, "%s", name);
+}
+
+static void add_refused(Grid *grid, const CfResult *result) {
+    grid_cell(grid, "%zu / %zu", result->counts.not_enrolled, result->counts.probes_refused);
+}
+
+static void fill_side_by_side(Grid *grid, const CfExperiment *experiment, const GArray *results) {
+    unsigned figures = experiment->figures->len;
+    for (unsigned row = 0; row < figures + 2; row++) {
+        grid_row(grid);
+        grid_cell(grid, "%s",
+                  row == 0        ? "percent (95% interval)"
+                  : row > figures ? "refused, gallery / probes"
+                                  : g_array_index(experiment->figures, CfFigure, row - 1).label);
+        for (unsigned i = 0; i < results->len; i++) {
+            const CfResult *result = &g_array_index(results, CfResult, i);
+            if (row > 0 && row <= figures) {
+                add_estimate(grid, experiment, result, row - 1, true);
+                continue;
+            }
+            if (row == 0)
+                add_name(grid, experiment, result);
+            else
+                add_refused(grid, result);
+            grid_cell(grid, "%s", "");
+        }
+    }
+}
+
+static void fill_one_a_row(Grid *grid, const CfExperiment *experiment, const GArray *results) {
+    grid_row(grid);
+    grid_cell(grid, "percent");
+    for (unsigned k = 0; k < experiment->figures->len; k++)
+        grid_cell(grid, "%s", g_array_index(experiment->figures, CfFigure, k).label);
+    grid_cell(grid, "refused");
+    for (unsigned i = 0; i < results->len; i++) {
+        const CfResult *result = &g_array_index(results, CfResult, i);
+        grid_row(grid);
+        add_name(grid, experiment, result);
+        for (unsigned k = 0; k < experiment->figures->len; k++)
+            add_estimate(grid, experiment, result, k, false);
+        add_refused(grid, result);
+    }
+}
+
+void print_results(const CfExperiment *experiment, const GArray *results) {
+    g_autofree char *protocol =
+        cf_experiment_describe(experiment, &g_array_index(results, CfResult, 0));
+    printf("%s\n\n", protocol);
+    Grid *grid = grid_new();
+    if (results->len <= SIDE_BY_SIDE)
+        fill_side_by_side(grid, experiment, results);
+    else
+        fill_one_a_row(grid, experiment, results);
+    grid_finish(grid);
+}

@@ -1,0 +1,111 @@
+#include "core/cli/summary.h"
+#include "core/cli/terminal.h"
+
+static const cJSON *member(const cJSON *object, const char *name) {
+    return cJSON_GetObjectItemCaseSensitive(object, name);
+}
+
+static double number(const cJSON *object, const char *name) {
+    return cJSON_GetNumberValue(member(object, name));
+}
+
+static const char *text(const cJSON *object, const char *name) {
+    const char *value = cJSON_GetStringValue(member(object, name));
+    return value ? value : "?";
+}
+
+static void list_add(GString *list, const char *format, ...) G_GNUC_PRINTF(2, 3);
+static void list_add(GString *list, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_append(list, list->len ? ", " : "");
+    g_string_append_vprintf(list, format, arguments);
+    va_end(arguments);
+}
+
+static void print_list(const char *title, GString *list) {
+    if (list->len)
+        say(stdout, "%-12s%s", title, list->str);
+    g_string_truncate(list, 0);
+}
+
+static void print_note(const CfModel *model, const char *title, const char *name) {
+    g_autoptr(GString) list = g_string_new(NULL);
+    const cJSON *note = member(model->notes, name), *item = NULL;
+    if (cJSON_IsNumber(note))
+        list_add(list, "%g", note->valuedouble);
+    cJSON_ArrayForEach(item, note) {
+        if (item->string && cJSON_IsNumber(item))
+            list_add(list, "%s %g", item->string, item->valuedouble);
+        else if (cJSON_IsString(item))
+            list_add(list, "%s", item->valuestring);
+    }
+    print_list(title, list);
+}
+
+void print_model(const CfModel *model) {
+    say(stdout, "%-12s%s", "id", model->id);
+    say(stdout, "%-12s%s", "method", model->method);
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (int i = 0; i < model->recipe.block_count; i++) {
+        const CfFeature *block = &model->recipe.blocks[i];
+        bool network = block->kind == CF_FEATURE_NETWORK;
+        list_add(list, "%s (%zu values%s%s)", cf_feature_names[block->kind],
+                 cf_feature_length(block), network ? ", " : "", network ? block->network.file : "");
+    }
+    print_list("features", list);
+    for (int i = 0; i < model->modality_count; i++)
+        list_add(list, "%s", model->modalities[i].name);
+    print_list("modalities", list);
+    say(stdout, "%-12s%zu values", "embedding", model->dimension);
+    print_note(model, "people", "people");
+    print_note(model, "samples", "samples");
+    print_note(model, "settings", "settings");
+    print_note(model, "tuned", "tuned");
+    if (cf_model_holds_faces(model))
+        say(stdout, "%-12s%s", "privacy",
+            "the model contains its training faces: guard it as biometric data");
+}
+
+static void add_estimate(Grid *grid, const cJSON *estimate) {
+    static const char *const rates[] = {"rank1", "built_in_rank1", "verified", "built_in_verified"};
+    grid_row(grid);
+    grid_cell(grid, "%s in %s", text(estimate, "probe"), text(estimate, "gallery"));
+    grid_cell(grid, "%g", number(estimate, "people"));
+    for (size_t i = 0; i < G_N_ELEMENTS(rates); i++) {
+        if (cJSON_IsNumber(member(estimate, rates[i])))
+            grid_cell(grid, "%.1f%%", 100 * number(estimate, rates[i]));
+        else
+            grid_cell(grid, "-");
+    }
+}
+
+void print_estimates(const CfModel *model) {
+    const cJSON *estimates = member(model->notes, "estimates"), *estimate = NULL;
+    const cJSON *held_out = member(model->notes, "held_out");
+    if (cJSON_GetArraySize(estimates) > 0) {
+        printf("\nEstimated on held-out training people:\n");
+        Grid *grid = grid_titled((const char *[]){"search", "people", "rank-1", "built-in",
+                                                  "verified at 0.1%", "built-in", NULL});
+        cJSON_ArrayForEach(estimate, estimates) add_estimate(grid, estimate);
+        grid_finish(grid);
+    } else if (cJSON_IsNumber(member(held_out, "rank1"))) {
+        printf("\nEstimated on held-out training people: rank-1 %.1f%% in galleries of %.0f.\n",
+               100 * number(held_out, "rank1"), number(held_out, "people"));
+    }
+}
+
+void print_calibration(const CfModel *model) {
+    putchar('\n');
+    Grid *grid = grid_titled((const char *[]){"calibration", "impostor pairs", NULL});
+    for (int a = 0; a < model->modality_count; a++)
+        for (int b = a; b < model->modality_count; b++) {
+            grid_row(grid);
+            grid_cell(grid, "%s with %s", model->modalities[a].name, model->modalities[b].name);
+            if (model->calibration[a][b].pairs > 0)
+                grid_cell(grid, "%.0f", model->calibration[a][b].pairs);
+            else
+                grid_cell(grid, "none");
+        }
+    grid_finish(grid);
+}

@@ -1,0 +1,8 @@
+/* A model in words. */
+#pragma once
+
+#include "core/model/model.h"
+
+void print_model(const CfModel *model);
+void print_estimates(const CfModel *model);
+void print_calibration(const CfModel *model);

@@ -1,0 +1,82 @@
+#include "core/cli/common.h"
+#include "core/cli/summary.h"
+#include "core/cli/terminal.h"
+#include "core/model/model_file.h"
+
+static struct { char *output, *method, *features, *modality; } chosen;
+
+static const GOptionEntry OPTIONS[] = {
+    OUTPUT_OPTION(&chosen.output, "The model file to write"),
+    TEXT_OPTION("method", &chosen.method, "NAME", "One of those that `crossface methods` lists"),
+    TEXT_OPTION("features", &chosen.features, "NAME", "intensity, lbp, gradient or network"),
+    TEXT_OPTION("modality", &chosen.modality, "NAME", "Of unlabelled pictures (default: photo)"),
+    {0}};
+
+static CfDataset *open_dataset(const char *source, GError **error) {
+    g_autoptr(CfManifest) manifest =
+        cf_manifest_open(source, chosen.modality ? chosen.modality : "photo", error);
+    CfBands bands;
+    if (!manifest || !bands_for_method(chosen.method, manifest, &bands, error))
+        return NULL;
+    g_autoptr(CfDataset) dataset = cf_dataset_new(bands);
+    if (!cf_dataset_add(dataset, g_steal_pointer(&manifest), 0, error))
+        return NULL;
+    if (dataset->people->len < 2)
+        return cf_fail_null(error, CF_ERROR_INVALID,
+                            "%s has one person only; training needs at least two", source);
+    return g_steal_pointer(&dataset);
+}
+
+/* A model that silently lacked a modality would fail only when it is first used. */
+static bool check_modalities(const CfSamples *samples, const CfDataset *dataset, GError **error) {
+    for (unsigned i = 0; i < dataset->modalities->len; i++) {
+        const char *name = dataset->modalities->pdata[i];
+        bool present = false;
+        for (int modality = 0; modality < samples->modality_count; modality++)
+            present |= g_str_equal(samples->modality_names[modality], name);
+        if (!present)
+            return cf_fail(error, CF_ERROR_INVALID, "none of the %s pictures can be used", name);
+    }
+    return true;
+}
+
+static CfModel *train(const CfDataset *dataset, GError **error) {
+    CfTrainOptions options = chosen_training();
+    options.method = chosen.method;
+    options.features = chosen.features;
+    g_auto(CfFeatures) features = {0};
+    if (!training_recipe(&options, &dataset->bands, &features.recipe, error) ||
+        !measure_dataset(dataset, &features, 1, error))
+        return NULL;
+    g_auto(CfSamples) samples = cf_features_take_samples(&features, dataset);
+    if (!check_modalities(&samples, dataset, error))
+        return NULL;
+    return cf_train(&samples, &features.recipe, &options, error);
+}
+
+static bool run(char **arguments, GError **error) {
+    if (!check_model_output(chosen.output, arguments[0], error))
+        return false;
+    g_autoptr(CfDataset) dataset = open_dataset(arguments[0], error);
+    g_autoptr(CfModel) model = dataset ? train(dataset, error) : NULL;
+    if (!model || !cf_model_save(model, chosen.output, error))
+        return false;
+    say(stdout, "%-12s%s", "wrote", chosen.output);
+    print_model(model);
+    print_estimates(model);
+    return true;
+}
+
+const Command train_command = {
+    .name = "train",
+    .arguments = "MANIFEST|FOLDER -o MODEL",
+    .summary = "Learn a model from pictures of the same people in several modalities.",
+    .details = "With neither --method nor --features it uses the default recipe, which is the\n"
+               "most accurate on people outside the training set.\n\n"
+               "A manifest is CSV with the columns path,subject,modality, and optionally\n"
+               "eye1_x,eye1_y,eye2_x,eye2_y and capture. A folder is laid out as person/picture\n"
+               "or modality/person/picture.\n",
+    .options = {OPTIONS, training_options, network_options},
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .run = run};

@@ -1,0 +1,104 @@
+#include "core/eval/figure.h"
+
+#include <math.h>
+
+CfFigure cf_figure(CfFigureKind kind, double at, const CfDataset *dataset) {
+    static const struct {
+        const char *key, *label;
+    } names[] = {
+        [CF_FIGURE_RANK] = {"rank", "rank-"},
+        [CF_FIGURE_RANK1_OF_MODALITY] = {"rank1_", "rank-1, "},
+        [CF_FIGURE_AUC] = {"auc", "AUC"},
+        [CF_FIGURE_EER] = {"eer", "EER"},
+        [CF_FIGURE_VERIFIED] = {"verified_at_", "verified at "},
+        [CF_FIGURE_FOUND] = {"found_at_", "found at "},
+        [CF_FIGURE_MODEL_FOUND] = {"model_found", "found by default"},
+        [CF_FIGURE_MODEL_FALSE_ALARMS] = {"model_false_alarms", "false alarms by default"},
+    };
+    CfFigure figure = {.kind = kind, .at = at};
+    char key[CF_NAME_SIZE] = "", label[CF_NAME_SIZE] = "";
+    if (kind == CF_FIGURE_RANK1_OF_MODALITY)
+        g_strlcpy(key, dataset->modalities->pdata[(int)at], sizeof key);
+    else if (kind == CF_FIGURE_RANK || kind == CF_FIGURE_VERIFIED || kind == CF_FIGURE_FOUND)
+        g_snprintf(key, sizeof key, "%.10g", at);
+    if (kind == CF_FIGURE_VERIFIED || kind == CF_FIGURE_FOUND)
+        g_snprintf(label, sizeof label, "%g%%", 100 * at);
+    g_snprintf(figure.key, sizeof figure.key, "%s%s", names[kind].key, key);
+    g_snprintf(figure.label, sizeof figure.label, "%s%s", names[kind].label, *label ? label : key);
+    return figure;
+}
+
+static CfRate rank1_of_modality(const CfTrial *trial, int modality) {
+    g_autofree CfMetrics *some = g_memdup2(trial->metrics, sizeof *some);
+    g_autofree CfOutcome *outcomes = g_new(CfOutcome, trial->probes.count);
+    some->outcomes = outcomes;
+    some->probe_count = 0;
+    for (size_t probe = 0; probe < trial->probes.count; probe++)
+        if (cf_dataset_item(trial->dataset, trial->probes.items[probe])->modality == modality)
+            outcomes[some->probe_count++] = trial->metrics->outcomes[probe];
+    return cf_metrics_rank(some, 1);
+}
+
+static CfRate at_models_threshold(const CfFigure *figure, const CfTrial *trial) {
+    g_autofree double *thresholds = cf_trial_thresholds(trial, figure->at);
+    if (!thresholds)
+        return (CfRate){.threshold = NAN};
+    return figure->kind == CF_FIGURE_MODEL_FOUND
+               ? cf_metrics_found_at(trial->metrics, thresholds)
+               : cf_metrics_false_alarms_at(trial->metrics, thresholds);
+}
+
+CfRate cf_figure_measure(const CfFigure *figure, const CfTrial *trial) {
+    switch (figure->kind) {
+    case CF_FIGURE_RANK:
+        return cf_metrics_rank(trial->metrics, (size_t)figure->at);
+    case CF_FIGURE_RANK1_OF_MODALITY:
+        return rank1_of_modality(trial, (int)figure->at);
+    case CF_FIGURE_AUC:
+        return cf_metrics_auc(trial->metrics);
+    case CF_FIGURE_EER:
+        return cf_metrics_eer(trial->metrics);
+    case CF_FIGURE_VERIFIED:
+        return cf_metrics_verified(trial->metrics, figure->at);
+    case CF_FIGURE_FOUND:
+        return cf_metrics_found(trial->metrics, figure->at);
+    default:
+        return at_models_threshold(figure, trial);
+    }
+}
+
+/* Welford's running mean and variance. */
+void cf_estimate_add(CfEstimate *estimate, CfRate rate) {
+    CfRate *mean = &estimate->mean;
+    double step = rate.value - mean->value, runs = ++estimate->runs;
+    mean->supported = rate.supported && (runs == 1 || mean->supported);
+    mean->value += step / runs;
+    mean->low += (rate.low - mean->low) / runs;
+    mean->high += (rate.high - mean->high) / runs;
+    mean->threshold += (rate.threshold - mean->threshold) / runs;
+    estimate->squares += step * (rate.value - mean->value);
+}
+
+double cf_estimate_deviation(const CfEstimate *estimate) {
+    return estimate->runs > 1 ? sqrt(estimate->squares / (estimate->runs - 1)) : 0;
+}
+
+static int decimals(const CfFigure *figure) {
+    return figure->kind == CF_FIGURE_AUC ? 2 : 1;
+}
+
+char *cf_estimate_text(const CfEstimate *estimate, const CfFigure *figure, const char *plus_minus) {
+    if (!estimate->mean.supported)
+        return g_strdup("unsupported");
+    if (estimate->runs == 1)
+        return g_strdup_printf("%.*f", decimals(figure), 100 * estimate->mean.value);
+    return g_strdup_printf("%.*f %s%.*f", decimals(figure), 100 * estimate->mean.value, plus_minus,
+                           decimals(figure), 100 * cf_estimate_deviation(estimate));
+}
+
+char *cf_interval_text(const CfEstimate *estimate, const CfFigure *figure) {
+    if (!estimate->mean.supported)
+        return g_strdup("");
+    return g_strdup_printf("%.*f-%.*f", decimals(figure), 100 * estimate->mean.low,
+                           decimals(figure), 100 * estimate->mean.high);
+}

@@ -1,0 +1,33 @@
+/* One model on one division of a data set. */
+#pragma once
+
+#include "core/data/features.h"
+#include "core/eval/metrics.h"
+#include "core/model/model.h"
+
+/* The gallery or the probes. `people` and `items` list the embeddings' rows, then the refused. */
+typedef struct {
+    CfMatrix embeddings;
+    size_t count;
+    int *people;
+    size_t *items;
+    int *modalities; /* as the model numbers them */
+} CfSide;
+
+typedef struct {
+    const CfDataset *dataset;
+    const CfModel *model;
+    CfClassifier classifier;
+    CfSide gallery, probes;
+    CfScores *scores;
+    CfMetrics *metrics;
+} CfTrial;
+
+/* `roles` as from cf_protocol_roles(). Like the daemon, it enrols no face that is too poor. */
+bool cf_trial_run(CfTrial *trial, const CfFeatures *features, const uint8_t *roles, GError **error);
+void cf_trial_clear(CfTrial *trial);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CfTrial, cf_trial_clear)
+
+/* For each probe, the threshold that the daemon would set for this rate of false alarms; NULL if
+ * the model's calibration cannot give them all. */
+double *cf_trial_thresholds(const CfTrial *trial, double false_alarm_rate);
