@@ -9,13 +9,16 @@
 static const double OPERATING_POINT = 3.5;
 
 /* The network's share of the score. */
-static const float SHARES[] = {0.03f, 0.1f,  0.15f, 0.2f,  0.27f, 0.35f,
-                               0.5f,  0.65f, 0.75f, 0.82f, 0.88f, 0.95f};
+static const float SHARES[] = {0.03f, 0.1f,  0.15f, 0.2f,  0.27f, 0.35f, 0.5f,
+                               0.65f, 0.75f, 0.82f, 0.88f, 0.93f, 0.97f};
+
+/* Galleries mostly hold one modality, so searches within another count for less. */
+static const double SAME_MODALITY_VOTE = 0.25;
 
 /* The pairs of modalities on which a decision is judged. */
 typedef struct {
     const CfEvidence *evidence;
-    bool counts[CF_MAX_MODALITIES][CF_MAX_MODALITIES];
+    double votes[CF_MAX_MODALITIES][CF_MAX_MODALITIES];
 } Jury;
 
 CfChoice cf_choice_untrained(const CfSamples *samples) {
@@ -35,7 +38,7 @@ float cf_choice_score(const CfChoice *choice, int a, int b, const CfPair *pair) 
 
 /* Adds each genuine pair's merit to its person's. Scores here are gradients + weight * network. */
 static void add_merits(const CfPairs *pairs, const CfStrength *strengths, double weight,
-                       double *merits) {
+                       double vote, double *merits) {
     enum { G = CF_GRADIENT_BLOCK, N = CF_NETWORK_BLOCK };
     CfStrength g = strengths[G], n = strengths[N];
     double mean = pairs->mean[G][g] + weight * pairs->mean[N][n];
@@ -45,7 +48,7 @@ static void add_merits(const CfPairs *pairs, const CfStrength *strengths, double
     for (guint i = 0; i < pairs->genuine->len; i++) {
         const CfPair *pair = &g_array_index(pairs->genuine, CfPair, i);
         double distance = (pair->scores[G][g] + weight * pair->scores[N][n] - mean) / spread;
-        merits[pair->person] += 1 / (1 + exp(OPERATING_POINT - distance)) / pairs->genuine->len;
+        merits[pair->person] += vote / (1 + exp(OPERATING_POINT - distance)) / pairs->genuine->len;
     }
 }
 
@@ -55,9 +58,10 @@ static double *merits_of(const Jury *jury, const CfChoice *choice) {
     double *merits = g_new0(double, evidence->subject_count);
     for (int a = 0; a < evidence->modality_count; a++)
         for (int b = a; b < evidence->modality_count; b++)
-            if (jury->counts[a][b] && evidence->of[a][b].impostor->len)
+            if (jury->votes[a][b] > 0 && evidence->of[a][b].impostor->len)
                 add_merits(&evidence->of[a][b], choice->strengths,
-                           choice->network_weights[a] * choice->network_weights[b], merits);
+                           choice->network_weights[a] * choice->network_weights[b],
+                           jury->votes[a][b], merits);
     return merits;
 }
 
@@ -74,16 +78,21 @@ static double sure_gain(const Jury *jury, const CfChoice *challenger, const CfCh
     return people < 2 ? 0 : sum - sqrt(fmax(people * squares - sum * sum, 0) / (people - 1));
 }
 
-/* Sets one modality's weight by its pairs with `partner`, which may be itself. */
-static void choose_weight(const CfEvidence *evidence, int modality, int partner, CfChoice *choice) {
+static void add_to_jury(Jury *jury, int modality, int gallery) {
+    jury->votes[modality][modality] = SAME_MODALITY_VOTE;
+    jury->votes[MIN(modality, gallery)][MAX(modality, gallery)] = 1;
+}
+
+/* Sets the weight of one modality, which may be the gallery's. */
+static void choose_weight(const CfEvidence *evidence, int modality, int gallery, CfChoice *choice) {
     Jury jury = {.evidence = evidence};
-    jury.counts[MIN(modality, partner)][MAX(modality, partner)] = true;
+    add_to_jury(&jury, modality, gallery);
     CfChoice start = *choice, trial = *choice;
     double best = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(SHARES); i++) {
         float odds = SHARES[i] / (1 - SHARES[i]);
         trial.network_weights[modality] =
-            modality == partner ? sqrtf(odds) : odds / start.network_weights[partner];
+            modality == gallery ? sqrtf(odds) : odds / start.network_weights[gallery];
         double gain = sure_gain(&jury, &trial, &start);
         if (gain > best) {
             best = gain;
@@ -118,7 +127,7 @@ CfChoice cf_choice_best(const CfSamples *samples, const CfEvidence *evidence) {
     int gallery = gallery_modality(samples);
     Jury jury = {.evidence = evidence};
     for (int m = 0; m < samples->modality_count; m++)
-        jury.counts[MIN(m, gallery)][MAX(m, gallery)] = true;
+        add_to_jury(&jury, m, gallery);
     CfChoice best = cf_choice_untrained(samples);
     for (CfStrength gradients = 0; gradients < CF_STRENGTHS; gradients++)
         for (CfStrength network = 0; network < CF_STRENGTHS; network++) {

@@ -9,15 +9,23 @@ enum { MOST_VALUES = 1024, FEWEST_GRADIENTS = 256 };
 static const struct {
     const char *name;
     float network_weight;
-} modalities[] = {{"photo", 2.5f}, {"sketch", 0.14f}, {"nir", 3}};
+} modalities[] = {{"photo", 2.5f}, {"sketch", 0.14f}, {"nir", 5}};
 
-/* docs/accuracy.md says which pictures each row comes from. */
+/* Each row is from the training set on which strangers scored highest; docs/accuracy.md says how
+ * to measure them again after a change to the features or the weights above. */
 static const struct {
     const char *network; /* its SHA-256, or empty for the basic model */
     const char *first, *second;
     CfCalibration calibration;
 } measured[] = {
-    {CF_RETAIL_0095_SHA256, "photo", "photo", {0, 0, 0}},
+    {CF_RETAIL_0095_SHA256, "photo", "photo", {3828, 0.2601, 0.1072}},
+    {CF_RETAIL_0095_SHA256, "photo", "sketch", {7656, 0.2079, 0.0336}},
+    {CF_RETAIL_0095_SHA256, "sketch", "sketch", {3828, 0.6112, 0.0743}},
+    {CF_RETAIL_0095_SHA256, "photo", "nir", {48376, -0.0531, 0.1341}},
+    {CF_RETAIL_0095_SHA256, "nir", "nir", {23756, -0.0136, 0.1685}},
+    {"", "photo", "photo", {3828, 0.5405, 0.0885}},
+    {"", "photo", "sketch", {7656, 0.5273, 0.0733}},
+    {"", "sketch", "sketch", {3828, 0.6008, 0.0792}},
 };
 
 static CfRecipe gradient_recipe(CfDetectorKind detector) {

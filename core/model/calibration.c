@@ -1,45 +1,87 @@
-/* Only the upper tail of impostor scores decides a threshold, and it is heavier than their bulk
- * suggests. So a normal curve is laid through two upper quantiles, not through the moments. */
+/* Only the upper tail of impostor scores decides a threshold. So a normal curve is laid through two
+ * upper quantiles, the top tenth and the top hundredth, rather than through the moments.
+ *
+ * Past the second, real tails are heavier than that curve, so its slope is raised: always a little,
+ * and further if the top thousandth asks for it. That has a limit, because one person filed under
+ * two names puts genuine scores among the top thousandth.
+ *
+ * Last, the curve moves up by its own standard error. Pairs are not independent, people are, and n
+ * people make about n^2 pairs. */
 #include "core/model/calibration.h"
 
 #include <glib.h>
 #include <math.h>
-#include <stdlib.h>
 
-enum { FEWEST_PAIRS = 80 };
+enum { FEWEST_PAIRS = 80, FEWEST_ABOVE = 8 };
+
+static const double LEAST_STEEPENING = 1.1, MOST_STEEPENING = 1.3;
 
 static double normal_tail(double z) {
     return erfc(z / G_SQRT2) / 2;
 }
 
 static double normal_quantile(double tail) {
-    double low = -10, high = 10;
-    for (int step = 0; step < 50; step++)
-        *(normal_tail((low + high) / 2) > tail ? &low : &high) = (low + high) / 2;
+    double low = -8, high = 8;
+    for (int step = 0; step < 24; step++) {
+        double middle = (low + high) / 2;
+        if (normal_tail(middle) > tail)
+            low = middle;
+        else
+            high = middle;
+    }
     return high;
 }
 
-static int descending(const void *a, const void *b) {
-    return (*(const float *)a < *(const float *)b) - (*(const float *)a > *(const float *)b);
+/* Hoare's selection. */
+float cf_score_exceeded_by(float *scores, size_t count, double rate) {
+    ptrdiff_t wanted = (ptrdiff_t)(rate * count), first = 0, last = (ptrdiff_t)count - 1;
+    while (first < last) {
+        float pivot = scores[wanted];
+        ptrdiff_t up = first, down = last;
+        while (up <= down) {
+            while (scores[up] > pivot)
+                up++;
+            while (scores[down] < pivot)
+                down--;
+            if (up <= down) {
+                float held = scores[up];
+                scores[up++] = scores[down];
+                scores[down--] = held;
+            }
+        }
+        first = down < wanted ? up : first;
+        last = wanted < up ? down : last;
+    }
+    return scores[wanted];
 }
 
-CfCalibration cf_calibration_fit(float *scores, size_t count) {
-    if (count < FEWEST_PAIRS)
-        return (CfCalibration){0};
-    qsort(scores, count, sizeof *scores, descending);
-    size_t near = count / 5, far = MAX(count / 1000, MIN(count / 20, 10));
-    double z_near = normal_quantile((near + 0.5) / count);
-    double z_far = normal_quantile((far + 0.5) / count);
-    double scale = MAX((scores[far] - scores[near]) / (z_far - z_near), 1e-6);
-    return (CfCalibration){(double)count, scores[far] - z_far * scale, scale};
+typedef struct {
+    double z, score;
+} Quantile;
+
+static Quantile quantile(float *scores, size_t count, double rate) {
+    return (Quantile){normal_quantile(rate), cf_score_exceeded_by(scores, count, rate)};
+}
+
+static double slope(Quantile from, Quantile to) {
+    return fmax((to.score - from.score) / (to.z - from.z), 1e-4);
 }
 
 CfCalibration cf_calibration_fit_repeated(float *scores, size_t count, int repeats) {
-    return cf_calibration_fit(scores, count + 0 * repeats);
+    double pairs = floor((double)count / repeats);
+    if (pairs < FEWEST_PAIRS)
+        return (CfCalibration){0};
+    double rate = fmax(0.01, FEWEST_ABOVE / pairs);
+    Quantile anchor = quantile(scores, count, rate);
+    double bulk = slope(quantile(scores, count, fmax(0.1, 4 * rate)), anchor);
+    double tail = pairs * 0.001 < FEWEST_ABOVE ? 0 : slope(anchor, quantile(scores, count, 0.001));
+    double scale = CLAMP(tail, LEAST_STEEPENING * bulk, MOST_STEEPENING * bulk);
+    double doubt = 1 / sqrt(sqrt(pairs));
+    return (CfCalibration){pairs, anchor.score + (doubt - anchor.z) * scale, scale};
 }
-float cf_score_exceeded_by(float *scores, size_t count, double rate) {
-    qsort(scores, count, sizeof *scores, descending);
-    return scores[(size_t)(rate * count)];
+
+CfCalibration cf_calibration_fit(float *scores, size_t count) {
+    return cf_calibration_fit_repeated(scores, count, 1);
 }
 
 double cf_calibration_tail(const CfCalibration *calibration, double score) {
