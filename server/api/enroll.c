@@ -11,6 +11,10 @@ static void hash_field(crypto_generichash_state *state, const void *data, uint64
     crypto_generichash_update(state, data, size);
 }
 
+static void hash_text(crypto_generichash_state *state, const char *text) {
+    hash_field(state, text ? text : "", text ? strlen(text) : 0);
+}
+
 static void hash_picture(crypto_generichash_state *state, GBytes *picture) {
     if (picture)
         hash_field(state, g_bytes_get_data(picture, NULL), g_bytes_get_size(picture));
@@ -25,7 +29,10 @@ static const uint8_t *fingerprint(const Call *call, const Sample *sample,
     const char *modality = model->modalities[sample->modality].name;
     crypto_generichash_state state;
     crypto_generichash_init(&state, NULL, 0, FINGERPRINT_SIZE);
-    hash_field(&state, modality, strlen(modality));
+    hash_text(&state, modality);
+    hash_text(&state, call_text(call, P_SUBJECT));
+    hash_text(&state, call_text(call, P_METADATA));
+    hash_text(&state, call_text(call, P_TEMPLATE_METADATA));
     hash_field(&state, call->arguments.values[P_EYES].eyes, sizeof(float[4]));
     hash_picture(&state, argument_bytes(&call->arguments, P_IMAGE));
     for (int band = 0; band < model->recipe.band_count; band++)
