@@ -109,6 +109,7 @@ typedef struct {
     Load loads[BATCH];
     size_t count;
     State state; /* as the last write left it */
+    int64_t litter_seen;
 } Carrier;
 
 static void unload(Carrier *carrier) {
@@ -243,15 +244,15 @@ static void clear_litter(Txn *txn, void *context) {
     ((Carrier *)context)->state = txn->state;
 }
 
-/* Other daemons search the old vectors while they load the new, unless a switch is waiting. */
-static bool clear_all_litter(Carrier *carrier, GError **error) {
-    Service *service = carrier->service;
-    if (store_is_shared(service->store) && !carrier->state.next_model)
-        service_pause(service, (int)MIN(service->max_staleness / 1000, INT_MAX));
-    bool fine = true;
-    while (fine && carrier->state.litter && service_pause(service, 0))
-        fine = store_write(service->store, clear_litter, carrier, NULL, error);
-    return fine;
+/* Other daemons go on searching the old vectors while they load the new. */
+static bool must_spare_litter(Carrier *carrier) {
+    const Service *service = carrier->service;
+    if (!carrier->state.litter)
+        carrier->litter_seen = 0;
+    else if (!carrier->litter_seen)
+        carrier->litter_seen = g_get_monotonic_time();
+    return carrier->state.litter && !carrier->state.next_model && store_is_shared(service->store) &&
+           g_get_monotonic_time() - carrier->litter_seen < service->max_staleness;
 }
 
 static bool work(Carrier *carrier, GError **error) {
@@ -259,16 +260,21 @@ static bool work(Carrier *carrier, GError **error) {
     Db *db = store_read(service->store, DB_READ);
     carrier->state = store_state(db);
     bool fine = store_end_read(service->store, db, error);
-    while (fine && (carrier->state.litter || is_running(&carrier->state)) &&
-           service_pause(service, 0))
-        fine =
-            carrier->state.litter ? clear_all_litter(carrier, error) : carry_some(carrier, error);
+    while (fine && !must_spare_litter(carrier) && service_pause(service, 0)) {
+        if (carrier->state.litter)
+            fine = store_write(service->store, clear_litter, carrier, NULL, error);
+        else if (is_running(&carrier->state))
+            fine = carry_some(carrier, error);
+        else
+            break;
+    }
     return fine;
 }
 
 void *carry_switch(void *context) {
     Service *service = context;
     g_autofree char *problem = NULL;
+ Carrier carrier = {.service = service};
     struct pollfd events[] = {{.fd = service->stop, .events = POLLIN},
                               {.fd = service->switch_wanted, .events = POLLIN}};
     while (service_pause(service, problem ? RETRY_MILLISECONDS : 0)) {
@@ -276,10 +282,9 @@ void *carry_switch(void *context) {
         if (eventfd_read(service->switch_wanted, &(eventfd_t){0}) != 0)
             continue;
         g_autoptr(GError) error = NULL;
-        Carrier carrier = {.service = service};
         work(&carrier, &error);
         unload(&carrier);
-        engine_unref(carrier.engine);
+ g_clear_pointer(&carrier.engine, engine_unref);
         service_log_once(service, "switching the model", error, &problem);
     }
     return NULL;

@@ -65,8 +65,10 @@ void ledger_replay(Ledger *ledger, Txn *txn) {
         ledger->end = end;
         ledger->last = MAX(ledger->last, erasure.id);
     }
-    GError *error = NULL;
-    if (ferror(ledger->file) && !failure(ledger, &error))
+    while (store_sweep(txn))
+ continue;
+ GError *error = NULL;
+ if (ferror(ledger->file) && !failure(ledger, &error))
         db_take_error(txn->db, error);
 }
 

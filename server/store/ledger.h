@@ -9,7 +9,8 @@ typedef struct Ledger Ledger;
 Ledger *ledger_open(const char *database, GError **error);
 void ledger_close(Ledger *ledger);
 
-/* Repeats the erasures that the file has and the database does not. Call it before saving. */
+/* Repeats the erasures that the file has and the database does not, and finishes any that was cut
+ * short. Call it before saving. */
 void ledger_replay(Ledger *ledger, Txn *txn);
 
 /* Between transactions: appends those that the file lacks, durably. */

@@ -34,10 +34,14 @@ const char *plain_model_path(int side) {
     return model_path(model);
 }
 
+Service *try_open(const char *database, const char *model, GError **error) {
+    return service_open(
+        &(ServiceOptions){.database = database, .model = model, .max_staleness = 60}, error);
+}
+
 static Service *open_with(const char *database, const char *model) {
     g_autoptr(GError) error = NULL;
-    Service *service = service_open(
-        &(ServiceOptions){.database = database, .model = model, .max_staleness = 60}, &error);
+    Service *service = try_open(database, model, &error);
     assert_ok(service);
     return service;
 }
@@ -208,6 +212,11 @@ void assert_in_step(Service *service, const char *name) {
         wrong += !score || *score != found.candidates[i].score;
     }
     ck_assert_uint_eq(wrong, 0);
+}
+
+bool has_key(Service *service, const char *secret) {
+    g_autoptr(Key) key = key_find(service, secret, NULL);
+    return key != NULL;
 }
 
 void start_switch(Service *service, int side) {

@@ -9,12 +9,15 @@
 #include "tests/support/postgres.h"
 #include "tests/support/test.h"
 
+#define MAIN DEFAULT_GALLERY
+
 /* Untrained models on side x side intensities, for "photo" and "sketch". */
 enum { FIRST_SIDE = 8, SECOND_SIDE = 16, DIMENSION = FIRST_SIDE * FIRST_SIDE };
 CfModel *plain_model(int side);
 const char *model_path(const CfModel *model);
 const char *plain_model_path(int side);
 
+Service *try_open(const char *database, const char *model, GError **error);
 Service *open_first(const char *database); /* with the first model */
 Service *open_stored(const char *database);
 
@@ -43,6 +46,8 @@ char *dump(Service *service, const char *gallery);
 /* Asserts that the counts, the export and the index tell the same story. */
 void assert_in_step(Service *service, const char *name);
 
+bool has_key(Service *service, const char *secret);
+
 void start_switch(Service *service, int side);
 SwitchState finish_switch(Service *service);
 
@@ -54,5 +59,7 @@ void run_sql(const char *database, const char *sql);
 int64_t query_integer(const char *database, const char *sql);
 
 #define assert_soon(condition)                                                                     \
-    for (int tries = 0; !(condition); g_usleep(5000))                                              \
-    ck_assert_msg(++tries < 20000, "never came true: %s", #condition)
+    do {                                                                                           \
+        for (int tries = 0; !(condition); g_usleep(5000))                                          \
+            ck_assert_msg(++tries < 10000, "never came true: %s", #condition);                     \
+    } while (0)

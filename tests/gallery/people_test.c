@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-#define MAIN DEFAULT_GALLERY
-
 static void assert_metadata(Service *service, const char *name, const char *metadata) {
     g_autoptr(GError) error = NULL;
     g_autoptr(Subject) subject = subject_get(service, MAIN, name, &error);
@@ -197,6 +195,18 @@ START_TEST(subjects_are_renamed_patched_and_merged) {
 }
 END_TEST
 
+START_TEST(a_patch_keeps_every_digit) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Service) service = open_first(test_database(TEST_SQLITE));
+    Record record = {.subject = "a", .metadata = "{\"1\\\"2\":[true,9007199254740993,-1.10]}"};
+    assert_ok(try_enrol(service, MAIN, record, 1, &error));
+    record.metadata = "{\"b\":18446744073709551615}";
+    assert_ok(try_enrol(service, MAIN, record, 2, &error));
+    assert_metadata(service, "a",
+                    "{\"1\\\"2\":[true,9007199254740993,-1.10],\"b\":18446744073709551615}");
+}
+END_TEST
+
 START_TEST(a_subject_goes_with_its_last_template) {
     g_autoptr(GError) error = NULL;
     g_autoptr(Service) service = open_first(test_database(_i));
@@ -343,7 +353,8 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, an_export_round_trips_a_gallery_whole, 0, databases);
     tcase_add_loop_test(tests, subjects_and_templates_are_listed_in_pages, 0, databases);
     tcase_add_loop_test(tests, subjects_are_renamed_patched_and_merged, 0, databases);
-    tcase_add_loop_test(tests, a_subject_goes_with_its_last_template, 0, databases);
+    tcase_add_test(tests, a_patch_keeps_every_digit);
+tcase_add_loop_test(tests, a_subject_goes_with_its_last_template, 0, databases);
     tcase_add_loop_test(tests, galleries_are_apart_and_erasure_can_reach_all, 0, databases);
     tcase_add_loop_test(tests, a_gallery_can_do_without_crops, 0, databases);
     tcase_add_loop_test(tests, keys_are_found_until_they_are_revoked, 0, databases);
