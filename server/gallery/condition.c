@@ -35,7 +35,8 @@ static bool add_equality(GArray *ranges, const char *path, const cJSON *value, G
                       "several, write {\"in\": [...]}",
                       error);
     if (cJSON_IsNumber(value) && ABS(value->valuedouble) >= 0x1p53)
-        return refuse("numbers of 2^53 and more cannot be told apart; keep such ids as strings", error);
+        return refuse("numbers of 2^53 and more cannot be told apart; keep such ids as strings",
+                      error);
     TermRange range = {term_new(path, value), just_after(term_new(path, value))};
     g_array_append_val(ranges, range);
     return true;

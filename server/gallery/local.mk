@@ -14,3 +14,10 @@ C_TESTS += tests/gallery/backup_test tests/gallery/cluster_test tests/gallery/fa
     tests/gallery/people_test tests/gallery/search_test tests/gallery/sqlite_test \
     tests/gallery/switch_test
 THREAD_TESTS += tests/gallery/backup_test tests/gallery/search_test tests/gallery/switch_test
+
+EXTRA_PROGRAMS += tests/gallery/measure
+CLEANFILES += tests/gallery/measure
+.PHONY: bench-storage
+bench-storage: all
+	@$(MAKE) $(AM_MAKEFLAGS) tests/gallery/measure
+	@TEST_SOURCE_DIR='$(abs_top_srcdir)' CK_VERBOSITY=minimal tests/gallery/measure

@@ -40,7 +40,7 @@ typedef struct {
     size_t count;
     size_t searched;                     /* templates that passed the filter, */
     size_t templates[CF_MAX_MODALITIES]; /* and the same by modality, for cf_decide() */
-    float *sample;
+    float *sample;                       /* none of them is the best candidate's */
     size_t sample_count;
     Vectors vectors; /* of the best candidates first, until the limit */
 } Found;

@@ -274,7 +274,7 @@ static bool work(Carrier *carrier, GError **error) {
 void *carry_switch(void *context) {
     Service *service = context;
     g_autofree char *problem = NULL;
- Carrier carrier = {.service = service};
+    Carrier carrier = {.service = service};
     struct pollfd events[] = {{.fd = service->stop, .events = POLLIN},
                               {.fd = service->switch_wanted, .events = POLLIN}};
     while (service_pause(service, problem ? RETRY_MILLISECONDS : 0)) {
@@ -284,7 +284,7 @@ void *carry_switch(void *context) {
         g_autoptr(GError) error = NULL;
         work(&carrier, &error);
         unload(&carrier);
- g_clear_pointer(&carrier.engine, engine_unref);
+        g_clear_pointer(&carrier.engine, engine_unref);
         service_log_once(service, "switching the model", error, &problem);
     }
     return NULL;

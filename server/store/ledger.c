@@ -66,9 +66,9 @@ void ledger_replay(Ledger *ledger, Txn *txn) {
         ledger->last = MAX(ledger->last, erasure.id);
     }
     while (store_sweep(txn))
- continue;
- GError *error = NULL;
- if (ferror(ledger->file) && !failure(ledger, &error))
+        continue;
+    GError *error = NULL;
+    if (ferror(ledger->file) && !failure(ledger, &error))
         db_take_error(txn->db, error);
 }
 

@@ -354,7 +354,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, subjects_and_templates_are_listed_in_pages, 0, databases);
     tcase_add_loop_test(tests, subjects_are_renamed_patched_and_merged, 0, databases);
     tcase_add_test(tests, a_patch_keeps_every_digit);
-tcase_add_loop_test(tests, a_subject_goes_with_its_last_template, 0, databases);
+    tcase_add_loop_test(tests, a_subject_goes_with_its_last_template, 0, databases);
     tcase_add_loop_test(tests, galleries_are_apart_and_erasure_can_reach_all, 0, databases);
     tcase_add_loop_test(tests, a_gallery_can_do_without_crops, 0, databases);
     tcase_add_loop_test(tests, keys_are_found_until_they_are_revoked, 0, databases);

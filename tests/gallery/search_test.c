@@ -96,7 +96,7 @@ START_TEST(a_bad_filter_is_refused) {
     g_autoptr(Service) service = open_first(test_database(TEST_SQLITE));
     const char *const cases[][2] = {
         {"[]", "object"},
-{"{\"a\":9007199254740993}", "strings"},
+        {"{\"a\":9007199254740993}", "strings"},
         {"{\"a\":[1]}", "in"},
         {"{\"a\":{}}", "empty"},
         {"{\"a\":{\"gt\":1,\"near\":1}}", "operators"},
@@ -125,10 +125,13 @@ START_TEST(a_search_gives_counts_samples_and_vectors) {
     Search search = {.top_k = 5, .sample_size = 10, .vector_limit = 10};
     assert_ok(search_with(service, search, "{\"in\":true}", &found, &error));
     ck_assert(found.searched == 2 && found.templates[0] == 1 && found.templates[1] == 1);
-    ck_assert(found.count == 1 && found.sample_count == 2 && found.vectors.values.rows == 2);
+    ck_assert(found.count == 1 && found.sample_count == 0 && found.vectors.values.rows == 2);
     ck_assert_str_eq(found.candidates[0].template_id, "best");
     ck_assert_str_eq(found.candidates[0].metadata, kept.metadata);
     ck_assert_int_eq(found.candidates[0].modality, 1);
+    g_auto(Found) all = {0};
+    assert_ok(search_with(service, search, NULL, &all, &error));
+    ck_assert(all.sample_count == 1 && all.sample[0] < 0.9f);
 
     g_autoptr(Engine) engine = service_engine(service);
     g_auto(Vectors) vectors = {0};

@@ -1,7 +1,7 @@
 #!/bin/bash
 # A PostgreSQL server for tests, from the distribution's package, on loopback in a temporary folder.
 #
-#   postgres.sh serve [SETTING...]   prints "FOLDER URL", and runs until its input is closed; the
+#   postgres.sh serve                prints "FOLDER URL", and runs until its input is closed; the
 #                                    URL ends with a slash, and "postgres" is a database there
 #   postgres.sh crash|start FOLDER   stops that server without warning, or starts it again
 set -euo pipefail
@@ -40,8 +40,8 @@ serve() {
     ((EUID != 0)) || chown -R nobody "$folder"
     as_owner "$programs/initdb" --no-sync --auth md5 --username crossface --encoding UTF8 \
         --locale C --pwfile "$folder/password" "$folder/data" >/dev/null
-    printf '%s\n' "listen_addresses = '127.0.0.1'" "unix_socket_directories = ''" "fsync = off" \
-        "$@" >>"$folder/data/postgresql.conf"
+    printf '%s\n' "listen_addresses = '127.0.0.1'" "unix_socket_directories = ''" \
+        "fsync = ${TEST_POSTGRES_FSYNC:-off}" >>"$folder/data/postgresql.conf"
     # Below the ports that the kernel hands out, so that none takes it during a restart.
     for _ in 1 2 3 4 5; do
         port=$((20000 + RANDOM % 12000))
@@ -59,7 +59,7 @@ serve() {
 cd /
 folder=${2-}
 case $1 in
-serve) serve "${@:2}" ;;
+serve) serve ;;
 crash) control stop --mode immediate ;;
 start) control start ;;
 *) exit 2 ;;
