@@ -12,7 +12,7 @@ enum { LAMBDA = CF_CENTRE + 1, ETA, SIGMA };
 static bool fit_over_features(const CfProblem *problem, CfProjection *projections, GError **error) {
     const double *values = problem->settings.values;
     size_t length = problem->all.features.columns;
-    if (!cf_check_square_fits(2 * length, sizeof(float) + sizeof(double), error))
+    if (!cf_check_square_fits(2 * length, 3 * sizeof(float), error))
         return false;
     g_auto(CfMatrix) system = cf_matrix_new(2 * length, 2 * length);
     g_auto(CfMatrix) identity = cf_matrix_identity(length);

@@ -87,7 +87,7 @@ static CfMatrix system_over_samples(const System *system, float sigma) {
 
 static bool fit_over_features(const CfProblem *problem, CfProjection *projections, GError **error) {
     size_t length = problem->all.features.columns;
-    if (!cf_check_square_fits(length, sizeof(float) + sizeof(double), error))
+    if (!cf_check_square_fits(length, 4 * sizeof(float), error))
         return false;
     g_auto(CfMatrix) targets = cf_targets_times_features(problem);
     for (int m = 0; m < problem->all.modality_count; m++) {

@@ -150,40 +150,35 @@ CfMatrix cf_graph_laplacian_times(const CfGraph *graph, const CfMatrix *rows) {
     return sum_over_edges(graph, rows, -1);
 }
 
-void cf_criterion_free(CfCriterion *criterion) {
-    cf_matrix_clear(&criterion->owned[0]);
-    cf_matrix_clear(&criterion->owned[1]);
-    g_free(criterion);
+void cf_criterion_clear(CfCriterion *criterion) {
+    cf_matrix_clear(&criterion->left);
+    cf_matrix_clear(&criterion->right);
 }
 
-CfCriterion *cf_criterion_of_reconstruction(const CfGraph *graph, const CfMatrix *rows) {
-    CfCriterion *criterion = g_new(CfCriterion, 1);
-    CfMatrix *residuals = &criterion->owned[0];
-    *criterion = (CfCriterion){{residuals, residuals}, {rows, rows}, {cf_matrix_copy(rows)}};
+CfCriterion cf_criterion_of_reconstruction(const CfGraph *graph, const CfMatrix *rows) {
+    g_auto(CfMatrix) residuals = cf_matrix_copy(rows);
     for (size_t i = 0; i < graph->size; i++) {
         const CfNeighbours *neighbours = &graph->of[i];
         double sum = weight_of(neighbours);
         for (size_t e = 0; e < neighbours->count && sum > 0; e++)
-            cf_add_scaled(cf_matrix_row(residuals, i), (float)(-neighbours->edges[e].weight / sum),
+            cf_add_scaled(cf_matrix_row(&residuals, i), (float)(-neighbours->edges[e].weight / sum),
                           cf_matrix_row(rows, neighbours->edges[e].to), rows->columns);
     }
-    return criterion;
+    return (CfCriterion){cf_matrix_scatter(&residuals), cf_matrix_scatter(rows)};
 }
 
-CfCriterion *cf_criterion_of_locality(const CfGraph *graph, const CfMatrix *rows) {
-    CfCriterion *criterion = g_new(CfCriterion, 1);
-    *criterion = (CfCriterion){
-        .left = {rows, &criterion->owned[0]},
-        .right = {rows, &criterion->owned[1]},
-        .owned = {cf_graph_laplacian_times(graph, rows), sum_over_edges(graph, rows, 0)}};
-    return criterion;
+CfCriterion cf_criterion_of_locality(const CfGraph *graph, const CfMatrix *rows) {
+    g_auto(CfMatrix) differences = cf_graph_laplacian_times(graph, rows);
+    g_auto(CfMatrix) weighed = sum_over_edges(graph, rows, 0);
+    return (CfCriterion){cf_matrix_cross(rows, &differences), cf_matrix_cross(rows, &weighed)};
 }
 
-bool cf_smallest_directions(const CfMatrix *left, CfMatrix *right, size_t count,
-                            CfMatrix *directions, GError **error) {
+bool cf_smallest_directions(CfCriterion *criterion, size_t count, CfMatrix *directions,
+                            GError **error) {
+    CfMatrix *right = &criterion->right;
     cf_matrix_add_to_diagonal(right, (float)(RIDGE * cf_matrix_mean_diagonal(right)));
     g_auto(CfEigen) eigen = {0};
-    if (!cf_eigen_solve(left, right, CF_SMALLEST_FIRST, count, &eigen, error))
+    if (!cf_eigen_solve(&criterion->left, right, CF_SMALLEST_FIRST, count, &eigen, error))
         return false;
     *directions = cf_matrix_copy(&eigen.vectors);
     for (size_t i = 0; i < directions->rows; i++)

@@ -37,21 +37,15 @@ double cf_graph_total_weight(const CfGraph *graph);
 /* L rows, for the Laplacian L of W + W'. So rows'L rows = sum w_ij (x_i - x_j)(x_i - x_j)'. */
 CfMatrix cf_graph_laplacian_times(const CfGraph *graph, const CfMatrix *rows);
 
-/* The eigenproblem that a graph poses on samples X: the smallest v of left v = value right v.
- * Each side is a sum over samples, and is held as the two factors of a'b, which may be X itself. */
+/* The eigenproblem that a graph poses on samples X: the smallest v of left v = value right v. */
 typedef struct {
-    const CfMatrix *a, *b;
-} CfFactors;
-
-typedef struct {
-    CfFactors left, right;
-    CfMatrix owned[2];
+    CfMatrix left, right;
 } CfCriterion;
 
-void cf_criterion_free(CfCriterion *criterion);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfCriterion, cf_criterion_free)
+void cf_criterion_clear(CfCriterion *criterion);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CfCriterion, cf_criterion_clear)
 
-typedef CfCriterion *CfCriterionMaker(const CfGraph *graph, const CfMatrix *rows);
+typedef CfCriterion CfCriterionMaker(const CfGraph *graph, const CfMatrix *rows);
 
 /* NPE and RTPP: R'R against X'X, for R = X - W X with each row of W scaled to sum to one. */
 CfCriterionMaker cf_criterion_of_reconstruction;
@@ -59,5 +53,5 @@ CfCriterionMaker cf_criterion_of_reconstruction;
 CfCriterionMaker cf_criterion_of_locality;
 
 /* The `count` smallest eigenvectors at unit length, after a small ridge is added to `right`. */
-bool cf_smallest_directions(const CfMatrix *left, CfMatrix *right, size_t count,
-                            CfMatrix *directions, GError **error);
+bool cf_smallest_directions(CfCriterion *criterion, size_t count, CfMatrix *directions,
+                            GError **error);

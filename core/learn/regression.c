@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MEDIAN_SAMPLES = 256 };
+enum { MEDIAN_SAMPLES = 100 };
 
 /* The scaled indicators are orthonormal, and in their coordinates the constant vector is
  * u = sqrt(sizes / N). A reflection along u + e_C takes it to the last axis, which is dropped. */
@@ -86,7 +86,7 @@ bool cf_check_expansion_fits(const CfProblem *problem, size_t size, GError **err
                        "too many people for this method: %d would pass the limit of %d values in "
                        "an embedding; use a linear method on a short feature",
                        problem->all.subject_count, CF_MAX_DIMENSION);
-    return cf_check_square_fits(size, 4 * sizeof(float) + sizeof(double), error);
+    return cf_check_square_fits(size, 6 * sizeof(float), error);
 }
 
 CfMatrix cf_kernel_matrix(const CfMatrix *features, float sigma) {

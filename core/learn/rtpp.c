@@ -13,8 +13,8 @@ static bool fit(const CfProblem *problem, CfProjection *projections, GError **er
 
 static const CfParameter parameters[] = {
     CF_TENSOR_PARAMETER_ROWS,
-    [PENALTY] = {"penalty", "of the lasso, as a share of the one that leaves no neighbour", 0.1,
-                 1e-4, 0.99, CF_CANDIDATES(0.03, 0.1, 0.3, 0.6)},
+    [PENALTY] = {"penalty", "of the lasso, as a share of the one that leaves no neighbour", 0.5,
+                 1e-4, 0.99, CF_CANDIDATES(0.1, 0.3, 0.5, 0.7)},
 };
 
 const CfMethod cf_rtpp = {.name = "rtpp",

@@ -1,42 +1,51 @@
+/* Each side of the criterion is a sum of outer products of whole tensors, S. It is formed once, so
+ * the sweeps do not depend on the number of samples: projecting the other modes and unfolding
+ * along mode k gives the form
+ *
+ *   F[i, j] = sum_pq S[(i, p), (j, q)] P[p, q],
+ *
+ * where P is the Kronecker product of the other modes' U'U. */
 #include "core/learn/tensor.h"
 
+enum { BANDS, ROWS, COLUMNS };
 enum { MOST_SWEEPS = 20 };
 static const double SETTLED = 1e-5; /* mean squared sine between successive subspaces */
 
 const CfCrop cf_tensor_crop = {24, 28, 2, {{8.25F, 13}, {15.75F, 13}}};
 
-/* Applies each mode's matrix. A product with the last axis puts that axis first, so samples of
- * N x a x b x c come out as a' x b' x c' x N, in a matrix of a' rows. */
-static CfMatrix project(const CfMatrix *samples, const CfMatrix modes[CF_TENSOR_MODES]) {
-    CfMatrix projected = {0};
-    const CfMatrix *source = samples;
-    for (int k = CF_TENSOR_MODES - 1; k >= 0; k--, source = &projected) {
-        size_t size = modes[k].columns;
-        CfMatrix fibres = {source->rows * source->columns / size, size, source->values};
-        cf_matrix_replace(&projected, cf_matrix_dots(&modes[k], &fibres));
-    }
-    return projected;
+/* Adds the terms of the row of S at index `at`, one run of columns at a time. */
+static void add_row(const float *row, const size_t at[CF_TENSOR_MODES], const CfMatrix *metrics,
+                    int mode, float *out) {
+    const float *bands = cf_matrix_row(&metrics[BANDS], at[BANDS]);
+    const float *rows = cf_matrix_row(&metrics[ROWS], at[ROWS]);
+    const float *columns = cf_matrix_row(&metrics[COLUMNS], at[COLUMNS]);
+    size_t width = metrics[COLUMNS].rows;
+    for (size_t b = 0; b < metrics[BANDS].rows; b++)
+        for (size_t r = 0; r < metrics[ROWS].rows; r++, row += width) {
+            if (mode == COLUMNS)
+                cf_add_scaled(out, bands[b] * rows[r], row, width);
+            else if (mode == ROWS)
+                out[r] += bands[b] * cf_dot(row, columns, width);
+            else
+                out[b] += rows[r] * cf_dot(row, columns, width);
+        }
 }
 
-/* The sum over samples of A B', for their unfoldings along `mode` once projected in the others. */
-static CfMatrix unfolded_form(CfFactors factors, const CfMatrix modes[CF_TENSOR_MODES], int mode) {
-    size_t size = modes[mode].columns, slabs = 1;
-    g_auto(CfMatrix) identity = cf_matrix_identity(size);
-    CfMatrix others[CF_TENSOR_MODES];
-    for (int k = 0; k < CF_TENSOR_MODES; k++) {
-        others[k] = k == mode ? identity : modes[k];
-        slabs *= k < mode ? modes[k].rows : 1;
-    }
-    g_auto(CfMatrix) a = project(factors.a, others);
-    g_auto(CfMatrix) b = factors.b == factors.a ? (CfMatrix){0} : project(factors.b, others);
-    size_t slab = a.rows * a.columns / slabs;
+static CfMatrix unfolded_form(const CfMatrix *whole, const CfMatrix *modes, int mode) {
+    CfMatrix metrics[CF_TENSOR_MODES];
+    for (int k = 0; k < CF_TENSOR_MODES; k++)
+        metrics[k] = cf_matrix_scatter(&modes[k]);
+    size_t size = metrics[mode].rows, height = metrics[ROWS].rows, width = metrics[COLUMNS].rows;
     CfMatrix form = cf_matrix_new(size, size);
-    for (size_t first = 0; first < slabs * slab; first += slab) {
-        g_auto(CfMatrix) part =
-            cf_matrix_dots(&(CfMatrix){size, slab / size, a.values + first},
-                           &(CfMatrix){size, slab / size, (b.values ? b : a).values + first});
-        cf_matrix_add(&form, 0, 0, 1, &part);
+    g_autofree float *terms = g_new(float, size); /* summed apart, which loses less to rounding */
+    for (size_t i = 0; i < whole->rows; i++) {
+        size_t at[CF_TENSOR_MODES] = {i / width / height, i / width % height, i % width};
+        memset(terms, 0, size * sizeof *terms);
+        add_row(cf_matrix_row(whole, i), at, metrics, mode, terms);
+        cf_add_scaled(cf_matrix_row(&form, at[mode]), 1, terms, size);
     }
+    for (int k = 0; k < CF_TENSOR_MODES; k++)
+        cf_matrix_clear(&metrics[k]);
     return form;
 }
 
@@ -66,11 +75,11 @@ static bool sweep(const CfProblem *problem, const CfCriterion *criterion, CfMatr
                   bool *settled, GError **error) {
     *settled = true;
     for (int k = CF_TENSOR_MODES - 1; k >= 0; k--) {
-        g_auto(CfMatrix) left = unfolded_form(criterion->left, modes, k);
-        g_auto(CfMatrix) right = unfolded_form(criterion->right, modes, k);
+        g_auto(CfCriterion) unfolded = {unfolded_form(&criterion->left, modes, k),
+                                        unfolded_form(&criterion->right, modes, k)};
         size_t count = (size_t)problem->settings.values[CF_TENSOR_BANDS + k];
         CfMatrix directions;
-        if (!cf_smallest_directions(&left, &right, count, &directions, error))
+        if (!cf_smallest_directions(&unfolded, count, &directions, error))
             return false;
         *settled = *settled && spans_the_same(&modes[k], &directions);
         cf_matrix_replace(&modes[k], directions);
@@ -83,13 +92,13 @@ bool cf_fit_tensor(const CfProblem *problem, const CfGraph *graph, CfCriterionMa
     const CfFeature *feature = &problem->recipe->blocks[0];
     CfMatrix *modes = projections[0].modes;
     projections[0].kind = CF_PROJECTION_TENSOR;
-    modes[0] = cf_matrix_identity(MAX(problem->recipe->band_count, 1));
-    modes[1] = cf_matrix_identity(feature->crop.height / feature->cell);
-    modes[2] = cf_matrix_identity(feature->crop.width / feature->cell);
-    g_autoptr(CfCriterion) criterion = make_criterion(graph, &problem->all.features);
+    modes[BANDS] = cf_matrix_identity(MAX(problem->recipe->band_count, 1));
+    modes[ROWS] = cf_matrix_identity(feature->crop.height / feature->cell);
+    modes[COLUMNS] = cf_matrix_identity(feature->crop.width / feature->cell);
+    g_auto(CfCriterion) criterion = make_criterion(graph, &problem->all.features);
     bool settled = false;
     for (int round = 0; round < MOST_SWEEPS && !settled; round++)
-        if (!sweep(problem, criterion, modes, &settled, error))
+        if (!sweep(problem, &criterion, modes, &settled, error))
             return false;
     cf_share_projection(problem, projections);
     return true;

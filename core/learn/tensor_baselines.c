@@ -19,7 +19,7 @@ static bool fit_lpp(const CfProblem *problem, CfProjection *projections, GError 
 }
 
 static const CfParameter parameters[] = {CF_TENSOR_PARAMETER_ROWS, [NEIGHBOURS] =
-                                                                       CF_NEIGHBOURS_PARAMETER(4)};
+                                                                       CF_NEIGHBOURS_PARAMETER(2)};
 
 const CfMethod cf_tensor_npe = {.name = "tensor-npe",
                                 .summary = "tensor neighbourhood preserving embedding",

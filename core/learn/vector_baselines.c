@@ -13,11 +13,9 @@ static bool fit(const CfProblem *problem, CfCriterionMaker *make_criterion,
         return false;
     g_autoptr(CfGraph) graph =
         cf_graph_of_nearest(&problem->all.features, (size_t)values[NEIGHBOURS]);
-    g_autoptr(CfCriterion) criterion = make_criterion(graph, &reduced.scores);
-    g_auto(CfMatrix) left = cf_matrix_cross(criterion->left.a, criterion->left.b);
-    g_auto(CfMatrix) right = cf_matrix_cross(criterion->right.a, criterion->right.b);
+    g_auto(CfCriterion) criterion = make_criterion(graph, &reduced.scores);
     g_auto(CfMatrix) directions = {0};
-    if (!cf_smallest_directions(&left, &right, (size_t)values[DIMENSION], &directions, error))
+    if (!cf_smallest_directions(&criterion, (size_t)values[DIMENSION], &directions, error))
         return false;
     projections[0].weights = cf_matrix_product(&directions, &reduced.axes.vectors);
     cf_share_projection(problem, projections);
@@ -34,7 +32,7 @@ static bool fit_lpp(const CfProblem *problem, CfProjection *projections, GError 
 
 static const CfParameter parameters[] = {
     CF_CENTRE_PARAMETER(1),
-    [COMPONENTS] = {"components", "most values that PCA keeps", 60, 1, CF_MAX_DIMENSION, true,
+    [COMPONENTS] = {"components", "most values that PCA keeps", 40, 1, CF_MAX_DIMENSION, true,
                     CF_CANDIDATES(40, 60, 100)},
     [DIMENSION] = {"dimension", "most values in an embedding", 40, 1, CF_MAX_DIMENSION, true,
                    CF_CANDIDATES(20, 40, 60)},

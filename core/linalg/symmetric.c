@@ -21,35 +21,30 @@ static void narrow(float *out, const double *wide, size_t count) {
         out[i] = (float)wide[i];
 }
 
-static bool has_sound_pivots(const double *factor, const CfMatrix *square) {
-    for (size_t i = 0; i < square->rows * square->rows; i += square->rows + 1)
-        if (!(factor[i] * factor[i] > NOISE * square->values[i]))
-            return false;
-    return true;
-}
-
 bool cf_symmetric_invert(CfMatrix *square, GError **error) {
-    int size = (int)square->rows;
-    g_autofree double *wide = widen(square);
-    if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', size, wide, size) ||
-        !has_sound_pivots(wide, square) ||
-        LAPACKE_dpotri_work(LAPACK_COL_MAJOR, 'U', size, wide, size))
+    size_t size = square->rows;
+    g_autofree float *diagonal = g_new(float, size);
+    for (size_t i = 0; i < size; i++)
+        diagonal[i] = cf_matrix_row(square, i)[i];
+    bool sound = !LAPACKE_spotrf_work(LAPACK_COL_MAJOR, 'U', (int)size, square->values, (int)size);
+    for (size_t i = 0; i < size; i++)
+        sound = sound && pow(cf_matrix_row(square, i)[i], 2) > NOISE * diagonal[i];
+    if (!sound || LAPACKE_spotri_work(LAPACK_COL_MAJOR, 'U', (int)size, square->values, (int)size))
         return cf_fail(error, CF_ERROR_NUMERIC, "the system is singular");
-    narrow(square->values, wide, square->rows * square->rows);
     cf_matrix_mirror(square);
     return true;
 }
 
 CfMatrix cf_symmetric_root(const CfMatrix *square) {
     int size = (int)square->rows, rank = 0;
-    g_autofree double *factor = widen(square);
+    g_auto(CfMatrix) factor = cf_matrix_copy(square);
     g_autofree int *pivots = g_new(int, size);
-    LAPACKE_dpstrf(LAPACK_COL_MAJOR, 'L', size, factor, size, pivots, &rank,
-                   NOISE * cf_matrix_mean_diagonal(square));
+    LAPACKE_spstrf(LAPACK_COL_MAJOR, 'U', size, factor.values, size, pivots, &rank,
+                   (float)(NOISE * cf_matrix_mean_diagonal(square)));
     CfMatrix root = cf_matrix_new(rank, size);
-    for (size_t row = 0; row < root.rows; row++)
-        for (size_t column = row; column < root.columns; column++)
-            cf_matrix_row(&root, row)[pivots[column] - 1] = (float)factor[row * size + column];
+    for (size_t column = 0; column < root.columns; column++)
+        for (size_t row = 0; row < MIN(column + 1, root.rows); row++)
+            cf_matrix_row(&root, row)[pivots[column] - 1] = cf_matrix_row(&factor, column)[row];
     return root;
 }
 

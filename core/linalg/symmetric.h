@@ -1,10 +1,12 @@
-/* Factorisations of symmetric matrices, which are carried out in double precision. */
+/* Factorisations of symmetric matrices. Eigenproblems are solved in double precision. Cholesky's
+ * method runs in single, as it errs about as little as the rounding of its input does. */
 #pragma once
 
 #include "core/base/error.h"
 #include "core/linalg/algebra.h"
 
-/* Inverts a positive definite matrix in place. A singular or indefinite one is CF_ERROR_NUMERIC. */
+/* Inverts a positive definite matrix in place. A singular or indefinite one is CF_ERROR_NUMERIC,
+ * and is left overwritten. */
 bool cf_symmetric_invert(CfMatrix *square, GError **error);
 
 /* For a positive semidefinite matrix, R with R'R = square and as many rows as its rank. */
