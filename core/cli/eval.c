@@ -17,7 +17,7 @@ static struct {
 
 static const GOptionEntry OPTIONS[] = {
     TEXT_OPTION("classifier", &chosen.classifier, "NAME",
-                "cosine (default), or src: sparse representation"),
+                "cosine (default), or sparse representation: sparse"),
     TEXT_OPTION("ranks", &chosen.ranks, "A,B", "Ranks besides the first (default: 5,10)"),
     TEXT_OPTION("false-match-rates", &chosen.false_matches, "A,B",
                 "For verification (default: 1%,0.1%)"),
@@ -84,8 +84,9 @@ static bool choose_classifier(CfExperiment *experiment, GError **error) {
     if (!chosen.classifier || g_ascii_strcasecmp(chosen.classifier, "cosine") == 0)
         return true;
     experiment->classifier = CF_CLASSIFIER_SPARSE;
-    return g_ascii_strcasecmp(chosen.classifier, "src") == 0 ||
-           cf_fail(error, CF_ERROR_INVALID, "--classifier is cosine or src, not %s",
+    return g_ascii_strcasecmp(chosen.classifier, "sparse") == 0 ||
+           g_ascii_strcasecmp(chosen.classifier, "src") == 0 ||
+           cf_fail(error, CF_ERROR_INVALID, "--classifier is cosine or sparse, not %s",
                    chosen.classifier);
 }
 

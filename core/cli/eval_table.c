@@ -50,14 +50,16 @@ static void fill_one_a_row(Grid *grid, const CfExperiment *experiment, const GAr
     grid_row(grid);
     grid_cell(grid, "percent");
     for (unsigned k = 0; k < experiment->figures->len; k++)
-        grid_cell(grid, "%s", g_array_index(experiment->figures, CfFigure, k).label);
+        if (cf_results_support(results, k))
+            grid_cell(grid, "%s", g_array_index(experiment->figures, CfFigure, k).label);
     grid_cell(grid, "refused");
     for (unsigned i = 0; i < results->len; i++) {
         const CfResult *result = &g_array_index(results, CfResult, i);
         grid_row(grid);
         add_name(grid, experiment, result);
         for (unsigned k = 0; k < experiment->figures->len; k++)
-            add_estimate(grid, experiment, result, k, false);
+            if (cf_results_support(results, k))
+                add_estimate(grid, experiment, result, k, false);
         add_refused(grid, result);
     }
 }
@@ -72,4 +74,7 @@ void print_results(const CfExperiment *experiment, const GArray *results) {
     else
         fill_one_a_row(grid, experiment, results);
     grid_finish(grid);
+    g_autofree char *unsupported = cf_experiment_unsupported(experiment, results);
+    if (results->len > SIDE_BY_SIDE && *unsupported)
+        printf("\n%s\n", unsupported);
 }

@@ -9,7 +9,8 @@
 enum { EXIT_USAGE = 2 };
 
 static const Command *const COMMANDS[] = {&train_command,   &methods_command,   &eval_command,
-                                          &inspect_command, &calibrate_command, &synth_command};
+                                          &inspect_command, &calibrate_command, &import_command,
+                                          &synth_command};
 
 static void print_overview(FILE *out) {
     fputs("Usage: crossface COMMAND [OPTION...]\n\n"

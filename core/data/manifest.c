@@ -33,17 +33,27 @@ static const char *kept(CfManifest *manifest, const char *text) {
     return text && *text ? g_string_chunk_insert(manifest->strings, text) : NULL;
 }
 
+static bool is_plain_text(const char *name) {
+    for (const char *at = name; *at; at++)
+        if (g_ascii_iscntrl(*at))
+            return false;
+    return g_utf8_validate(name, -1, NULL);
+}
+
 bool cf_manifest_add(CfManifest *manifest, CfEntry entry, GError **error) {
     if (!entry.modality)
         return cf_fail(error, CF_ERROR_UNKNOWN_MODALITY, "the pictures' modality is not given");
     if (!*entry.subject || !*entry.modality)
         return cf_fail(error, CF_ERROR_INVALID, "the %s is empty",
                        *entry.subject ? "modality" : "subject");
-    if (!g_utf8_validate(entry.subject, -1, NULL) || !g_utf8_validate(entry.modality, -1, NULL))
-        return cf_fail(error, CF_ERROR_INVALID, "a name in %s is not UTF-8", entry.path);
+    if (!is_plain_text(entry.subject) || !is_plain_text(entry.modality))
+        return cf_fail(error, CF_ERROR_INVALID,
+                       "the subject or modality of %s holds a control character, or is not UTF-8",
+                       entry.path);
     /* macOS spells accents in file names as separate characters. */
     g_autofree char *subject = g_utf8_normalize(entry.subject, -1, G_NORMALIZE_NFC);
-    g_autofree char *modality = g_utf8_strdown(entry.modality, -1);
+    g_autofree char *composed = g_utf8_normalize(entry.modality, -1, G_NORMALIZE_NFKC);
+    g_autofree char *modality = g_utf8_strdown(composed, -1);
     if (strlen(modality) >= CF_NAME_SIZE)
         return cf_fail(error, CF_ERROR_INVALID, "the modality is longer than %d bytes",
                        CF_NAME_SIZE - 1);

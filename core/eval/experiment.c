@@ -107,3 +107,19 @@ char *cf_experiment_describe(const CfExperiment *experiment, const CfResult *res
                                                                           : "cosine");
     return g_string_free(text, false);
 }
+
+bool cf_results_support(const GArray *results, unsigned figure) {
+    for (unsigned i = 0; i < results->len; i++)
+        if (g_array_index(results, CfResult, i).estimates[figure].mean.supported)
+            return true;
+    return false;
+}
+
+char *cf_experiment_unsupported(const CfExperiment *experiment, const GArray *results) {
+    GString *text = g_string_new(NULL);
+    for (unsigned i = 0; i < experiment->figures->len; i++)
+        if (!cf_results_support(results, i))
+            g_string_append_printf(text, "%s%s", text->len ? "; " : "Unsupported throughout: ",
+                                   g_array_index(experiment->figures, CfFigure, i).label);
+    return g_string_free(g_string_append(text, text->len ? "." : ""), false);
+}

@@ -25,3 +25,9 @@ char *cf_result_name(const CfExperiment *experiment, const CfResult *result);
 
 /* How the samples were divided, and how many there were, as sentences. */
 char *cf_experiment_describe(const CfExperiment *experiment, const CfResult *result);
+
+/* Whether any of the results supports a figure; wide tables leave the others out. */
+bool cf_results_support(const GArray *results, unsigned figure);
+
+/* A sentence that names those others, or "". */
+char *cf_experiment_unsupported(const CfExperiment *experiment, const GArray *results);

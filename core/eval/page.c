@@ -15,8 +15,9 @@ static const char HEAD[] =
     "border-radius:8px}\n"
     ".card{overflow-x:auto;padding:4px 14px}\n"
     "table{width:100%;border-collapse:collapse;font-variant-numeric:tabular-nums}\n"
-    "th,td{padding:8px;text-align:right}td{white-space:nowrap}th:first-child{text-align:left}\n"
-    "thead th{font-size:13px;color:#4b5566;vertical-align:bottom}\n"
+    "th,td{padding:7px 6px;font-size:13px;text-align:right}th:first-child{text-align:left}\n"
+    "td{white-space:nowrap}tbody th{min-width:110px;overflow-wrap:anywhere}\n"
+    "thead th{font-size:12px;color:#4b5566;vertical-align:bottom}\n"
     "tbody tr{border-top:1px solid #e8ebf0;vertical-align:top}\n"
     "td small{display:block;color:#667085;font-size:11px;font-weight:400}\n"
     ".best{font-weight:700;color:#0b6e4f}td.none{color:#667085;font-size:12px}\n"
@@ -102,6 +103,8 @@ static void add_row(const CfPage *page, const CfResult *result) {
     g_autofree char *name = cf_result_name(page->experiment, result);
     cf_page_add(page, "<tr><th scope='row'>%s</th>", name);
     for (unsigned i = 0; i < figures->len; i++) {
+        if (!cf_results_support(page->results, i))
+            continue;
         const CfFigure *figure = &g_array_index(figures, CfFigure, i);
         const CfEstimate *estimate = &result->estimates[i];
         g_autofree char *value = cf_estimate_text(estimate, figure, "\u00B1");
@@ -119,11 +122,13 @@ static void add_table(const CfPage *page) {
     cf_page_add(page, "<h2>Rates</h2><p>In percent, above their 95%% confidence intervals.</p>"
                       "<div class='card'><table><thead><tr><th>model</th>");
     for (unsigned i = 0; i < figures->len; i++)
-        cf_page_add(page, "<th>%s</th>", g_array_index(figures, CfFigure, i).label);
-    cf_page_add(page, "<th>refused in gallery / probes</th></tr></thead><tbody>\n");
+        if (cf_results_support(page->results, i))
+            cf_page_add(page, "<th>%s</th>", g_array_index(figures, CfFigure, i).label);
+    cf_page_add(page, "<th>refused, gallery&nbsp;/ probes</th></tr></thead><tbody>\n");
     for (unsigned i = 0; i < page->results->len; i++)
         add_row(page, &g_array_index(page->results, CfResult, i));
-    cf_page_add(page, "</tbody></table></div>\n");
+    g_autofree char *unsupported = cf_experiment_unsupported(page->experiment, page->results);
+    cf_page_add(page, "</tbody></table></div><p>%s</p>\n", unsupported);
 }
 
 GString *cf_report_html(const CfExperiment *experiment, const GArray *results, size_t mistakes) {

@@ -59,7 +59,7 @@ void cf_page_add_curves(const CfPage *page) {
     }
     cf_page_add(page, "</p><div class='charts'>");
     add_chart(page, "Identification (CMC)", (CfAxis){.title = "Rank", .low = 1, .high = 5},
-              "Probes with their subject at this rank or better", cmc_marks);
+              "Probes identified", cmc_marks);
     add_chart(page, "Verification (ROC)",
               (CfAxis){"False match rate", 0.01, 1, .logarithmic = true, .percent = true},
               "Probes verified", roc_marks);

@@ -21,7 +21,7 @@ static double place_y(const CfPlot *plot, double value) {
 /* The n-th round value on the axis, or NAN past its end. Linear steps are 1, 2 or 5 times a power
  * of ten. */
 static double tick(const CfAxis *axis, int n) {
-    double rough = (axis->high - axis->low) / 6, power = pow(10, floor(log10(rough)));
+    double rough = (axis->high - axis->low) / 8, power = pow(10, floor(log10(rough)));
     double step = power * (rough > 5 * power ? 10 : rough > 2 * power ? 5 : rough > power ? 2 : 1);
     double value = axis->logarithmic ? pow(10, ceil(log10(axis->low) - 1e-9) + n)
                                      : step * (ceil(axis->low / step - 1e-9) + n);

@@ -22,15 +22,15 @@ typedef struct {
     double sum, count;
 } Share;
 
-static double effective_count(const Share *shares, size_t length, Share all) {
+/* `spread` is the probes' own sum of squares, which V takes as its least. */
+static double effective_count(const Share *shares, size_t length, Share all, double spread) {
     double mean = all.sum / all.count, squares = 0, people = 0;
     for (size_t i = 0; i < length; i++) {
         squares += pow(shares[i].sum - mean * shares[i].count, 2);
         people += shares[i].count > 0;
     }
-    if (squares < 1e-12)
-        return people;
-    return MIN(all.count, mean * (1 - mean) * all.count * all.count / squares);
+    return spread < 1e-9 ? people
+                         : mean * (1 - mean) * all.count * all.count / MAX(squares, spread);
 }
 
 static CfRate wilson(double p, double count) {
@@ -43,6 +43,7 @@ static CfRate wilson(double p, double count) {
 static CfRate mean_of(const CfMetrics *metrics, Merit merit, Bar bar) {
     g_autofree Share *shares = g_new0(Share, metrics->person_count);
     Share all = {0};
+    double squares = 0;
     for (size_t i = 0; i < metrics->probe_count; i++) {
         double value = merit(&metrics->outcomes[i], i, bar);
         if (isnan(value))
@@ -50,10 +51,12 @@ static CfRate mean_of(const CfMetrics *metrics, Merit merit, Bar bar) {
         Share *share = &shares[metrics->outcomes[i].person];
         *share = (Share){share->sum + value, share->count + 1};
         all = (Share){all.sum + value, all.count + 1};
+        squares += value * value;
     }
     if (all.count == 0)
         return (CfRate){.high = 1, .threshold = NAN};
-    return wilson(all.sum / all.count, effective_count(shares, metrics->person_count, all));
+    double spread = squares - all.sum * all.sum / all.count;
+    return wilson(all.sum / all.count, effective_count(shares, metrics->person_count, all, spread));
 }
 
 static double ranked(const CfOutcome *outcome, G_GNUC_UNUSED size_t probe, Bar bar) {
