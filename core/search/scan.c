@@ -9,12 +9,13 @@ enum { WORD_ROWS = 64, MOST_WAITING = 512 };
 enum { LEAST_QUERIES_TO_JOIN = 12 };
 
 typedef struct {
+    CfSweep sweeps[CF_SWEEP_QUERIES];
     const CfScan *scan;
     bool warm;            /* has swept a chunk */
     CfJoinedTile *joined; /* NULL where the coarse plane is swept */
-    CfSweep sweeps[CF_SWEEP_QUERIES];
     CfSurvivor waiting[MOST_WAITING];
     size_t waiting_count;
+    uint16_t kept[MOST_WAITING]; /* places in `waiting`, listed without a branch */
 } Worker;
 
 static size_t least(size_t a, size_t b) {
@@ -35,7 +36,7 @@ static void add_waiting(Worker *worker, CfSurvivor survivor) {
 static void refine_waiting(Worker *worker) {
     const CfScan *scan = worker->scan;
     CfSurvivor *waiting = worker->waiting;
-    uint16_t kept[MOST_WAITING];
+    uint16_t *kept = worker->kept;
     size_t count = 0;
     scan->kernel->refine(scan->table, waiting, worker->waiting_count);
     for (size_t i = 0; i < worker->waiting_count; i++) {

@@ -15,5 +15,6 @@ typedef struct {
     atomic_size_t next; /* the first stretch that no thread has taken; starts at 0 */
 } CfScan;
 
-/* Each thread calls it with the CfScan. The scan is whole once all those calls have returned. */
-void cf_scan_work(void *scan);
+/* Each thread calls it with the CfScan as `argument`. The scan is whole once all those calls have
+ * returned. */
+void cf_scan_work(void *argument);

@@ -24,11 +24,11 @@ typedef struct CfShortlist {
     size_t absent_count;
 
     _Atomic float floor;
-    pthread_mutex_t lock; /* for what follows */
+    bool out_of_memory;
+    pthread_mutex_t lock; /* for writing those two, and for what follows */
     CfLeaders leaders;    /* by lower bound */
     CfCandidate *candidates;
     size_t count, capacity;
-    bool out_of_memory;
 } CfShortlist;
 
 /* `top_k` is 1 or more, and `inverse_length` as for cf_query_init(). Fails only for lack of memory,

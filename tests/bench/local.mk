@@ -1,9 +1,9 @@
 EXTRA_PROGRAMS += tests/bench/time_search
 tests_bench_time_search_LDADD = $(RUNTIME_LIBS)
 CLEANFILES += tests/bench/time_search
-EXTRA_DIST += tests/bench/main.py tests/bench/report.py tests/bench/requirements.txt \
-    tests/bench/search_peer.py tests/bench/search_rows.py tests/bench/vectors.py \
-    tests/bench/workspace.py
+EXTRA_DIST += tests/bench/requirements.txt $(addprefix tests/bench/,$(addsuffix .py, \
+    gallery_rows main peer_faces peer_features peer_picture peer_service peer_training report \
+    search_peer search_rows servers service_rows training_rows vectors workspace))
 
 bench-peers/installed: $(srcdir)/tests/bench/requirements.txt
 	$(PYTHON) -m venv bench-peers

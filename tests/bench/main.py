@@ -9,7 +9,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+import gallery_rows
 import search_rows
+import service_rows
+import training_rows
 from report import HEADING, Result, hardware
 from workspace import SHARED, Workspace
 
@@ -17,7 +20,15 @@ Rows = Callable[[Workspace], Iterator[Result]]
 USUAL: dict[str, Rows] = {
     "search": search_rows.random_vectors,
     "search-hard": search_rows.hard_vectors,
+    "search-real": service_rows.real_embeddings,
     "approximate": search_rows.approximate,
+    "identify": service_rows.identify,
+    "requests": service_rows.requests,
+    "train": partial(training_rows.train_and_evaluate, times=1),
+    "train-tenfold": partial(training_rows.train_and_evaluate, times=10),
+    "start": gallery_rows.start,
+    "gallery-128": partial(gallery_rows.large_gallery, width=128),
+    "gallery-512": partial(gallery_rows.large_gallery, width=512),
 }
 EXTRA: dict[str, Rows] = {
     "ten-million": search_rows.ten_million,

@@ -49,7 +49,7 @@ class Contest(ExitStack):
         self.callback(path.unlink)
         self.label = f"{space.size(count):,} x {width:,}"
         self.vectors = np.memmap(path, np.float32, "r").reshape(-1, width)
-        inputs = [path, space.scratch / "queries", str(width)]
+        inputs: list[Path | str] = [path, space.scratch / "queries", str(width)]
         self.ours = self.start(space.build / "tests/bench/time_search", *inputs)
         self.peers = [self.start(py, HERE / "search_peer.py", *inputs) for py in peer_pythons()]
         for process in self.peers:  # returns once it has loaded

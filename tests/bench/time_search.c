@@ -92,8 +92,9 @@ static void report(Bench *bench, size_t per_call) {
     cJSON_AddNumberToObject(line, "seconds", time_calls(bench, per_call));
     cJSON_AddNumberToObject(line, "fetched", (double)bench->fetched / QUERIES);
     cJSON *found = cJSON_AddArrayToObject(line, "found");
-    for (size_t i = 0; i < QUERIES * TOP_K; i++)
-        cJSON_AddItemToArray(found, cJSON_CreateNumber(bench->hits[i / TOP_K][i % TOP_K].id));
+    for (size_t query = 0; query < QUERIES; query++)
+        for (size_t rank = 0; rank < TOP_K; rank++)
+            cJSON_AddItemToArray(found, cJSON_CreateNumber(bench->hits[query][rank].id));
     g_autofree char *text = cJSON_PrintUnformatted(line);
     puts(text);
 }

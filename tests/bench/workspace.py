@@ -1,5 +1,6 @@
 """Where the programs and inputs are, and what every row shares."""
 
+import csv
 import os
 import subprocess
 import time
@@ -25,6 +26,11 @@ def peer_environment(threads: int) -> dict[str, str]:
         OPENBLAS_NUM_THREADS=threads,
         GLIBC_TUNABLES="glibc.malloc.hugetlb=1",
     )
+
+
+def read_rows(manifest: Path) -> list[dict[str, str]]:
+    with manifest.open() as file:
+        return [row | {"path": str(manifest.parent / row["path"])} for row in csv.DictReader(file)]
 
 
 def timed(action: Callable[[], object]) -> float:

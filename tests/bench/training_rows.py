@@ -1,0 +1,53 @@
+"""`train` and `eval`, from pictures, as whole commands."""
+
+import csv
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from report import Result
+from workspace import CORES, HERE, Workspace, environment, peer_environment, read_rows, run, timed
+
+PEOPLE = 1058  # in FS2K's training half
+METHOD = ["--method", "ldsr", "--features", "gradient"]
+
+
+def repeated(space: Workspace, name: str, times: int) -> tuple[Path, int]:
+    """A manifest of the set's photos and sketches, that many times over, and its length."""
+    rows = read_rows(space.data_set("fs2k", PEOPLE) / name)
+    kept = set(sorted({row["subject"] for row in rows})[: 30 if space.small else None])
+    lines = [
+        (row["path"], f"{row['subject']}-{copy}", row["modality"])
+        for copy in range(times)
+        for row in rows
+        if row["subject"] in kept and row["modality"] != "nir"
+    ]
+    with (space.scratch / name).open("w") as file:
+        csv.writer(file).writerows([("path", "subject", "modality"), *lines])
+    return space.scratch / name, len(lines)
+
+
+def train_and_evaluate(space: Workspace, times: int) -> Iterator[Result]:
+    replies: list[str] = []
+
+    def ours(*arguments: object) -> float:
+        command = [space.build / "crossface", *arguments]
+        return timed(lambda: replies.append(run(command, environment())))
+
+    def peer(*arguments: object) -> float:
+        command = [sys.executable, "-B", HERE / "peer_training.py", *arguments]
+        return timed(lambda: replies.append(run(command, peer_environment(CORES))))
+
+    model, peer_model = space.scratch / "trained.model", space.scratch / "trained.npz"
+    manifest, count = repeated(space, "train.csv", times)
+    seconds = ours("train", manifest, "-o", model, *METHOD)
+    work = f"`train`, linear DSR on gradients, {count:,} pictures"
+    yield Result(work, seconds, "s", peer("train", manifest, peer_model), 2)
+
+    gallery, enrolled = repeated(space, "gallery.csv", times)
+    probes, searched = repeated(space, "probe.csv", times)
+    seconds = ours("eval", model, "--gallery", gallery, "--probe", probes, "--json")
+    peer_seconds = peer("eval", peer_model, gallery, probes)
+    notes = "AUC {:.3f}; the peer's {:.3f}".format(*(json.loads(r)["auc"] for r in replies[-2:]))
+    yield Result(f"`eval`, {enrolled + searched:,} pictures", seconds, "s", peer_seconds, 2, notes)
