@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_limits
 from vectors import Vectors, unit
 from workspace import CORES
 
-XI, FOLDS, HELD_OUT = 1e-3, 5, 512
+XI, FOLDS, HELD_OUT = 1e-3, 4, 512
 MODALITIES = ("photo", "sketch")
 Model = dict[str, Array]
 
@@ -90,15 +90,12 @@ def score(model: Model, gallery: Samples, probes: Samples) -> tuple[Array, Array
 
 
 def train(samples: Samples) -> Model:
-    """With the impostor scores of held-out people, from which thresholds come."""
+    """With the impostor scores of one fold of held-out people, from which thresholds come."""
     people = np.unique(samples.subjects, return_inverse=True)[1]
-    impostors = []
-    for fold in range(FOLDS):
-        strangers = samples.where((people % FOLDS == fold) & (people < FOLDS * HELD_OUT))
-        sides = [strangers.where(strangers.modalities == name) for name in MODALITIES]
-        scores, same = score(fit(samples.where(people % FOLDS != fold)), *sides)
-        impostors.append(scores[~same])
-    return fit(samples) | {"tail": np.quantile(np.concatenate(impostors), [0.9, 0.99, 0.999])}
+    strangers = samples.where((people % FOLDS == 0) & (people < FOLDS * HELD_OUT))
+    sides = [strangers.where(strangers.modalities == name) for name in MODALITIES]
+    scores, same = score(fit(samples.where(people % FOLDS != 0)), *sides)
+    return fit(samples) | {"tail": np.quantile(scores[~same], [0.9, 0.99, 0.999])}
 
 
 def evaluate(model: Model, gallery: Samples, probes: Samples) -> dict[str, float]:

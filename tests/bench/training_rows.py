@@ -16,6 +16,7 @@ METHOD = ["--method", "ldsr", "--features", "gradient"]
 def repeated(space: Workspace, name: str, times: int) -> tuple[Path, int]:
     """A manifest of the set's photos and sketches, that many times over, and its length."""
     rows = read_rows(space.data_set("fs2k", PEOPLE) / name)
+    rows = list({(row["subject"], row["modality"]): row for row in rows}.values())  # one of each
     kept = set(sorted({row["subject"] for row in rows})[: 30 if space.small else None])
     lines = [
         (row["path"], f"{row['subject']}-{copy}", row["modality"])

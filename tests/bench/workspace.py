@@ -63,7 +63,7 @@ class Workspace:
         """A folder with train.csv for that many people, and gallery.csv and probe.csv."""
         folder = self.scratch / f"drawn-{people}"
         if not folder.exists():
-            self.crossface("synth", folder, "--people", 2 * people, "--captures", 1)
+            self.crossface("synth", folder, "--people", 2 * people, "--captures", 2)
         return folder
 
     def data_set(self, name: str, people: int) -> Path:
