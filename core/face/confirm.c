@@ -41,7 +41,7 @@ static bool see_turned(CfDetector *detector, CfPicture *picture, const CfFace *f
     g_autoptr(GArray) seen = cf_faces_new();
     int own_turn = lroundf(cf_face_roll(face) / 90);
     for (int turn = own_turn + 1; turn < own_turn + 4; turn++) {
-        CfLook look = {cf_face_centre(face), side, side, side / view, (turn + 4) % 4};
+        CfLook look = {cf_face_centre(face), side, side, side / view, (turn + 4) % 4, false};
         if (!cf_look(detector, picture, look, CF_PLAUSIBLE, seen, error))
             return false;
     }

@@ -21,11 +21,19 @@ typedef struct {
     float spread; /* above 1, a border is added, for a face that fills the frame */
     int quarter_turns;
     bool finer; /* it sees smaller faces than those before it */
+    bool stretched;
 } Pass;
 
 static const Pass passes[] = {
-    {256, 1, 0, true},  {128, 1.6f, 0, false}, {160, 1, 0, false}, {640, 1, 0, true},
-    {320, 1, 1, false}, {320, 1, 3, false},    {320, 1, 2, false}, {FINEST_SIDE, 1, 0, true},
+    {.side = 256, .spread = 1, .finer = true},
+    {.side = 128, .spread = 1.6f},
+    {.side = 160, .spread = 1},
+    {.side = 256, .spread = 1, .stretched = true},
+    {.side = 640, .spread = 1, .finer = true},
+    {.side = 320, .spread = 1, .quarter_turns = 1},
+    {.side = 320, .spread = 1, .quarter_turns = 3},
+    {.side = 320, .spread = 1, .quarter_turns = 2},
+    {.side = FINEST_SIDE, .spread = 1, .finer = true},
 };
 
 struct CfFinder {
@@ -119,8 +127,8 @@ static CfLook look_for(const Search *search, Pass pass) {
     /* Enlarging helps only until the smallest usable face is one that the detector sees. */
     float least_step = (float)CF_MIN_FACE_SIZE / search->detector->smallest_face / 1.5f;
     float step = fmaxf((fmaxf(width, height) + border) / side, pass.spread > 1 ? 0 : least_step);
-    return (CfLook){
-        {width / 2, height / 2}, width + border, height + border, step, pass.quarter_turns};
+    return (CfLook){{width / 2, height / 2}, width + border, height + border, step,
+                    pass.quarter_turns,      pass.stretched};
 }
 
 static bool run_pass(Search *search, Pass pass, GError **error) {

@@ -22,11 +22,34 @@ static float middle_in_tile(Tiling tiling, int index) {
     return (tiling.size + (tiling.count - 1) * tiling.stride) / 2.f - index * tiling.stride;
 }
 
+/* Raises the spread of the view's middle towards that of an ordinary photo. */
+static void stretch_contrast(CfImage *view) {
+    const float wanted = 50, most_gain = 4;
+    size_t length = 3 * (size_t)view->width;
+    double count = 0, sum = 0, squares = 0;
+    for (int y = view->height / 4; y < view->height * 3 / 4; y++)
+        for (size_t x = length / 4; x < length * 3 / 4; x++, count++) {
+            int value = view->pixels[y * length + x];
+            sum += value;
+            squares += value * value;
+        }
+    float mean = sum / count, spread = sqrt(fmax(squares / count - mean * mean, 1));
+    float gain = CLAMP(wanted / spread, 1, most_gain), middle = 128 + (mean - 128) / gain;
+    for (size_t i = 0; i < length * view->height; i++) {
+        int value = (view->pixels[i] - mean) * gain + middle;
+        view->pixels[i] = CLAMP(value, 0, 255);
+    }
+}
+
 static bool look_at_tile(CfDetector *detector, CfPicture *picture, CfSimilarity to_picture,
-                         CfImage *view, float confidence, GArray *faces, GError **error) {
+                         bool stretched, CfImage *view, float confidence, GArray *faces,
+                         GError **error) {
     g_autoptr(GArray) seen = cf_faces_new();
-    if (!cf_picture_warp(picture, to_picture, view, error) ||
-        !detector->detect(detector, view, 1, confidence, &seen, error))
+    if (!cf_picture_warp(picture, to_picture, view, error))
+        return false;
+    if (stretched)
+        stretch_contrast(view);
+    if (!detector->detect(detector, view, 1, confidence, &seen, error))
         return false;
     for (guint i = 0; i < seen->len; i++)
         cf_face_move(&g_array_index(seen, CfFace, i), to_picture);
@@ -48,7 +71,8 @@ bool cf_look(CfDetector *detector, CfPicture *picture, CfLook look, float confid
             CfPoint middle = {middle_in_tile(across, column), middle_in_tile(down, row)};
             CfSimilarity to_picture =
                 cf_similarity_pinned(look.step * turn.x, look.step * turn.y, middle, look.centre);
-            if (!look_at_tile(detector, picture, to_picture, &view, confidence, faces, error))
+            if (!look_at_tile(detector, picture, to_picture, look.stretched, &view, confidence,
+                              faces, error))
                 return false;
         }
     return true;

@@ -8,6 +8,7 @@ typedef struct {
     float width, height; /* of the part, in the picture */
     float step;          /* pixels of the picture to one of the view */
     int quarter_turns;   /* clockwise, of the faces sought */
+    bool stretched;      /* in contrast, for a dim or flat picture */
 } CfLook;
 
 /* Appends the faces seen, in the picture's coordinates. */
