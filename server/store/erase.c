@@ -90,9 +90,7 @@ int64_t store_last_erasure(Db *db) {
 
 static bool sweep_templates(Txn *txn, int64_t gallery, int64_t after, bool whole) {
     Db *db = txn->db;
-    db_query(db,
-             "SELECT id FROM templates WHERE (gallery, id) > (?1, ?2) AND gallery <= ?1 "
-             "ORDER BY gallery, id LIMIT ?3",
+    db_query(db, "SELECT id FROM templates WHERE gallery = ?1 AND id > ?2 ORDER BY id LIMIT ?3",
              as_integer(gallery), as_integer(after), as_integer(SWEEP_BATCH));
     g_autoptr(GArray) ids = db_integers(db);
     for (size_t i = 0; i < ids->len; i++) {

@@ -34,9 +34,7 @@ void store_query_labelled(Db *db, const State *state, int64_t gallery, const DbV
                   as_integer(vector_place(state->generation, 0)));
 }
 
-/* Asked as a range of (gallery, id), the order can only come from that index. */
-#define IN_GALLERY_ORDER                                                                           \
-    "WHERE (t.gallery, t.id) > (?1, ?2) AND t.gallery <= ?1 ORDER BY t.gallery, t.id "
+#define IN_GALLERY_ORDER "WHERE t.gallery = ?1 AND t.id > ?2 ORDER BY t.id "
 
 void store_query_whole(Db *db, const State *state, int64_t gallery, int64_t after, size_t limit) {
     db_query(db,

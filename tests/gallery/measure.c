@@ -1,5 +1,6 @@
 /* Not a test: times the galleries without HTTP, for `make bench-storage`. The environment gives
- * TEMPLATES (1000000), DIMENSION (128) and DATABASE (sqlite or postgresql; both by default). */
+ * TEMPLATES (1000000), DIMENSION (128) and DATABASE (sqlite or postgresql; both by default).
+ * CLOCK=cpu counts this process's processor time instead, for tuning on a busy machine. */
 #include "tests/gallery/fixture.h"
 
 #include <pthread.h>
@@ -26,7 +27,9 @@ typedef struct {
     } while (0)
 
 static double now(void) {
-    return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
+    struct timespec time;
+    clock_gettime(g_strcmp0(g_getenv("CLOCK"), "cpu") ? CLOCK_MONOTONIC : CLOCK_PROCESS_CPUTIME_ID, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
 static void print_row(const char *what, double value, const char *unit) {
