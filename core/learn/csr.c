@@ -60,7 +60,7 @@ static CfMatrix system_over_samples(const CfProblem *problem, float sigma) {
 static bool fit_over_samples(const CfProblem *problem, float sigma, CfProjection *projections,
                              GError **error) {
     const CfSamples *all = &problem->all;
-    if (!cf_check_expansion_fits(problem, all->features.rows, error))
+    if (!cf_check_expansion_fits(problem, all->features.rows, sigma, error))
         return false;
     g_auto(CfMatrix) inverse = system_over_samples(problem, sigma);
     if (!cf_invert_system(&inverse, "lambda", error))

@@ -109,7 +109,7 @@ static bool fit_over_samples(const CfProblem *problem, float sigma, CfProjection
         const CfSamples *samples = &problem->of[m];
         System system;
         if (!set_up(problem, m, &system, error) ||
-            !cf_check_expansion_fits(problem, samples->features.rows, error))
+            !cf_check_expansion_fits(problem, samples->features.rows, sigma, error))
             return false;
         g_auto(CfMatrix) inverse = system_over_samples(&system, sigma);
         if (!cf_invert_system(&inverse, "xi", error))

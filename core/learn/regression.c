@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 enum { MEDIAN_SAMPLES = 100 };
+static const double LARGEST_MODEL = 2e9; /* bytes; cf_model_open() reads little more */
 
 /* The scaled indicators are orthonormal, and in their coordinates the constant vector is
  * u = sqrt(sizes / N). A reflection along u + e_C takes it to the last axis, which is dropped. */
@@ -80,13 +81,23 @@ bool cf_kernel_width(const CfProblem *problem, double multiple, float *sigma, GE
     return true;
 }
 
-bool cf_check_expansion_fits(const CfProblem *problem, size_t size, GError **error) {
+bool cf_check_expansion_fits(const CfProblem *problem, size_t size, float sigma, GError **error) {
     if (problem->all.subject_count - 1 > CF_MAX_DIMENSION)
         return cf_fail(error, CF_ERROR_TOO_LARGE,
                        "too many people for this method: %d would pass the limit of %d values in "
                        "an embedding; use a linear method on a short feature",
                        problem->all.subject_count, CF_MAX_DIMENSION);
-    return cf_check_square_fits(size, 6 * sizeof(float), error);
+    if (!cf_check_square_fits(size, 6 * sizeof(float), error))
+        return false;
+    size_t people = problem->all.subject_count, length = problem->all.features.columns;
+    size_t values = sigma == 0 ? people * length : size * (people + length);
+    double bytes = (double)(values * problem->all.modality_count * sizeof(float));
+    if (bytes > LARGEST_MODEL)
+        return cf_fail(error, CF_ERROR_TOO_LARGE,
+                       "too many samples for this method: its model would take %.1f GB, past the "
+                       "limit of %.0f GB; use fewer samples, or a linear method on a short feature",
+                       bytes / 1e9, LARGEST_MODEL / 1e9);
+    return true;
 }
 
 CfMatrix cf_kernel_matrix(const CfMatrix *features, float sigma) {

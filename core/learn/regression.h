@@ -27,10 +27,11 @@ CfMatrix cf_targets_times_features(const CfProblem *problem);
 /* `multiple` times the median distance between samples. */
 bool cf_kernel_width(const CfProblem *problem, double multiple, float *sigma, GError **error);
 
-/* Refuses a system over `size` samples that, or whose model, would be too large. */
-bool cf_check_expansion_fits(const CfProblem *problem, size_t size, GError **error);
+/* From here on, a `sigma` of 0 is the linear kernel. */
 
-/* In these two, a `sigma` of 0 is the linear kernel. */
+/* Refuses a system over `size` samples that, or whose model, would be too large. */
+bool cf_check_expansion_fits(const CfProblem *problem, size_t size, float sigma, GError **error);
+
 CfMatrix cf_kernel_matrix(const CfMatrix *features, float sigma);
 
 /* The map from x to coefficients k(features, x). Takes `coefficients` over. */

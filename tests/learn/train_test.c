@@ -136,6 +136,8 @@ START_TEST(many_people_do_not_lengthen_a_linear_embedding) {
     assert_ok(model);
     ck_assert_uint_le(model->dimension, 16);
     assert_refused(train("kdsr", "", &samples, &error), CF_ERROR_TOO_LARGE, "too many people");
+    g_auto(CfSamples) fewer = toy_samples((ToyShape){16000, 2, 1, false, 8, 0.1F});
+    assert_refused(train("kdsr", "", &fewer, &error), CF_ERROR_TOO_LARGE, " GB");
 }
 END_TEST
 
