@@ -14,3 +14,9 @@ bench-peers/installed: $(srcdir)/tests/bench/requirements.txt
 .PHONY: bench
 bench: all tests/bench/time_search bench-peers/installed
 	@bench-peers/bin/python -B $(srcdir)/tests/bench/main.py --build . $(ROWS)
+
+EXTRA_PROGRAMS += tests/bench/time_learn
+tests_bench_time_learn_LDADD = libtrainer.a $(RUNTIME_LIBS)
+CLEANFILES += tests/bench/time_learn
+EXTRA_DIST += tests/bench/learning_rows.py tests/bench/peer_learning.py
+bench: tests/bench/time_learn

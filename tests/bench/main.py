@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 import gallery_rows
+import learning_rows
 import search_rows
 import service_rows
 import training_rows
@@ -26,6 +27,7 @@ USUAL: dict[str, Rows] = {
     "requests": service_rows.requests,
     "train": partial(training_rows.train_and_evaluate, times=1),
     "train-tenfold": partial(training_rows.train_and_evaluate, times=10),
+    "learning": learning_rows.learning,
     "start": gallery_rows.start,
     "gallery-128": partial(gallery_rows.large_gallery, width=128),
     "gallery-512": partial(gallery_rows.large_gallery, width=512),
