@@ -18,10 +18,12 @@ enum {
 /* Temporary files would hold copies that no erasure reaches. */
 #define COMMON_SETTINGS "PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON;"
 
+/* An import changes the same pages of the indexes again and again, so changed pages stay in memory
+ * and in the log for up to 128 MiB. */
 static const char *const SETTINGS[] = {
     [DB_WRITER] = COMMON_SETTINGS "PRAGMA synchronous = FULL; PRAGMA cache_size = -8192;"
-                                  "PRAGMA wal_autocheckpoint = 4096;"
-                                  "PRAGMA journal_size_limit = 134217728;",
+                                  "PRAGMA cache_spill = 8192; PRAGMA wal_autocheckpoint = 8192;"
+                                  "PRAGMA journal_size_limit = 268435456;",
     [DB_READER] = COMMON_SETTINGS "PRAGMA cache_size = -1024;",
     [DB_SCRATCH] = COMMON_SETTINGS "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF;"
                                    "PRAGMA synchronous = OFF;",
