@@ -9,8 +9,6 @@
 
 #define CROP_TYPE "(yba(dd)a(say))"
 
-enum { JPEG_QUALITY = 93 };
-
 /* In pixels, and then in distances between the eyes, measured from their middle. */
 static const float LARGEST_EYE_DISTANCE = 64, BESIDE = 2, ABOVE = 2.1f, BELOW = 2.4f;
 
@@ -45,13 +43,18 @@ static CfSimilarity place_crop(const CfPicture *picture, const CfFace *face, int
     return (CfSimilarity){map.a, map.b, origin.x, origin.y};
 }
 
+/* A small face is enlarged for its features, and so are the JPEG's errors. */
+static int jpeg_quality(const CfImage *image) {
+    return CLAMP(107 - image->width / 18, 93, 100);
+}
+
 static GBytes *cut_band(const CfCapture *capture, int band, CfSimilarity map, CfImage *image,
                         GError **error) {
     CfPicture *picture = capture->pictures[band];
     float scale = (float)cf_picture_width(picture) / cf_picture_width(capture->pictures[0]);
     map = (CfSimilarity){map.a * scale, map.b * scale, map.dx * scale, map.dy * scale};
     return cf_picture_warp(picture, map, image, error)
-               ? cf_image_encode_jpeg(image, JPEG_QUALITY, error)
+               ? cf_image_encode_jpeg(image, jpeg_quality(image), error)
                : NULL;
 }
 

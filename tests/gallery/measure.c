@@ -28,7 +28,8 @@ typedef struct {
 
 static double now(void) {
     struct timespec time;
-    clock_gettime(g_strcmp0(g_getenv("CLOCK"), "cpu") ? CLOCK_MONOTONIC : CLOCK_PROCESS_CPUTIME_ID, &time);
+    clock_gettime(g_strcmp0(g_getenv("CLOCK"), "cpu") ? CLOCK_MONOTONIC : CLOCK_PROCESS_CPUTIME_ID,
+                  &time);
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 

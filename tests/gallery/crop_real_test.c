@@ -1,0 +1,56 @@
+/* What embedding a crop loses on real photos, under the built-in model. It prints its figures. */
+#include "core/data/manifest.h"
+#include "core/model/model_file.h"
+#include "server/gallery/crop.h"
+#include "tests/support/test.h"
+
+#include <stdio.h>
+
+enum { PICTURES = 30 };
+
+static const char *const MANIFESTS[] = {"data/cuhk-original/gallery.csv", "data/fs2k/gallery.csv",
+                                        "data/rap3df/gallery.csv"};
+
+/* The cosine between the picture's embedding and its crop's. Adds the crop's size to `bytes`. */
+static float compare(const CfModel *model, const CfExtractor *extractor, const char *path,
+                     size_t *bytes) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(CfPicture) picture = cf_picture_read(path, &error);
+    CfCapture capture = {.pictures = {picture}, .take_largest = true};
+    CfFace face;
+    g_auto(CfMatrix) both = cf_matrix_new(2, model->dimension);
+    assert_ok(picture && cf_extractor_locate(extractor, &capture, &face, &error));
+    assert_ok(cf_model_embed(model, extractor, 0, &capture, &face, both.values, &error));
+    g_autoptr(GBytes) crop = crop_make(&model->recipe, &capture, &face, &error);
+    assert_ok(crop && crop_embed(crop, model, extractor, 0, cf_matrix_row(&both, 1), &error));
+    *bytes += g_bytes_get_size(crop);
+    return cf_dot(both.values, cf_matrix_row(&both, 1), model->dimension);
+}
+
+START_TEST(a_crop_embeds_like_its_picture) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(CfModel) model = cf_model_open(NULL, NULL, &error);
+    assert_ok(model);
+    g_autoptr(CfExtractor) extractor = cf_extractor_open(&model->recipe, NULL, &error);
+    assert_ok(extractor);
+    g_autoptr(CfManifest) manifest =
+        cf_manifest_open(test_shared_path(MANIFESTS[_i]), NULL, &error);
+    assert_ok(manifest);
+    float sum = 0, least = 1;
+    size_t bytes = 0;
+    for (size_t i = 0; i < PICTURES; i++) {
+        float cosine = compare(model, extractor, cf_manifest_entry(manifest, i)->path, &bytes);
+        sum += cosine;
+        least = MIN(least, cosine);
+    }
+    printf("%s: mean cosine %.4f, least %.4f, %zu bytes a crop\n", MANIFESTS[_i], sum / PICTURES,
+           least, bytes / PICTURES);
+    ck_assert_float_gt(sum / PICTURES, 0.995f);
+    ck_assert_float_gt(least, 0.98f);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    test_require_shared();
+    tcase_add_loop_test(tests, a_crop_embeds_like_its_picture, 0, G_N_ELEMENTS(MANIFESTS));
+}
