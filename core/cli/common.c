@@ -1,5 +1,6 @@
 #include "core/cli/common.h"
 #include "core/cli/terminal.h"
+#include "core/eval/protocol.h"
 #include "core/model/model_file.h"
 
 #include <errno.h>
@@ -79,10 +80,19 @@ static const GError *first_refusal(const CfFeatures *features, size_t count, siz
     return NULL;
 }
 
+/* So that a given gallery's poor faces are listed with the other refusals. */
+static void refuse_poor_faces(const CfDataset *dataset, CfFeatures *features) {
+    for (size_t i = 0; i < dataset->items->len; i++)
+        if (cf_dataset_item(dataset, i)->part == CF_ROLE_GALLERY && !features->refusals[i])
+            features->refused += !cf_face_check_usable(&features->faces[i], &features->refusals[i]);
+}
+
 bool measure_dataset(const CfDataset *dataset, CfFeatures *features, size_t count, GError **error) {
     if (!cf_features_measure(dataset, features, count, chosen.provider, &terminal_progress, error))
         return false;
-    size_t refused = 0;
+    for (size_t i = 0; i < count; i++)
+refuse_poor_faces(dataset, &features[i]);
+size_t refused = 0;
     for (size_t i = 0; i < dataset->items->len; i++) {
         const GError *refusal = first_refusal(features, count, i);
         if (refusal)

@@ -30,7 +30,7 @@ static const GOptionEntry OPTIONS[] = {
     {0}};
 
 static void add_figure(CfExperiment *experiment, CfFigureKind kind, double at) {
-    CfFigure figure = cf_figure(kind, at, experiment->dataset);
+    CfFigure figure = cf_figure(kind, at);
     for (unsigned i = 0; i < experiment->figures->len; i++)
         if (g_str_equal(g_array_index(experiment->figures, CfFigure, i).key, figure.key))
             return;
@@ -48,22 +48,8 @@ static bool add_figures(CfExperiment *experiment, CfFigureKind kind, const char 
     return true;
 }
 
-static void add_modality_figures(CfExperiment *experiment) {
-    const CfDataset *dataset = experiment->dataset;
-    g_autofree uint8_t *roles = cf_protocol_roles(&experiment->protocol, dataset, 0, 1);
-    unsigned searching = 0;
-    for (size_t i = 0; i < dataset->items->len; i++)
-        if (roles[i] & CF_ROLE_PROBE)
-            searching |= 1U << cf_dataset_item(dataset, i)->modality;
-    bool several = searching & (searching - 1);
-    for (unsigned modality = 0; several && modality < dataset->modalities->len; modality++)
-        if (searching & 1U << modality)
-            add_figure(experiment, CF_FIGURE_RANK1_OF_MODALITY, modality);
-}
-
 static bool choose_figures(CfExperiment *experiment, const Field *field, GError **error) {
     add_figure(experiment, CF_FIGURE_RANK, 1);
-    add_modality_figures(experiment);
     if (!add_figures(experiment, CF_FIGURE_RANK, "--ranks", chosen.ranks, "5,10", error))
         return false;
     add_figure(experiment, CF_FIGURE_AUC, 0);
@@ -144,10 +130,11 @@ static bool run(char **models, GError **error) {
                                .portions = portions,
                                .figures = figures,
                                .progress = &terminal_progress};
-    g_autoptr(CfDataset) dataset = open_test_data(&field, &experiment, error);
+    if (!choose_classifier(&experiment, error) || !choose_figures(&experiment, &field, error))
+return false;
+g_autoptr(CfDataset) dataset = open_test_data(&field, &experiment, error);
     experiment.dataset = dataset;
-    if (!dataset || !choose_classifier(&experiment, error) ||
-        !choose_figures(&experiment, &field, error) || !field_measure(&field, dataset, error))
+    if (!dataset || !field_measure(&field, dataset, error))
         return false;
     g_autoptr(GArray) results =
         chosen.scores ? run_with_scores(&experiment, error) : cf_experiment_run(&experiment, error);

@@ -1,35 +1,25 @@
 #include "core/eval/experiment.h"
 #include "core/eval/score_file.h"
 
-static CfModel *train(const CfExperiment *experiment, const uint8_t *roles, CfResult *result,
-                      GError **error) {
-    const CfContender *contender = result->contender;
-    size_t count = experiment->dataset->items->len;
-    g_autofree bool *chosen = g_new(bool, count);
-    for (size_t i = 0; i < count; i++)
-        chosen[i] = roles[i] & CF_ROLE_TRAIN;
-    g_auto(CfSamples) samples =
-        cf_features_samples(contender->features, experiment->dataset, chosen);
-    if (result->runs == 0)
-        result->counts.train_people = cf_samples_people(&samples);
-    return cf_train(&samples, &contender->features->recipe, &contender->training, error);
+typedef struct {
+    const CfExperiment *experiment;
+    int modalities[CF_MAX_MODALITIES], modality_count; /* of the probes */
+    size_t done, total;
+} Plan;
+
+static void find_probe_modalities(Plan *plan) {
+    const CfDataset *dataset = plan->experiment->dataset;
+    g_autofree uint8_t *roles = cf_protocol_roles(&plan->experiment->protocol, dataset, 0, 1);
+    bool searches[CF_MAX_MODALITIES] = {false};
+    for (size_t i = 0; i < dataset->items->len; i++)
+        searches[cf_dataset_item(dataset, i)->modality] |= (roles[i] & CF_ROLE_PROBE) != 0;
+    for (int modality = 0; modality < CF_MAX_MODALITIES; modality++)
+        if (searches[modality])
+            plan->modalities[plan->modality_count++] = modality;
 }
 
-static bool run_once(const CfExperiment *experiment, CfResult *result, GError **error) {
-    const CfContender *contender = result->contender;
-    g_autofree uint8_t *roles = cf_protocol_roles(&experiment->protocol, experiment->dataset,
-                                                  result->runs, result->portion);
-    g_autoptr(CfModel) trained = contender->model ? NULL : train(experiment, roles, result, error);
-    g_auto(CfTrial) trial = {.dataset = experiment->dataset,
-                             .model = contender->model ? contender->model : trained,
-                             .classifier = experiment->classifier};
-    if (!trial.model || !cf_trial_run(&trial, contender->features, roles, error))
-        return false;
-    cf_result_add(result, experiment->figures, &trial);
-    g_autofree char *name = cf_result_name(experiment, result);
-    if (experiment->scores)
-        cf_score_file_add(experiment->scores, &trial, name, result->runs);
-    return true;
+static unsigned portion_count(const CfExperiment *experiment, const CfContender *contender) {
+    return contender->model ? 1 : experiment->portions->len;
 }
 
 /* With given parts, only the choice of training people is random. */
@@ -38,73 +28,129 @@ static int runs_for(const CfExperiment *experiment, const CfResult *result) {
     return random ? experiment->protocol.repeats : 1;
 }
 
+static void plan_results(Plan *plan, const CfContender *contender, GArray *results) {
+    const CfExperiment *experiment = plan->experiment;
+    g_autofree CfResult *result = g_new0(CfResult, 1);
+    result->contender = contender;
+    for (int m = 0; m < plan->modality_count; m++)
+        for (unsigned k = 0; k < portion_count(experiment, contender); k++) {
+            if (plan->modality_count > 1)
+                result->modality = experiment->dataset->modalities->pdata[plan->modalities[m]];
+            result->portion = contender->model ? 1 : g_array_index(experiment->portions, double, k);
+            g_array_append_vals(results, result, 1);
+            plan->total += runs_for(experiment, result);
+        }
+}
+
+static CfModel *train(const CfDataset *dataset, const CfContender *contender, const uint8_t *roles,
+                      size_t *people, GError **error) {
+    g_autofree bool *chosen = g_new(bool, dataset->items->len);
+    for (size_t i = 0; i < dataset->items->len; i++)
+        chosen[i] = roles[i] & CF_ROLE_TRAIN;
+    g_auto(CfSamples) samples = cf_features_samples(contender->features, dataset, chosen);
+    *people = cf_samples_people(&samples);
+    return cf_train(&samples, &contender->features->recipe, &contender->training, error);
+}
+
+static bool test(const CfExperiment *experiment, const CfModel *model, const uint8_t *roles,
+                 int modality, CfResult *result, GError **error) {
+    g_auto(CfTrial) trial = {.dataset = experiment->dataset, .model = model,
+                             .probe_modality = modality, .classifier = experiment->classifier};
+    if (!cf_trial_run(&trial, result->contender->features, roles, error))
+        return false;
+    cf_result_add(result, experiment->figures, &trial);
+    g_autofree char *name = cf_result_name(experiment, result);
+    if (experiment->scores)
+        cf_score_file_add(experiment->scores, &trial, name, result->runs);
+    return true;
+}
+
+/* Trains once for `first` and its fellows, which differ only in the probes' modality. */
+static bool run_once(Plan *plan, CfResult *first, GError **error) {
+    const CfExperiment *experiment = plan->experiment;
+    const CfContender *contender = first->contender;
+    g_autofree uint8_t *roles = cf_protocol_roles(&experiment->protocol, experiment->dataset, first->runs, first->portion);
+    size_t people = 0;
+    g_autoptr(CfModel) trained = contender->model ? NULL : train(experiment->dataset, contender, roles, &people, error);
+    const CfModel *model = contender->model ? contender->model : trained;
+    for (int m = 0; model && m < plan->modality_count; m++) {
+        CfResult *result = first + m * portion_count(experiment, contender);
+        result->counts.train_people = people;
+        if (!test(experiment, model, roles, plan->modalities[m], result, error))
+            return false;
+        cf_progress(experiment->progress, "evaluating", ++plan->done, plan->total);
+    }
+    return model;
+}
+
 static void clear_result(void *result) {
     g_free(((CfResult *)result)->estimates);
 }
 
-static GArray *plan_results(const CfExperiment *experiment) {
-    GArray *results = g_array_new(false, false, sizeof(CfResult));
-    g_array_set_clear_func(results, clear_result);
-    for (unsigned i = 0; i < experiment->contenders->len; i++) {
-        CfResult result = {.contender = &g_array_index(experiment->contenders, CfContender, i)};
-        bool fixed = result.contender->model;
-        for (unsigned k = 0; k < (fixed ? 1 : experiment->portions->len); k++) {
-            result.portion = fixed ? 1 : g_array_index(experiment->portions, double, k);
-            g_array_append_val(results, result);
-        }
-    }
-    return results;
-}
-
 GArray *cf_experiment_run(const CfExperiment *experiment, GError **error) {
-    g_autoptr(GArray) results = plan_results(experiment);
-    size_t done = 0, total = 0;
-    for (unsigned i = 0; i < results->len; i++)
-        total += runs_for(experiment, &g_array_index(results, CfResult, i));
+    Plan plan = {.experiment = experiment};
+    find_probe_modalities(&plan);
+    if (plan.modality_count == 0)
+        return cf_fail_null(error, CF_ERROR_INVALID, "no picture is left to search with; a split needs several pictures of a person");
+    g_autoptr(GArray) results = g_array_new(false, false, sizeof(CfResult));
+    g_array_set_clear_func(results, clear_result);
+    for (unsigned i = 0; i < experiment->contenders->len; i++)
+        plan_results(&plan, &g_array_index(experiment->contenders, CfContender, i), results);
     if (experiment->scores)
         cf_score_file_start(experiment->scores);
     for (unsigned i = 0; i < results->len; i++) {
         CfResult *result = &g_array_index(results, CfResult, i);
-        while (result->runs < runs_for(experiment, result)) {
-            if (!run_once(experiment, result, error)) {
-                g_autofree char *name = cf_result_name(experiment, result);
-                g_prefix_error(error, "%s: ", name);
+        while (result->runs < runs_for(experiment, result))
+            if (!run_once(&plan, result, error)) {
+                g_prefix_error(error, "%s: ", result->contender->name);
                 return NULL;
             }
-            cf_progress(experiment->progress, "evaluating", ++done, total);
-        }
     }
     return g_steal_pointer(&results);
 }
 
+char *cf_series_name(const CfResult *result) {
+    return g_strjoin(", ", result->contender->name, result->modality, NULL);
+}
+
 char *cf_result_name(const CfExperiment *experiment, const CfResult *result) {
-    const CfContender *contender = result->contender;
-    if (contender->model || (experiment->portions->len == 1 && result->portion == 1))
-        return g_utf8_make_valid(contender->name, -1);
-    return g_strdup_printf("%s at %g%%", contender->name, 100 * result->portion);
+    g_autofree char *series = cf_series_name(result);
+    if (result->contender->model || (experiment->portions->len == 1 && result->portion == 1))
+        return g_steal_pointer(&series);
+    return g_strdup_printf("%s at %g%%", series, 100 * result->portion);
+}
+
+bool cf_result_ends_series(const GArray *results, unsigned index) {
+    const CfResult *result = &g_array_index(results, CfResult, index);
+    return index + 1 == results->len || result[1].contender != result->contender || result[1].modality != result->modality;
 }
 
 static void describe_split(const CfProtocol *protocol, GString *text) {
-    if (protocol->kind == CF_PROTOCOL_GIVEN)
-        return;
     bool within = protocol->kind == CF_PROTOCOL_WITHIN_PERSON;
-    g_string_append_printf(
-        text, "%d random split%s %s person, with %g%% of %s set aside to %s. ", protocol->repeats,
-        protocol->repeats == 1 ? "" : "s", within ? "within" : "by", 100 * protocol->train_share,
-        within ? "each one's pictures" : "the people", within ? "train and enrol" : "train");
+    const char *plural = protocol->repeats == 1 ? "" : "s";
+    if (protocol->train_share == 0)
+        g_string_append_printf(text, "%d random choice%s of one picture a person to enrol. ", protocol->repeats, plural);
+    else
+        g_string_append_printf(text, "%d random split%s, in which %g%% of %s. ", protocol->repeats, plural, 100 * protocol->train_share,
+                           within ? "each person's pictures train and are enrolled" : "the people train");
 }
 
-char *cf_experiment_describe(const CfExperiment *experiment, const CfResult *result) {
-    const CfCounts *counts = &result->counts;
+char *cf_experiment_describe(const CfExperiment *experiment, const GArray *results) {
+    const CfResult *first = &g_array_index(results, CfResult, 0);
     GString *text = g_string_new(NULL);
-    describe_split(&experiment->protocol, text);
-    g_string_append_printf(text, "%zu probes", counts->probes);
-    if (counts->strangers)
-        g_string_append_printf(text, " (%zu of strangers)", counts->strangers);
-    g_string_append_printf(text, " against %zu subjects with %zu templates, by %s.",
-                           counts->subjects, counts->templates,
-                           experiment->classifier == CF_CLASSIFIER_SPARSE ? "sparse representation"
-                                                                          : "cosine");
+    if (experiment->protocol.kind != CF_PROTOCOL_GIVEN)
+        describe_split(&experiment->protocol, text);
+    size_t probes = 0, strangers = 0;
+    for (unsigned i = 0; i < results->len && first[i].contender == first->contender; i++)
+        if (cf_result_ends_series(results, i)) {
+            probes += first[i].counts.probes;
+            strangers += first[i].counts.strangers;
+        }
+    g_string_append_printf(text, "%zu probes", probes);
+    if (strangers)
+        g_string_append_printf(text, " (%zu of strangers)", strangers);
+    g_string_append_printf(text, " against %zu subjects with %zu templates, by %s.", first->counts.subjects, first->counts.templates,
+                           experiment->classifier == CF_CLASSIFIER_SPARSE ? "sparse representation" : "cosine");
     return g_string_free(text, false);
 }
 

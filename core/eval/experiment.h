@@ -17,14 +17,19 @@ typedef struct {
     const CfProgress *progress;
 } CfExperiment;
 
-/* An array of CfResult: for each model one, and for each method one for each portion. */
+/* An array of CfResult, by contender, then by the probes' modality, then for a method by portion.
+ * Modalities are kept apart because each has its own thresholds. */
 GArray *cf_experiment_run(const CfExperiment *experiment, GError **error);
 
-/* The result's name, with its portion where the experiment has several. */
+/* A series is one contender's results with one modality; its last has the most training. */
+bool cf_result_ends_series(const GArray *results, unsigned index);
+char *cf_series_name(const CfResult *result);
+
+/* The series' name, with the portion where the experiment has several. */
 char *cf_result_name(const CfExperiment *experiment, const CfResult *result);
 
 /* How the samples were divided, and how many there were, as sentences. */
-char *cf_experiment_describe(const CfExperiment *experiment, const CfResult *result);
+char *cf_experiment_describe(const CfExperiment *experiment, const GArray *results);
 
 /* Whether any of the results supports a figure; wide tables leave the others out. */
 bool cf_results_support(const GArray *results, unsigned figure);

@@ -2,12 +2,11 @@
 
 #include <math.h>
 
-CfFigure cf_figure(CfFigureKind kind, double at, const CfDataset *dataset) {
+CfFigure cf_figure(CfFigureKind kind, double at) {
     static const struct {
         const char *key, *label;
     } names[] = {
         [CF_FIGURE_RANK] = {"rank", "rank-"},
-        [CF_FIGURE_RANK1_OF_MODALITY] = {"rank1_", "rank-1, "},
         [CF_FIGURE_AUC] = {"auc", "AUC"},
         [CF_FIGURE_EER] = {"eer", "EER"},
         [CF_FIGURE_VERIFIED] = {"verified_at_", "verified at "},
@@ -16,10 +15,8 @@ CfFigure cf_figure(CfFigureKind kind, double at, const CfDataset *dataset) {
         [CF_FIGURE_MODEL_FALSE_ALARMS] = {"model_false_alarms", "false alarms by default"},
     };
     CfFigure figure = {.kind = kind, .at = at};
-    char key[CF_NAME_SIZE] = "", label[CF_NAME_SIZE] = "";
-    if (kind == CF_FIGURE_RANK1_OF_MODALITY)
-        g_strlcpy(key, dataset->modalities->pdata[(int)at], sizeof key);
-    else if (kind == CF_FIGURE_RANK || kind == CF_FIGURE_VERIFIED || kind == CF_FIGURE_FOUND)
+    char key[24] = "", label[24] = "";
+if (kind == CF_FIGURE_RANK || kind == CF_FIGURE_VERIFIED || kind == CF_FIGURE_FOUND)
         g_snprintf(key, sizeof key, "%.10g", at);
     if (kind == CF_FIGURE_VERIFIED || kind == CF_FIGURE_FOUND)
         g_snprintf(label, sizeof label, "%g%%", 100 * at);
@@ -28,32 +25,19 @@ CfFigure cf_figure(CfFigureKind kind, double at, const CfDataset *dataset) {
     return figure;
 }
 
-static CfRate rank1_of_modality(const CfTrial *trial, int modality) {
-    g_autofree CfMetrics *some = g_memdup2(trial->metrics, sizeof *some);
-    g_autofree CfOutcome *outcomes = g_new(CfOutcome, trial->probes.count);
-    some->outcomes = outcomes;
-    some->probe_count = 0;
-    for (size_t probe = 0; probe < trial->probes.count; probe++)
-        if (cf_dataset_item(trial->dataset, trial->probes.items[probe])->modality == modality)
-            outcomes[some->probe_count++] = trial->metrics->outcomes[probe];
-    return cf_metrics_rank(some, 1);
-}
-
 static CfRate at_models_threshold(const CfFigure *figure, const CfTrial *trial) {
-    g_autofree double *thresholds = cf_trial_thresholds(trial, figure->at);
-    if (!thresholds)
+    double threshold = cf_trial_threshold(trial, figure->at);
+if (isnan(threshold))
         return (CfRate){.threshold = NAN};
     return figure->kind == CF_FIGURE_MODEL_FOUND
-               ? cf_metrics_found_at(trial->metrics, thresholds)
-               : cf_metrics_false_alarms_at(trial->metrics, thresholds);
+               ? cf_metrics_found_at(trial->metrics, threshold)
+               : cf_metrics_false_alarms_at(trial->metrics, threshold);
 }
 
 CfRate cf_figure_measure(const CfFigure *figure, const CfTrial *trial) {
     switch (figure->kind) {
     case CF_FIGURE_RANK:
         return cf_metrics_rank(trial->metrics, (size_t)figure->at);
-    case CF_FIGURE_RANK1_OF_MODALITY:
-        return rank1_of_modality(trial, (int)figure->at);
     case CF_FIGURE_AUC:
         return cf_metrics_auc(trial->metrics);
     case CF_FIGURE_EER:

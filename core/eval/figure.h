@@ -5,7 +5,7 @@
 
 typedef enum {
     CF_FIGURE_RANK,
-    CF_FIGURE_RANK1_OF_MODALITY,
+    
     CF_FIGURE_AUC,
     CF_FIGURE_EER,
     CF_FIGURE_VERIFIED,
@@ -16,11 +16,11 @@ typedef enum {
 
 typedef struct {
     CfFigureKind kind;
-    double at; /* the rank, the data set's modality, or the rate of false matches */
-    char key[96], label[96];
+    double at; /* the rank, or the rate of false matches */
+    char key[48], label[48];
 } CfFigure;
 
-CfFigure cf_figure(CfFigureKind kind, double at, const CfDataset *dataset);
+CfFigure cf_figure(CfFigureKind kind, double at);
 CfRate cf_figure_measure(const CfFigure *figure, const CfTrial *trial);
 
 /* A rate over the runs of an experiment: the mean of its value, bounds and threshold. Random

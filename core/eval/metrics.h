@@ -60,6 +60,6 @@ CfRate cf_metrics_eer(const CfMetrics *metrics);
  * strangers' searches passes. A mated probe also counts as a stranger, without its subject. */
 CfRate cf_metrics_found(const CfMetrics *metrics, double false_alarm_rate);
 
-/* The same at `thresholds`, one for each probe; and the strangers' searches that pass them. */
-CfRate cf_metrics_found_at(const CfMetrics *metrics, const double *thresholds);
-CfRate cf_metrics_false_alarms_at(const CfMetrics *metrics, const double *thresholds);
+/* The same at a given threshold; and the strangers' searches that pass it. */
+CfRate cf_metrics_found_at(const CfMetrics *metrics, double threshold);
+CfRate cf_metrics_false_alarms_at(const CfMetrics *metrics, double threshold);

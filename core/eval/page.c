@@ -72,7 +72,7 @@ static void add_head(const CfPage *page) {
     g_string_append(page->out, HEAD);
     for (int i = 0; i < CF_PLOT_COLOURS; i++)
         cf_page_add(page, ".s%d{color:#%s}", i, colours[i]);
-    g_autofree char *protocol = cf_experiment_describe(page->experiment, page->fullest->pdata[0]);
+    g_autofree char *protocol = cf_experiment_describe(page->experiment, page->results);
     cf_page_add(page,
                 "</style></head><body><main><h1>Crossface evaluation</h1><p>%s<br>Data:", protocol);
     const GPtrArray *manifests = page->experiment->dataset->manifests;
@@ -90,7 +90,9 @@ static bool is_best(const CfPage *page, const CfResult *result, unsigned figure)
     double sign = kind == CF_FIGURE_EER ? -1 : 1, own = result->estimates[figure].mean.value;
     bool beats_one = false;
     for (unsigned i = 0; i < page->results->len; i++) {
-        CfRate other = g_array_index(page->results, CfResult, i).estimates[figure].mean;
+        const CfResult *rival = &g_array_index(page->results, CfResult, i);
+CfRate other = rival->estimates[figure].mean;
+other.supported &= rival->modality == result->modality;
         if (other.supported && sign * other.value > sign * own)
             return false;
         beats_one |= other.supported && other.value != own;
@@ -133,11 +135,9 @@ static void add_table(const CfPage *page) {
 
 GString *cf_report_html(const CfExperiment *experiment, const GArray *results, size_t mistakes) {
     g_autoptr(GPtrArray) fullest = g_ptr_array_new();
-    for (unsigned i = 0; i < results->len; i++) {
-        CfResult *result = &g_array_index(results, CfResult, i);
-        if (i + 1 == results->len || result[1].contender != result->contender)
-            g_ptr_array_add(fullest, result);
-    }
+    for (unsigned i = 0; i < results->len; i++)
+        if (cf_result_ends_series(results, i))
+            g_ptr_array_add(fullest, &g_array_index(results, CfResult, i));
     CfPage page = {g_string_new(NULL), experiment, results, fullest};
     add_head(&page);
     add_table(&page);

@@ -7,7 +7,7 @@ typedef struct {
     GString *out;
     const CfExperiment *experiment;
     const GArray *results;
-    GPtrArray *fullest; /* each contender's result at its largest training size */
+    GPtrArray *fullest; /* the last result of each series */
 } CfPage;
 
 /* Appends with every argument escaped. */

@@ -53,9 +53,9 @@ static void add_chart(const CfPage *page, const char *title, CfAxis x, const cha
 void cf_page_add_curves(const CfPage *page) {
     cf_page_add(page, "<h2>Curves</h2><p class='legend'>");
     for (unsigned i = 0; i < page->fullest->len; i++) {
-        const CfResult *result = page->fullest->pdata[i];
-        cf_page_add(page, "<span><i class='s%u%s'></i>%s</span>", i % CF_PLOT_COLOURS,
-                    i < CF_PLOT_COLOURS ? "" : " dashed", result->contender->name);
+        g_autofree char *name = cf_series_name(page->fullest->pdata[i]);
+cf_page_add(page, "<span><i class='s%u%s'></i>%s</span>", i % CF_PLOT_COLOURS,
+                    i < CF_PLOT_COLOURS ? "" : " dashed", name);
     }
     cf_page_add(page, "</p><div class='charts'>");
     add_chart(page, "Identification (CMC)", (CfAxis){.title = "Rank", .low = 1, .high = 5},

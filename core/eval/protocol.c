@@ -17,8 +17,7 @@ static CfSamples labels_of(const CfDataset *dataset, const uint8_t *roles, int r
 }
 
 static bool may_search(const CfProtocol *protocol, const CfDataset *dataset, size_t item) {
-    return dataset->modalities->len == 1 ||
-           cf_dataset_item(dataset, item)->modality != protocol->gallery_modality;
+    return !(protocol->idle_modalities & 1U << cf_dataset_item(dataset, item)->modality);
 }
 
 /* Reservoir sampling: a person's n-th candidate replaces the choice with chance 1 / n. */

@@ -17,8 +17,9 @@ typedef enum {
 typedef struct {
     CfProtocolKind kind;
     double train_share;
-    /* In a random split of several modalities, this one is enrolled and the others search. */
+    /* For random splits: the modality to enrol, and a bit for each that does not search. */
     int gallery_modality;
+ unsigned idle_modalities; 
     int repeats;
     uint32_t seed;
 } CfProtocol;

@@ -10,13 +10,8 @@ static const double Z_95 = 1.959964;
  * rate is below 3 / n with 95% confidence. */
 static const double LEAST_FALSE_MATCHES = 3;
 
-typedef struct {
-    double limit;
-    const double *thresholds;
-} Bar;
-
 /* What a probe adds to a rate, from 0 to 1, or NAN where it takes no part. */
-typedef double (*Merit)(const CfOutcome *outcome, size_t probe, Bar bar);
+typedef double (*Merit)(const CfOutcome *outcome, double limit);
 
 typedef struct {
     double sum, count;
@@ -40,12 +35,12 @@ static CfRate wilson(double p, double count) {
     return (CfRate){true, p, CLAMP(centre - reach, 0, p), CLAMP(centre + reach, p, 1), NAN};
 }
 
-static CfRate mean_of(const CfMetrics *metrics, Merit merit, Bar bar) {
+static CfRate mean_of(const CfMetrics *metrics, Merit merit, double limit) {
     g_autofree Share *shares = g_new0(Share, metrics->person_count);
     Share all = {0};
     double squares = 0;
     for (size_t i = 0; i < metrics->probe_count; i++) {
-        double value = merit(&metrics->outcomes[i], i, bar);
+        double value = merit(&metrics->outcomes[i], limit);
         if (isnan(value))
             continue;
         Share *share = &shares[metrics->outcomes[i].person];
@@ -59,16 +54,16 @@ static CfRate mean_of(const CfMetrics *metrics, Merit merit, Bar bar) {
     return wilson(all.sum / all.count, effective_count(shares, metrics->person_count, all, spread));
 }
 
-static double ranked(const CfOutcome *outcome, G_GNUC_UNUSED size_t probe, Bar bar) {
-    return outcome->mated ? (double)(outcome->rank && outcome->rank <= bar.limit) : NAN;
+static double ranked(const CfOutcome *outcome, double limit) {
+    return outcome->mated ? (double)(outcome->rank && outcome->rank <= limit) : NAN;
 }
 
 CfRate cf_metrics_rank(const CfMetrics *metrics, size_t rank) {
-    return mean_of(metrics, ranked, (Bar){.limit = rank});
+    return mean_of(metrics, ranked, rank);
 }
 
-static double verified(const CfOutcome *outcome, G_GNUC_UNUSED size_t probe, Bar bar) {
-    return outcome->mated ? (double)(outcome->rank && outcome->impostors_above <= bar.limit) : NAN;
+static double verified(const CfOutcome *outcome, double limit) {
+    return outcome->mated ? (double)(outcome->rank && outcome->impostors_above <= limit) : NAN;
 }
 
 /* The lowest edge of a bin that at most `allowed` impostors reach. */
@@ -89,20 +84,20 @@ static double allowed_of(double rate, double count) {
 
 CfRate cf_metrics_verified(const CfMetrics *metrics, double false_match_rate) {
     double allowed = allowed_of(false_match_rate, metrics->impostor_count);
-    CfRate rate = mean_of(metrics, verified, (Bar){.limit = allowed});
+    CfRate rate = mean_of(metrics, verified, allowed);
     rate.supported &= allowed >= LEAST_FALSE_MATCHES;
     rate.threshold = threshold_for(metrics, allowed);
     return rate;
 }
 
-static double impostors_beaten(const CfOutcome *outcome, G_GNUC_UNUSED size_t probe, Bar bar) {
+static double impostors_beaten(const CfOutcome *outcome, double limit) {
     if (!outcome->mated)
         return NAN;
-    return outcome->rank ? 1 - outcome->impostors_above / MAX(bar.limit, 1) : 0;
+    return outcome->rank ? 1 - outcome->impostors_above / MAX(limit, 1) : 0;
 }
 
 CfRate cf_metrics_auc(const CfMetrics *metrics) {
-    CfRate rate = mean_of(metrics, impostors_beaten, (Bar){.limit = metrics->impostor_count});
+    CfRate rate = mean_of(metrics, impostors_beaten, metrics->impostor_count);
     rate.supported &= metrics->impostor_count > 0;
     return rate;
 }
@@ -112,7 +107,7 @@ CfRate cf_metrics_eer(const CfMetrics *metrics) {
     double low = 0, high = 1, pairs = metrics->impostor_count;
     for (int step = 0; step < 40; step++) {
         double middle = (low + high) / 2;
-        double missed = 1 - mean_of(metrics, verified, (Bar){.limit = middle * pairs}).value;
+        double missed = 1 - mean_of(metrics, verified, middle * pairs).value;
         *(missed <= middle ? &high : &low) = middle;
     }
     CfRate hits = cf_metrics_verified(metrics, high);
@@ -121,9 +116,26 @@ CfRate cf_metrics_eer(const CfMetrics *metrics) {
                     MAX(equal, 1 - hits.low), hits.threshold};
 }
 
-static double found(const CfOutcome *outcome, size_t probe, Bar bar) {
-    double threshold = bar.thresholds ? bar.thresholds[probe] : bar.limit;
-    return outcome->mated ? (double)(outcome->rank == 1 && outcome->genuine > threshold) : NAN;
+static double found(const CfOutcome *outcome, double limit) {
+    return outcome->mated ? (double)(outcome->rank == 1 && outcome->genuine > limit) : NAN;
+}
+
+static double alarmed(const CfOutcome *outcome, double limit) {
+    return outcome->rival >= 0 ? (double)(outcome->rival_score > limit) : NAN;
+}
+
+static CfRate at_threshold(const CfMetrics *metrics, Merit merit, double threshold) {
+    CfRate rate = mean_of(metrics, merit, threshold);
+    rate.threshold = threshold;
+    return rate;
+}
+
+CfRate cf_metrics_found_at(const CfMetrics *metrics, double threshold) {
+    return at_threshold(metrics, found, threshold);
+}
+
+CfRate cf_metrics_false_alarms_at(const CfMetrics *metrics, double threshold) {
+    return at_threshold(metrics, alarmed, threshold);
 }
 
 static int falling(const void *a, const void *b) {
@@ -139,21 +151,7 @@ CfRate cf_metrics_found(const CfMetrics *metrics, double false_alarm_rate) {
             rivals[searches++] = metrics->outcomes[i].rival_score;
     qsort(rivals, searches, sizeof *rivals, falling);
     size_t allowed = (size_t)allowed_of(false_alarm_rate, searches);
-    double threshold = allowed < searches ? rivals[allowed] : -1;
-    CfRate rate = mean_of(metrics, found, (Bar){.limit = threshold});
+    CfRate rate = cf_metrics_found_at(metrics, allowed < searches ? rivals[allowed] : -1);
     rate.supported &= allowed >= LEAST_FALSE_MATCHES;
-    rate.threshold = threshold;
     return rate;
-}
-
-CfRate cf_metrics_found_at(const CfMetrics *metrics, const double *thresholds) {
-    return mean_of(metrics, found, (Bar){.thresholds = thresholds});
-}
-
-static double alarmed(const CfOutcome *outcome, size_t probe, Bar bar) {
-    return outcome->rival >= 0 ? (double)(outcome->rival_score > bar.thresholds[probe]) : NAN;
-}
-
-CfRate cf_metrics_false_alarms_at(const CfMetrics *metrics, const double *thresholds) {
-    return mean_of(metrics, alarmed, (Bar){.thresholds = thresholds});
 }

@@ -4,7 +4,7 @@
 #include "core/base/json.h"
 #include "core/eval/experiment.h"
 
-/* The first result's figures also stand at the top level. */
+/* The first contender's figures also stand at the top level. */
 cJSON *cf_report_json(const CfExperiment *experiment, const GArray *results);
 
 /* One page that loads nothing. It shows the faces of each contender's `mistakes` worst. */

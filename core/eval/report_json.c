@@ -70,7 +70,9 @@ static void add_refusals(cJSON *array, const CfDataset *dataset, const CfFeature
 static cJSON *result_json(const CfExperiment *experiment, const CfResult *result) {
     cJSON *object = cJSON_CreateObject();
     add_text(object, "name", result->contender->name);
-    if (result->contender->model)
+    if (result->modality)
+cJSON_AddStringToObject(object, "probe_modality", result->modality);
+if (result->contender->model)
         cJSON_AddStringToObject(object, "model", result->contender->model->id);
     else
         cJSON_AddNumberToObject(object, "train_portion", result->portion);
@@ -84,11 +86,24 @@ static cJSON *result_json(const CfExperiment *experiment, const CfResult *result
     return object;
 }
 
+/* The first contender's rate at its most training, over the mated probes of all modalities. */
+static double headline(const GArray *results, unsigned figure) {
+    const CfResult *first = &g_array_index(results, CfResult, 0);
+    double mean = 0, probes = 0;
+    for (unsigned i = 0; i < results->len && first[i].contender == first->contender; i++)
+        if (cf_result_ends_series(results, i)) {
+            double mated = first[i].counts.probes - first[i].counts.strangers;
+            probes += mated;
+            mean += mated / probes * (value_of(&first[i].estimates[figure]) - mean);
+        }
+    return mean;
+}
+
 cJSON *cf_report_json(const CfExperiment *experiment, const GArray *results) {
     cJSON *report = cJSON_CreateObject();
-    const CfResult *first = &g_array_index(results, CfResult, 0);
-    add_values(report, experiment->figures, first);
-    g_autofree char *protocol = cf_experiment_describe(experiment, first);
+    for (unsigned i = 0; i < experiment->figures->len; i++)
+cJSON_AddNumberToObject(report, g_array_index(experiment->figures, CfFigure, i).key, headline(results, i));
+    g_autofree char *protocol = cf_experiment_describe(experiment, results);
     cJSON_AddStringToObject(report, "protocol", protocol);
     cJSON *array = cJSON_AddArrayToObject(report, "results");
     for (unsigned i = 0; i < results->len; i++)

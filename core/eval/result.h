@@ -1,4 +1,4 @@
-/* What is kept of one contender's trials at one training size. */
+/* What is kept of one contender's trials with one modality of probes and one training size. */
 #pragma once
 
 #include "core/eval/figure.h"
@@ -39,7 +39,8 @@ typedef struct {
 
 typedef struct {
     const CfContender *contender;
-    double portion; /* of the training people */
+    const char *modality; /* of the probes, or NULL where all results have the same */
+ double portion; /* of the training people */
     int runs;
     CfEstimate *estimates; /* one for each figure */
     CfEstimate cmc[CF_CMC_RANKS], roc[CF_ROC_POINTS];

@@ -2,6 +2,8 @@
 #include "core/eval/protocol.h"
 #include "core/model/decision.h"
 
+#include <math.h>
+
 enum { BATCH = 1024 };
 
 static void clear_side(CfSide *side) {
@@ -47,7 +49,7 @@ static bool add_items(const CfTrial *trial, const CfFeatures *features, const ui
     for (int modality = 0; modality < (int)dataset->modalities->len; modality++)
         for (size_t i = 0; i < dataset->items->len; i++) {
             const CfItem *item = cf_dataset_item(dataset, i);
-            if (!(roles[i] & role) || item->modality != modality ||
+            if (!(roles[i] & role) || item->modality != modality || (role == CF_ROLE_PROBE && modality != trial->probe_modality) ||
                 is_usable(features, i, role) != usable)
                 continue;
             int known =
@@ -95,19 +97,10 @@ bool cf_trial_run(CfTrial *trial, const CfFeatures *features, const uint8_t *rol
                    "under the same name");
 }
 
-double *cf_trial_thresholds(const CfTrial *trial, double false_alarm_rate) {
+double cf_trial_threshold(const CfTrial *trial, double false_alarm_rate) {
     size_t templates[CF_MAX_MODALITIES] = {0};
     for (size_t row = 0; row < trial->gallery.embeddings.rows; row++)
         templates[trial->gallery.modalities[row]]++;
-    CfDecision decisions[CF_MAX_MODALITIES];
-    for (int modality = 0; modality < trial->model->modality_count; modality++)
-        decisions[modality] = cf_decide(trial->model, modality, templates, false_alarm_rate);
-    g_autofree double *thresholds = g_new(double, trial->probes.count);
-    for (size_t probe = 0; probe < trial->probes.count; probe++) {
-        const CfDecision *decision = &decisions[trial->probes.modalities[probe]];
-        if (!decision->decided || trial->classifier != CF_CLASSIFIER_COSINE)
-            return NULL;
-        thresholds[probe] = decision->threshold;
-    }
-    return g_steal_pointer(&thresholds);
+    CfDecision decision = cf_decide(trial->model, trial->probes.modalities[0], templates, false_alarm_rate);
+    return decision.decided ? decision.threshold : NAN;
 }

@@ -17,7 +17,8 @@ typedef struct {
 typedef struct {
     const CfDataset *dataset;
     const CfModel *model;
-    CfClassifier classifier;
+    int probe_modality; /* the data set's; other probes are left out */
+CfClassifier classifier;
     CfSide gallery, probes;
     CfScores *scores;
     CfMetrics *metrics;
@@ -28,6 +29,5 @@ bool cf_trial_run(CfTrial *trial, const CfFeatures *features, const uint8_t *rol
 void cf_trial_clear(CfTrial *trial);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CfTrial, cf_trial_clear)
 
-/* For each probe, the threshold that the daemon would set for this rate of false alarms; NULL if
- * the model's calibration cannot give them all. */
-double *cf_trial_thresholds(const CfTrial *trial, double false_alarm_rate);
+/* The threshold that the daemon would set for this rate of false alarms, or NAN. */
+double cf_trial_threshold(const CfTrial *trial, double false_alarm_rate);
