@@ -91,8 +91,8 @@ bool measure_dataset(const CfDataset *dataset, CfFeatures *features, size_t coun
     if (!cf_features_measure(dataset, features, count, chosen.provider, &terminal_progress, error))
         return false;
     for (size_t i = 0; i < count; i++)
-refuse_poor_faces(dataset, &features[i]);
-size_t refused = 0;
+        refuse_poor_faces(dataset, &features[i]);
+    size_t refused = 0;
     for (size_t i = 0; i < dataset->items->len; i++) {
         const GError *refusal = first_refusal(features, count, i);
         if (refusal)

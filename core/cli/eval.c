@@ -131,8 +131,8 @@ static bool run(char **models, GError **error) {
                                .figures = figures,
                                .progress = &terminal_progress};
     if (!choose_classifier(&experiment, error) || !choose_figures(&experiment, &field, error))
-return false;
-g_autoptr(CfDataset) dataset = open_test_data(&field, &experiment, error);
+        return false;
+    g_autoptr(CfDataset) dataset = open_test_data(&field, &experiment, error);
     experiment.dataset = dataset;
     if (!dataset || !field_measure(&field, dataset, error))
         return false;

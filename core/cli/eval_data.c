@@ -23,7 +23,8 @@ const GOptionEntry data_options[] = {
     INT_OPTION("repeats", &chosen.repeats, "Runs of each split or share (default: 10)"),
     TEXT_OPTION("gallery-modality", &chosen.gallery_modality, "NAME",
                 "Of an unlabelled gallery, or to enrol from --data (default: photo)"),
-    TEXT_OPTION("probe-modality", &chosen.probe_modality, "NAME", "Of unlabelled probes, or to search with from --data"),
+    TEXT_OPTION("probe-modality", &chosen.probe_modality, "NAME",
+                "Of unlabelled probes, or to search with from --data"),
     {0}};
 
 void list_test_data(GPtrArray *paths) {
@@ -117,19 +118,23 @@ static bool add_part(CfDataset *dataset, const char *source, const char *modalit
     return false;
 }
 
-static int find_modality(const CfDataset *dataset, const char *name, const char *option, GError **error) {
+static int find_modality(const CfDataset *dataset, const char *name, const char *option,
+                         GError **error) {
     for (unsigned i = 0; i < dataset->modalities->len; i++)
         if (g_ascii_strcasecmp(dataset->modalities->pdata[i], name) == 0)
             return (int)i;
-    cf_set_error(error, CF_ERROR_UNKNOWN_MODALITY, "%s has no %s pictures; choose others with %s", chosen.data, name, option);
+    cf_set_error(error, CF_ERROR_UNKNOWN_MODALITY, "%s has no %s pictures; choose others with %s",
+                 chosen.data, name, option);
     return -1;
 }
 
 /* Unless the probes' modality is chosen, all but the gallery's search. */
-static bool choose_modalities(const CfDataset *dataset, const char *gallery, CfProtocol *protocol, GError **error) {
+static bool choose_modalities(const CfDataset *dataset, const char *gallery, CfProtocol *protocol,
+                              GError **error) {
     if (dataset->modalities->len == 1)
         return true;
-    int enrolled = protocol->gallery_modality = find_modality(dataset, gallery, "--gallery-modality", error);
+    int enrolled = protocol->gallery_modality =
+        find_modality(dataset, gallery, "--gallery-modality", error);
     if (enrolled < 0)
         return false;
     protocol->idle_modalities = 1U << enrolled;
@@ -141,7 +146,8 @@ static bool choose_modalities(const CfDataset *dataset, const char *gallery, CfP
     return searching >= 0;
 }
 
-static bool add_given_parts(CfDataset *dataset, const char *gallery, const char *probes, GError **error) {
+static bool add_given_parts(CfDataset *dataset, const char *gallery, const char *probes,
+                            GError **error) {
     if (!add_part(dataset, chosen.gallery, gallery, CF_ROLE_GALLERY, error) ||
         !add_part(dataset, chosen.probe, probes, CF_ROLE_PROBE, error))
         return false;
@@ -151,7 +157,8 @@ static bool add_given_parts(CfDataset *dataset, const char *gallery, const char 
         const CfItem *item = cf_dataset_item(dataset, i);
         if (item->part == CF_ROLE_GALLERY)
             g_hash_table_add(enrolled, (void *)item->entry->path);
-        repeated += item->part == CF_ROLE_PROBE && g_hash_table_contains(enrolled, item->entry->path);
+        repeated +=
+            item->part == CF_ROLE_PROBE && g_hash_table_contains(enrolled, item->entry->path);
     }
     if (repeated)
         say(stderr, "%zu probes are also in the gallery, which flatters every rate.", repeated);
@@ -171,6 +178,7 @@ CfDataset *open_test_data(const Field *field, CfExperiment *experiment, GError *
     if (source && !cf_dataset_add(dataset, g_steal_pointer(&training),
                                   chosen.data ? 0 : CF_ROLE_TRAIN, error))
         return NULL;
-    bool ready = chosen.data ? choose_modalities(dataset, modality, &experiment->protocol, error) : add_given_parts(dataset, modality, probe_modality(field), error);
+    bool ready = chosen.data ? choose_modalities(dataset, modality, &experiment->protocol, error)
+                             : add_given_parts(dataset, modality, probe_modality(field), error);
     return ready ? g_steal_pointer(&dataset) : NULL;
 }

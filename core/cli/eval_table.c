@@ -65,8 +65,7 @@ static void fill_one_a_row(Grid *grid, const CfExperiment *experiment, const GAr
 }
 
 void print_results(const CfExperiment *experiment, const GArray *results) {
-    g_autofree char *protocol =
-        cf_experiment_describe(experiment, results);
+    g_autofree char *protocol = cf_experiment_describe(experiment, results);
     printf("%s\n\n", protocol);
     Grid *grid = grid_new();
     if (results->len <= SIDE_BY_SIDE)

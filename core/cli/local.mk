@@ -6,3 +6,6 @@ crossface_SOURCES = core/cli/calibrate.c core/cli/client.c core/cli/client.h \
     core/cli/synth.c core/cli/terminal.c core/cli/terminal.h core/cli/train.c core/cli/upload.c \
     core/cli/upload.h
 crossface_LDADD = libtrainer.a $(RUNTIME_LIBS) $(CLI_LIBS)
+C_TESTS += tests/cli/default_test tests/cli/eval_test tests/cli/import_test \
+    tests/cli/train_test
+libtestsupport_a_SOURCES += tests/cli/program.c tests/cli/program.h

@@ -102,7 +102,19 @@ static CfItem *add_item(CfDataset *dataset, const CfEntry *entry, int part) {
     return &g_array_index(dataset->items, CfItem, dataset->items->len - 1);
 }
 
-static bool add_picture(CfDataset *dataset, const CfEntry *entry, int part, GError **error) {
+/* The item that starts the entry's capture; for a new capture, the next to be added. */
+static size_t first_of_capture(const CfDataset *dataset, GHashTable *captures,
+                               const CfEntry *entry) {
+    char *key = capture_key(entry);
+    void *first = NULL;
+    if (!g_hash_table_lookup_extended(captures, key, NULL, &first))
+        first = GSIZE_TO_POINTER(dataset->items->len);
+    g_hash_table_insert(captures, key, first);
+    return GPOINTER_TO_SIZE(first);
+}
+
+static bool add_picture(CfDataset *dataset, GHashTable *captures, const CfEntry *entry, int part,
+                        GError **error) {
     unsigned modality = dataset->modalities->len;
     if (!g_ptr_array_find_with_equal_func(dataset->modalities, entry->modality, g_str_equal,
                                           &modality))
@@ -111,24 +123,24 @@ static bool add_picture(CfDataset *dataset, const CfEntry *entry, int part, GErr
         return cf_fail(error, CF_ERROR_TOO_LARGE,
                        "there are more than %d modalities, such as %s and %s", CF_MAX_MODALITIES,
                        (const char *)dataset->modalities->pdata[0], entry->modality);
+    /* Files of one name in a folder need not be registered. */
+    size_t first = entry->line ? first_of_capture(dataset, captures, entry) : dataset->items->len;
     CfItem *item = add_item(dataset, entry, part);
+    item->capture = first;
     item->pictures[0] = entry;
     item->modality = (int)modality;
     return true;
 }
 
-/* `captures` holds each capture's place among the items, counted from 1. */
 static bool add_band(CfDataset *dataset, GHashTable *captures, const CfEntry *entry, int part,
                      GError **error) {
     int band = band_index(&dataset->bands, entry->modality);
     if (band < 0)
         return cf_fail(error, CF_ERROR_UNKNOWN_MODALITY, "%s is not one of the bands %s",
                        entry->modality, (const char *)dataset->modalities->pdata[0]);
-    char *key = capture_key(entry);
-    size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(captures, key));
-    CfItem *item =
-        place ? &g_array_index(dataset->items, CfItem, place - 1) : add_item(dataset, entry, part);
-    g_hash_table_insert(captures, key, GSIZE_TO_POINTER(place ? place : dataset->items->len));
+    size_t first = first_of_capture(dataset, captures, entry);
+    CfItem *item = first < dataset->items->len ? &g_array_index(dataset->items, CfItem, first)
+                                               : add_item(dataset, entry, part);
     if (item->pictures[band])
         return cf_fail(error, CF_ERROR_INVALID, "%s and %s are both the %s band of one capture",
                        item->pictures[band]->path, entry->path, entry->modality);
@@ -142,7 +154,7 @@ bool cf_dataset_add(CfDataset *dataset, CfManifest *manifest, int part, GError *
     for (size_t i = 0; i < manifest->entries->len; i++) {
         const CfEntry *entry = cf_manifest_entry(manifest, i);
         if (!(dataset->bands.count ? add_band(dataset, captures, entry, part, error)
-                                   : add_picture(dataset, entry, part, error)))
+                                   : add_picture(dataset, captures, entry, part, error)))
             return cf_manifest_blame(manifest, entry->line, error);
     }
     return true;

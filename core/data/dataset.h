@@ -14,7 +14,8 @@ typedef struct {
     const CfEntry *entry;                  /* the first that is listed */
     const CfEntry *pictures[CF_MAX_BANDS]; /* NULL for a missing band */
     int person, modality;
-    int part; /* the caller's label for the manifest */
+    size_t capture; /* without bands: the first item that a manifest puts in the same capture */
+    int part;       /* the caller's label for the manifest */
 } CfItem;
 
 typedef struct {

@@ -9,6 +9,7 @@ typedef struct {
     GPtrArray *extractors; /* one for each of `features` */
     const CfProgress *progress;
     atomic_size_t done;
+    size_t recipe, *donors; /* while borrowing: for each capture an item with a face, from 1 */
 } Job;
 
 void cf_features_clear(CfFeatures *features) {
@@ -18,6 +19,12 @@ void cf_features_clear(CfFeatures *features) {
     g_clear_pointer(&features->faces, g_free);
     cf_matrix_clear(&features->rows);
 }
+
+static void close_capture(CfCapture *capture) {
+    for (int band = 0; band < CF_MAX_BANDS; band++)
+        g_clear_pointer(&capture->pictures[band], cf_picture_free);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CfCapture, close_capture)
 
 static bool open_capture(const CfItem *item, CfCapture *capture, GError **error) {
     const CfEntry *marked = cf_item_with_eyes(item);
@@ -45,7 +52,7 @@ static bool locate(const Job *job, size_t recipe, size_t index, const CfCapture 
 
 static void measure_item(size_t index, void *context) {
     Job *job = context;
-    CfCapture capture;
+    g_auto(CfCapture) capture;
     g_autoptr(GError) unreadable = NULL;
     open_capture(cf_dataset_item(job->dataset, index), &capture, &unreadable);
     for (size_t recipe = 0; recipe < job->extractors->len; recipe++) {
@@ -56,16 +63,60 @@ static void measure_item(size_t index, void *context) {
             cf_extractor_measure(job->extractors->pdata[recipe], &capture, &features->faces[index],
                                  cf_matrix_row(&features->rows, index), &features->refusals[index]);
     }
-    for (int band = 0; band < CF_MAX_BANDS; band++)
-        g_clear_pointer(&capture.pictures[band], cf_picture_free);
     cf_progress(job->progress, "measuring faces", ++job->done, job->dataset->items->len);
 }
 
-static bool check_detector(const CfDataset *dataset, const CfExtractor *extractor, GError **error) {
+static bool borrow_eyes(const CfItem *donor, const CfFace *face, CfCapture *capture) {
+    g_autoptr(CfPicture) picture = cf_picture_read(donor->entry->path, NULL);
+    if (!picture)
+        return false;
+    float across = (float)cf_picture_width(capture->pictures[0]) / cf_picture_width(picture);
+    float down = (float)cf_picture_height(capture->pictures[0]) / cf_picture_height(picture);
+    for (int eye = 0; eye < 2; eye++)
+        capture->eyes[eye] = (CfPoint){across * face->points[eye].x, down * face->points[eye].y};
+    return capture->has_eyes = true;
+}
+
+static void measure_on_borrowed_eyes(size_t index, void *context) {
+    const Job *job = context;
+    CfFeatures *features = &job->features[job->recipe];
+    const CfItem *item = cf_dataset_item(job->dataset, index);
+    size_t donor = job->donors[item->capture];
+    if (!donor || !g_error_matches(features->refusals[index], CF_ERROR, CF_ERROR_NO_FACE))
+        return;
+    const CfExtractor *extractor = job->extractors->pdata[job->recipe];
+    g_auto(CfCapture) capture;
+    CfFace *face = &features->faces[index];
+    if (open_capture(item, &capture, NULL) &&
+        borrow_eyes(cf_dataset_item(job->dataset, donor - 1), &features->faces[donor - 1],
+                    &capture) &&
+        cf_extractor_locate(extractor, &capture, face, NULL) &&
+        cf_extractor_measure(extractor, &capture, face, cf_matrix_row(&features->rows, index),
+                             NULL))
+        g_clear_error(&features->refusals[index]);
+}
+
+/* A capture's pictures are registered, so one that shows no face, such as a depth map, takes the
+ * eyes of another. */
+static void borrow_faces(Job *job) {
+    size_t count = job->dataset->items->len;
+    g_autofree size_t *donors = job->donors = g_new0(size_t, count);
+    for (size_t i = count; i-- > 0;)
+        if (!job->features[job->recipe].refusals[i])
+            donors[cf_dataset_item(job->dataset, i)->capture] = i + 1;
+    cf_parallel_for(count, measure_on_borrowed_eyes, job);
+}
+
+static bool check_detector(const CfDataset *dataset, CfDetectorKind kind,
+                           const CfExtractor *extractor, GError **error) {
     for (size_t i = 0; i < dataset->items->len; i++) {
         const CfItem *item = cf_dataset_item(dataset, i);
         if (cf_item_with_eyes(item))
             continue;
+        if (kind == CF_DETECTOR_NONE)
+            return cf_fail(error, CF_ERROR_INVALID,
+                           "%s has no eye points, and the model has no detector",
+                           item->entry->path);
         if (cf_extractor_finder(extractor, error))
             return true;
         g_prefix_error(error,
@@ -113,13 +164,15 @@ bool cf_features_measure(const CfDataset *dataset, CfFeatures *features, size_t 
         if (!extractor)
             return false;
         g_ptr_array_add(extractors, extractor);
-        if (!check_detector(dataset, extractor, error) ||
+        if (!check_detector(dataset, features[i].recipe.detector, extractor, error) ||
             !allocate(&features[i], dataset->items->len, error))
             return false;
     }
-    Job job = {dataset, features, extractors, progress, 0};
+    Job job = {dataset, features, extractors, .progress = progress};
     int threads = cf_set_product_threads(1);
     cf_parallel_for(dataset->items->len, measure_item, &job);
+    for (job.recipe = 0; job.recipe < count && !dataset->bands.count; job.recipe++)
+        borrow_faces(&job);
     cf_set_product_threads(threads);
     for (size_t i = 0; i < count; i++)
         if (!count_refusals(&features[i], error))

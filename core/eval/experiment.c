@@ -54,8 +54,10 @@ static CfModel *train(const CfDataset *dataset, const CfContender *contender, co
 
 static bool test(const CfExperiment *experiment, const CfModel *model, const uint8_t *roles,
                  int modality, CfResult *result, GError **error) {
-    g_auto(CfTrial) trial = {.dataset = experiment->dataset, .model = model,
-                             .probe_modality = modality, .classifier = experiment->classifier};
+    g_auto(CfTrial) trial = {.dataset = experiment->dataset,
+                             .model = model,
+                             .probe_modality = modality,
+                             .classifier = experiment->classifier};
     if (!cf_trial_run(&trial, result->contender->features, roles, error))
         return false;
     cf_result_add(result, experiment->figures, &trial);
@@ -69,9 +71,11 @@ static bool test(const CfExperiment *experiment, const CfModel *model, const uin
 static bool run_once(Plan *plan, CfResult *first, GError **error) {
     const CfExperiment *experiment = plan->experiment;
     const CfContender *contender = first->contender;
-    g_autofree uint8_t *roles = cf_protocol_roles(&experiment->protocol, experiment->dataset, first->runs, first->portion);
+    g_autofree uint8_t *roles =
+        cf_protocol_roles(&experiment->protocol, experiment->dataset, first->runs, first->portion);
     size_t people = 0;
-    g_autoptr(CfModel) trained = contender->model ? NULL : train(experiment->dataset, contender, roles, &people, error);
+    g_autoptr(CfModel) trained =
+        contender->model ? NULL : train(experiment->dataset, contender, roles, &people, error);
     const CfModel *model = contender->model ? contender->model : trained;
     for (int m = 0; model && m < plan->modality_count; m++) {
         CfResult *result = first + m * portion_count(experiment, contender);
@@ -91,7 +95,9 @@ GArray *cf_experiment_run(const CfExperiment *experiment, GError **error) {
     Plan plan = {.experiment = experiment};
     find_probe_modalities(&plan);
     if (plan.modality_count == 0)
-        return cf_fail_null(error, CF_ERROR_INVALID, "no picture is left to search with; a split needs several pictures of a person");
+        return cf_fail_null(
+            error, CF_ERROR_INVALID,
+            "no picture is left to search with; a split needs several pictures of a person");
     g_autoptr(GArray) results = g_array_new(false, false, sizeof(CfResult));
     g_array_set_clear_func(results, clear_result);
     for (unsigned i = 0; i < experiment->contenders->len; i++)
@@ -122,17 +128,21 @@ char *cf_result_name(const CfExperiment *experiment, const CfResult *result) {
 
 bool cf_result_ends_series(const GArray *results, unsigned index) {
     const CfResult *result = &g_array_index(results, CfResult, index);
-    return index + 1 == results->len || result[1].contender != result->contender || result[1].modality != result->modality;
+    return index + 1 == results->len || result[1].contender != result->contender ||
+           result[1].modality != result->modality;
 }
 
 static void describe_split(const CfProtocol *protocol, GString *text) {
     bool within = protocol->kind == CF_PROTOCOL_WITHIN_PERSON;
     const char *plural = protocol->repeats == 1 ? "" : "s";
     if (protocol->train_share == 0)
-        g_string_append_printf(text, "%d random choice%s of one picture a person to enrol. ", protocol->repeats, plural);
+        g_string_append_printf(text, "%d random choice%s of one picture a person to enrol. ",
+                               protocol->repeats, plural);
     else
-        g_string_append_printf(text, "%d random split%s, in which %g%% of %s. ", protocol->repeats, plural, 100 * protocol->train_share,
-                           within ? "each person's pictures train and are enrolled" : "the people train");
+        g_string_append_printf(text, "%d random split%s, in which %g%% of %s. ", protocol->repeats,
+                               plural, 100 * protocol->train_share,
+                               within ? "each person's pictures train and are enrolled"
+                                      : "the people train");
 }
 
 char *cf_experiment_describe(const CfExperiment *experiment, const GArray *results) {
@@ -149,8 +159,10 @@ char *cf_experiment_describe(const CfExperiment *experiment, const GArray *resul
     g_string_append_printf(text, "%zu probes", probes);
     if (strangers)
         g_string_append_printf(text, " (%zu of strangers)", strangers);
-    g_string_append_printf(text, " against %zu subjects with %zu templates, by %s.", first->counts.subjects, first->counts.templates,
-                           experiment->classifier == CF_CLASSIFIER_SPARSE ? "sparse representation" : "cosine");
+    g_string_append_printf(text, " against %zu subjects with %zu templates, by %s.",
+                           first->counts.subjects, first->counts.templates,
+                           experiment->classifier == CF_CLASSIFIER_SPARSE ? "sparse representation"
+                                                                          : "cosine");
     return g_string_free(text, false);
 }
 

@@ -16,7 +16,7 @@ CfFigure cf_figure(CfFigureKind kind, double at) {
     };
     CfFigure figure = {.kind = kind, .at = at};
     char key[24] = "", label[24] = "";
-if (kind == CF_FIGURE_RANK || kind == CF_FIGURE_VERIFIED || kind == CF_FIGURE_FOUND)
+    if (kind == CF_FIGURE_RANK || kind == CF_FIGURE_VERIFIED || kind == CF_FIGURE_FOUND)
         g_snprintf(key, sizeof key, "%.10g", at);
     if (kind == CF_FIGURE_VERIFIED || kind == CF_FIGURE_FOUND)
         g_snprintf(label, sizeof label, "%g%%", 100 * at);
@@ -27,7 +27,7 @@ if (kind == CF_FIGURE_RANK || kind == CF_FIGURE_VERIFIED || kind == CF_FIGURE_FO
 
 static CfRate at_models_threshold(const CfFigure *figure, const CfTrial *trial) {
     double threshold = cf_trial_threshold(trial, figure->at);
-if (isnan(threshold))
+    if (isnan(threshold))
         return (CfRate){.threshold = NAN};
     return figure->kind == CF_FIGURE_MODEL_FOUND
                ? cf_metrics_found_at(trial->metrics, threshold)

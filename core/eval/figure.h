@@ -5,7 +5,7 @@
 
 typedef enum {
     CF_FIGURE_RANK,
-    
+
     CF_FIGURE_AUC,
     CF_FIGURE_EER,
     CF_FIGURE_VERIFIED,

@@ -91,8 +91,8 @@ static bool is_best(const CfPage *page, const CfResult *result, unsigned figure)
     bool beats_one = false;
     for (unsigned i = 0; i < page->results->len; i++) {
         const CfResult *rival = &g_array_index(page->results, CfResult, i);
-CfRate other = rival->estimates[figure].mean;
-other.supported &= rival->modality == result->modality;
+        CfRate other = rival->estimates[figure].mean;
+        other.supported &= rival->modality == result->modality;
         if (other.supported && sign * other.value > sign * own)
             return false;
         beats_one |= other.supported && other.value != own;

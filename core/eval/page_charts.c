@@ -54,7 +54,7 @@ void cf_page_add_curves(const CfPage *page) {
     cf_page_add(page, "<h2>Curves</h2><p class='legend'>");
     for (unsigned i = 0; i < page->fullest->len; i++) {
         g_autofree char *name = cf_series_name(page->fullest->pdata[i]);
-cf_page_add(page, "<span><i class='s%u%s'></i>%s</span>", i % CF_PLOT_COLOURS,
+        cf_page_add(page, "<span><i class='s%u%s'></i>%s</span>", i % CF_PLOT_COLOURS,
                     i < CF_PLOT_COLOURS ? "" : " dashed", name);
     }
     cf_page_add(page, "</p><div class='charts'>");

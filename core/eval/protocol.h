@@ -19,7 +19,7 @@ typedef struct {
     double train_share;
     /* For random splits: the modality to enrol, and a bit for each that does not search. */
     int gallery_modality;
- unsigned idle_modalities; 
+    unsigned idle_modalities;
     int repeats;
     uint32_t seed;
 } CfProtocol;

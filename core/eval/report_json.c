@@ -71,8 +71,8 @@ static cJSON *result_json(const CfExperiment *experiment, const CfResult *result
     cJSON *object = cJSON_CreateObject();
     add_text(object, "name", result->contender->name);
     if (result->modality)
-cJSON_AddStringToObject(object, "probe_modality", result->modality);
-if (result->contender->model)
+        cJSON_AddStringToObject(object, "probe_modality", result->modality);
+    if (result->contender->model)
         cJSON_AddStringToObject(object, "model", result->contender->model->id);
     else
         cJSON_AddNumberToObject(object, "train_portion", result->portion);
@@ -102,7 +102,8 @@ static double headline(const GArray *results, unsigned figure) {
 cJSON *cf_report_json(const CfExperiment *experiment, const GArray *results) {
     cJSON *report = cJSON_CreateObject();
     for (unsigned i = 0; i < experiment->figures->len; i++)
-cJSON_AddNumberToObject(report, g_array_index(experiment->figures, CfFigure, i).key, headline(results, i));
+        cJSON_AddNumberToObject(report, g_array_index(experiment->figures, CfFigure, i).key,
+                                headline(results, i));
     g_autofree char *protocol = cf_experiment_describe(experiment, results);
     cJSON_AddStringToObject(report, "protocol", protocol);
     cJSON *array = cJSON_AddArrayToObject(report, "results");

@@ -40,7 +40,7 @@ typedef struct {
 typedef struct {
     const CfContender *contender;
     const char *modality; /* of the probes, or NULL where all results have the same */
- double portion; /* of the training people */
+    double portion;       /* of the training people */
     int runs;
     CfEstimate *estimates; /* one for each figure */
     CfEstimate cmc[CF_CMC_RANKS], roc[CF_ROC_POINTS];

@@ -49,7 +49,8 @@ static bool add_items(const CfTrial *trial, const CfFeatures *features, const ui
     for (int modality = 0; modality < (int)dataset->modalities->len; modality++)
         for (size_t i = 0; i < dataset->items->len; i++) {
             const CfItem *item = cf_dataset_item(dataset, i);
-            if (!(roles[i] & role) || item->modality != modality || (role == CF_ROLE_PROBE && modality != trial->probe_modality) ||
+            if (!(roles[i] & role) || item->modality != modality ||
+                (role == CF_ROLE_PROBE && modality != trial->probe_modality) ||
                 is_usable(features, i, role) != usable)
                 continue;
             int known =
@@ -101,6 +102,7 @@ double cf_trial_threshold(const CfTrial *trial, double false_alarm_rate) {
     size_t templates[CF_MAX_MODALITIES] = {0};
     for (size_t row = 0; row < trial->gallery.embeddings.rows; row++)
         templates[trial->gallery.modalities[row]]++;
-    CfDecision decision = cf_decide(trial->model, trial->probes.modalities[0], templates, false_alarm_rate);
+    CfDecision decision =
+        cf_decide(trial->model, trial->probes.modalities[0], templates, false_alarm_rate);
     return decision.decided ? decision.threshold : NAN;
 }

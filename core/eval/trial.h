@@ -18,7 +18,7 @@ typedef struct {
     const CfDataset *dataset;
     const CfModel *model;
     int probe_modality; /* the data set's; other probes are left out */
-CfClassifier classifier;
+    CfClassifier classifier;
     CfSide gallery, probes;
     CfScores *scores;
     CfMetrics *metrics;

@@ -64,9 +64,8 @@ static bool write_file(const char *folder, const char *name, GBytes *bytes, GErr
     if (g_mkdir_with_parents(parent, 0777) != 0)
         return cf_fail(error, CF_ERROR_IO, "cannot create %s: %s", parent, g_strerror(errno));
     g_autoptr(GError) cause = NULL;
-    return g_file_set_contents_full(
-               path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
-               G_FILE_SET_CONTENTS_NONE, 0666, &cause) ||
+    return g_file_set_contents_full(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
+                                    G_FILE_SET_CONTENTS_NONE, 0666, &cause) ||
            cf_fail(error, CF_ERROR_IO, "%s", cause->message);
 }
 
@@ -110,15 +109,21 @@ static bool write_manifest(const Studio *studio, const Listing *listing, GError 
 /* Labels the folder as synthetic, which alone lets a later set replace what is in it. */
 static bool claim_folder(const char *folder, GError **error) {
     static const char name[] = "SYNTHETIC.txt";
-    static const char text[] = "Drawn by crossface synth. These people do not exist, and results on "
-                               "them say nothing about real faces.\n";
+    static const char text[] =
+        "Drawn by crossface synth. These people do not exist, and results on "
+        "them say nothing about real faces.\n";
     g_autofree char *label = g_build_filename(folder, name, NULL);
     if (g_file_test(label, G_FILE_TEST_EXISTS))
         return true;
     for (size_t i = 0; i < CF_SYNTHETIC_MODALITIES + G_N_ELEMENTS(LISTINGS); i++) {
-        g_autofree char *path = g_build_filename(folder, i < CF_SYNTHETIC_MODALITIES ? cf_synthetic_modality_name(i) : LISTINGS[i - CF_SYNTHETIC_MODALITIES].name, NULL);
+        g_autofree char *path = g_build_filename(folder,
+                                                 i < CF_SYNTHETIC_MODALITIES
+                                                     ? cf_synthetic_modality_name(i)
+                                                     : LISTINGS[i - CF_SYNTHETIC_MODALITIES].name,
+                                                 NULL);
         if (g_file_test(path, G_FILE_TEST_EXISTS))
-            return cf_fail(error, CF_ERROR_CONFLICT, "%s exists and is not synthetic; choose a new folder", path);
+            return cf_fail(error, CF_ERROR_CONFLICT,
+                           "%s exists and is not synthetic; choose a new folder", path);
     }
     g_autoptr(GBytes) bytes = g_bytes_new_static(text, sizeof text - 1);
     return write_file(folder, name, bytes, error);
@@ -131,8 +136,8 @@ bool cf_synthetic_write(const char *folder, CfSyntheticSet set, const CfProgress
     if ((double)set.people * set.captures * CF_SYNTHETIC_MODALITIES > MAX_PICTURES)
         return cf_fail(error, CF_ERROR_TOO_LARGE, "a set holds at most %d pictures", MAX_PICTURES);
     if (!claim_folder(folder, error))
-return false;
-size_t count = (size_t)set.people * set.captures * CF_SYNTHETIC_MODALITIES;
+        return false;
+    size_t count = (size_t)set.people * set.captures * CF_SYNTHETIC_MODALITIES;
     g_autofree Drawn *drawn = g_new0(Drawn, count);
     Studio studio = {folder, set, count, drawn, .progress = progress};
     cf_parallel_for(count, draw_one, &studio);

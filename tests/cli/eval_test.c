@@ -6,13 +6,15 @@
 
 START_TEST(a_method_scores_as_the_model_that_train_makes) {
     crossface(0, "train faces/train.csv -o m --method kdsr --set sigma=3");
-    const Reply *reply = crossface(0, "eval m --method kdsr,lda --set kdsr:sigma=3 --train faces/train.csv --json" TEST_SETS);
+    const Reply *reply = crossface(
+        0, "eval m --method kdsr,lda --set kdsr:sigma=3 --train faces/train.csv --json" TEST_SETS);
     ck_assert_int_eq(reply_count(reply, "results"), 3);
     ck_assert_double_eq(reply_number(reply, "results.0.details.eer.threshold"),
                         reply_number(reply, "results.1.details.eer.threshold"));
     ck_assert_double_eq(reply_number(reply, "results.1.auc"), reply_number(reply, "auc"));
     ck_assert_double_eq(reply_number(reply, "results.2.counts.train_people"), 10);
-    ck_assert_double_lt(reply_number(reply, "results.0.details.rank1.low"), reply_number(reply, "rank1"));
+    ck_assert_double_lt(reply_number(reply, "results.0.details.rank1.low"),
+                        reply_number(reply, "rank1"));
 }
 END_TEST
 
@@ -26,9 +28,11 @@ START_TEST(a_rate_with_too_few_pairs_is_unsupported) {
 END_TEST
 
 START_TEST(refusals_are_misses_and_strangers_are_counted) {
-    edit_manifest("faces/gallery.csv", "^photo/subject-011/1.jpg(.*\n).*\n", "train.csv\\1", "faces/g.csv");
+    edit_manifest("faces/gallery.csv", "^photo/subject-011/1.jpg(.*\n).*\n", "train.csv\\1",
+                  "faces/g.csv");
     edit_manifest("faces/probe.csv", "^sketch/subject-013/2.jpg", "train.csv", "faces/p.csv");
-    const Reply *reply = crossface(0, "eval basic --gallery faces/g.csv --probe faces/p.csv --json");
+    const Reply *reply =
+        crossface(0, "eval basic --gallery faces/g.csv --probe faces/p.csv --json");
     ck_assert_double_eq(reply_number(reply, "results.0.counts.not_enrolled"), 1);
     ck_assert_double_eq(reply_number(reply, "results.0.counts.probes_refused"), 1);
     ck_assert_double_eq(reply_number(reply, "results.0.counts.strangers"), 1);
@@ -44,7 +48,9 @@ START_TEST(random_splits_repeat_and_keep_modalities_apart) {
     assert_text(reply, "results.1.probe_modality", "nir");
     ck_assert_double_eq(reply_number(reply, "results.1.runs"), 3);
     ck_assert_double_eq(reply_number(reply, "results.1.counts.subjects"), 5);
-    ck_assert_double_eq_tol(reply_number(reply, "auc"), (reply_number(reply, "results.0.auc") + reply_number(reply, "results.1.auc")) / 2, 1e-9);
+    ck_assert_double_eq_tol(
+        reply_number(reply, "auc"),
+        (reply_number(reply, "results.0.auc") + reply_number(reply, "results.1.auc")) / 2, 1e-9);
     const char *path = "results.0.details.eer.threshold";
     double threshold = reply_number(reply, path);
     ck_assert_double_eq(reply_number(crossface(0, "%s", command), path), threshold);
@@ -53,7 +59,8 @@ START_TEST(random_splits_repeat_and_keep_modalities_apart) {
 END_TEST
 
 START_TEST(bands_split_within_person_and_classify_sparsely) {
-    const Reply *reply = crossface(0, "eval --method rtpp,npe --data faces/bands-train.csv --split within-person --repeats 2 --classifier sparse --json");
+    const Reply *reply = crossface(0, "eval --method rtpp,npe --data faces/bands-train.csv --split "
+                                      "within-person --repeats 2 --classifier sparse --json");
     ck_assert_double_eq(reply_number(reply, "results.1.counts.subjects"), 10);
     ck_assert_double_gt(reply_number(reply, "rank1"), 0.6);
     assert_says(reply, "sparse representation");
@@ -61,13 +68,18 @@ START_TEST(bands_split_within_person_and_classify_sparsely) {
 END_TEST
 
 START_TEST(a_sweep_trains_on_each_share) {
-    const Reply *reply = crossface(0, "eval --method ldsr --train faces/train.csv --sweep 100%%,30%% --repeats 2 --report r.html --json" TEST_SETS);
+    const Reply *reply = crossface(0, "eval --method ldsr --train faces/train.csv --sweep "
+                                      "100%%,30%% --repeats 2 --report r.html --json" TEST_SETS);
     ck_assert_double_eq(reply_number(reply, "results.0.counts.train_people"), 3);
     ck_assert_double_gt(reply_number(reply, "results.0.details.auc.deviation"), 0);
     ck_assert_double_lt(reply_number(reply, "results.0.auc"), reply_number(reply, "results.1.auc"));
     g_autofree char *page = read_scratch("r.html");
     ck_assert_ptr_nonnull(strstr(page, "Training size"));
-    assert_says(crossface(0, "eval --method ldsr,lda --train faces/train.csv --sweep 0.5,1 --repeats 2" TEST_SETS), "lda at 50%");
+    assert_says(
+        crossface(
+            0,
+            "eval --method ldsr,lda --train faces/train.csv --sweep 0.5,1 --repeats 2" TEST_SETS),
+        "lda at 50%");
 }
 END_TEST
 
@@ -75,9 +87,11 @@ END_TEST
 START_TEST(names_stay_text_in_the_report_and_the_scores) {
     edit_manifest("faces/gallery.csv", ",subject-011,", ",=1+<img src=x>,", "faces/g.csv");
     edit_manifest("faces/probe.csv", ",subject-012,", ",=1+<img src=x>,", "faces/p.csv");
-    crossface(0, "eval basic --gallery faces/g.csv --probe faces/p.csv --report r.html --scores s.csv");
+    crossface(
+        0, "eval basic --gallery faces/g.csv --probe faces/p.csv --report r.html --scores s.csv");
     g_autofree char *page = read_scratch("r.html"), *scores = read_scratch("s.csv");
-    const char *parts[] = {"(CMC)", "(ROC)", "bars genuine", "data:image/jpeg;base64,/9j", "&lt;img src=x&gt;"};
+    const char *parts[] = {"(CMC)", "(ROC)", "bars genuine", "data:image/jpeg;base64,/9j",
+                           "&lt;img src=x&gt;"};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         ck_assert_msg(strstr(page, parts[i]), "the report lacks %s", parts[i]);
     ck_assert(!g_regex_match_simple("<img src=x|<script|://|\\bnan\\b[ ,']", page, 0, 0));
@@ -86,7 +100,9 @@ START_TEST(names_stay_text_in_the_report_and_the_scores) {
 
     g_auto(GStrv) lines = g_strsplit(scores, "\n", -1);
     ck_assert_uint_eq(g_strv_length(lines), 1 + 10 * 10 + 1);
-    ck_assert(g_regex_match_simple("^\"basic\",1,\"faces/sketch/subject-012/2.jpg\",(\"'=1\\+<img src=x>\",){2}1,-?0\\.\\d{6}$", lines[11], 0, 0));
+    ck_assert(g_regex_match_simple("^\"basic\",1,\"faces/sketch/subject-012/2.jpg\",(\"'=1\\+<img "
+                                   "src=x>\",){2}1,-?0\\.\\d{6}$",
+                                   lines[11], 0, 0));
 }
 END_TEST
 

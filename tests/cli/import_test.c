@@ -26,7 +26,8 @@ START_TEST(refusals_are_listed_and_the_rest_is_enrolled_with_metadata) {
     edit_manifest("faces/gallery.csv", "(eye2_y|\\d)$", "\\1,41", "faces/g.csv");
     edit_manifest("faces/g.csv", "eye2_y,41\n[^,]*", "eye2_y,age\ntrain.csv", "faces/g.csv");
     edit_manifest("faces/g.csv", ",subject-008,", ",a/b 50%,", "faces/g.csv");
-    const Reply *reply = crossface(1, "import faces/g.csv --url %s --gallery 'a b' --metadata", daemon->client->url);
+    const Reply *reply =
+        crossface(1, "import faces/g.csv --url %s --gallery 'a b' --metadata", daemon->client->url);
     assert_says(reply, "refused: faces/train.csv: ");
     assert_says(reply, "5 enrolled, 0 already there, 1 refused");
     reply = ask(daemon->client, 200, NO_BODY, "GET /subjects/a%%2Fb%%2050%%25?gallery=a%%20b");
@@ -36,7 +37,8 @@ END_TEST
 
 START_TEST(captures_are_sent_as_bands) {
     g_autoptr(Daemon) daemon = daemon_with("faces/bands-train.csv --method rtpp");
-    assert_says(crossface(0, "import faces/bands-gallery.csv --url %s", daemon->client->url), "6 enrolled");
+    assert_says(crossface(0, "import faces/bands-gallery.csv --url %s", daemon->client->url),
+                "6 enrolled");
     const Reply *reply = ask(daemon->client, 200, NO_BODY, "GET /subjects/subject-007");
     assert_text(reply, "templates.0.modality", "photo+nir");
 }
@@ -45,17 +47,50 @@ END_TEST
 /* With the two questions that come first, the import passes the key's burst. */
 START_TEST(a_rate_limit_is_waited_out) {
     g_autoptr(Daemon) daemon = daemon_with(LDSR);
-    const Reply *reply = ask(daemon->client, 201, NO_BODY, "POST /keys?name=slow&scope=enroll&rate=5");
+    const Reply *reply =
+        ask(daemon->client, 201, NO_BODY, "POST /keys?name=slow&scope=enroll&rate=5");
     g_autofree char *line = g_strconcat(reply_text(reply, "key"), "\r\n", NULL);
     write_scratch("key", line);
     const char *url = daemon->client->url;
-    assert_says(crossface(0, "import faces/gallery.csv --url %s --key-file key", url), "6 enrolled");
-    assert_says(crossface(1, "import faces/train.csv --url %s --key-file key --patience 0", url), "429");
+    assert_says(crossface(0, "import faces/gallery.csv --url %s --key-file key", url),
+                "6 enrolled");
+    assert_says(crossface(1, "import faces/train.csv --url %s --key-file key --patience 0", url),
+                "429");
 }
 END_TEST
 
 START_TEST(https_needs_a_trusted_certificate) {
-    g_autoptr(Daemon) daemon = NULL;
+    const char *make[] = {"openssl",
+                          "req",
+                          "-x509",
+                          "-newkey",
+                          "ec",
+                          "-pkeyopt",
+                          "ec_paramgen_curve:P-256",
+                          "-nodes",
+                          "-subj",
+                          "/CN=test",
+                          "-addext",
+                          "subjectAltName=IP:127.0.0.1",
+                          "-keyout",
+                          "tls.key",
+                          "-out",
+                          "tls.crt",
+                          NULL};
+    ck_assert(g_spawn_sync(test_scratch_path("."), (char **)make, NULL,
+                           G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, NULL, NULL,
+                           NULL, NULL));
+    g_autofree char *key = g_strconcat("--set=tls_key=", test_scratch_path("tls.key"), NULL);
+    g_autofree char *certificate =
+        g_strconcat("--set=tls_certificate=", test_scratch_path("tls.crt"), NULL);
+    crossface(0, "train " LDSR " -o m");
+    g_setenv("CROSSFACE_KEY", TEST_ADMIN_KEY, true);
+    g_autoptr(Daemon) daemon = daemon_start(
+        (DaemonOptions){.model = test_scratch_path("m"), .arguments = {key, certificate}});
+    const char *url = daemon->client->url;
+    assert_says(crossface(1, "import faces/gallery.csv --url %s", url), "--ca-file");
+    assert_says(crossface(0, "import faces/gallery.csv --url %s --ca-file tls.crt", url),
+                "6 enrolled");
 }
 END_TEST
 
@@ -79,7 +114,8 @@ START_TEST(plain_http_stays_on_this_machine) {
     g_setenv("CROSSFACE_KEY", "unused", true);
     assert_says(crossface(1, "import gone.csv --url http://crossface.invalid"), "unencrypted");
     assert_says(crossface(1, "import gone.csv --url ftp://localhost"), "https://HOST:PORT");
-    assert_says(crossface(1, "import gone.csv --url crossface.invalid --allow-plain-http"), "gone.csv");
+    assert_says(crossface(1, "import gone.csv --url crossface.invalid --allow-plain-http"),
+                "gone.csv");
 }
 END_TEST
 

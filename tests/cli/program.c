@@ -20,7 +20,8 @@ const Reply *crossface(int status, const char *format, ...) {
     int ending = 0;
     g_autoptr(GError) error = NULL;
     assert_ok(g_shell_parse_argv(line, NULL, &argv, &error) &&
-              g_spawn_sync(test_scratch_path("."), argv, NULL, 0, NULL, NULL, &out, &err, &ending, &error));
+              g_spawn_sync(test_scratch_path("."), argv, NULL, 0, NULL, NULL, &out, &err, &ending,
+                           &error));
     ck_assert_msg(WIFEXITED(ending) && WEXITSTATUS(ending) == status && !strstr(err, "Sanitizer") &&
                       !strstr(err, "runtime error") && !strstr(err, "GLib"),
                   "crossface %s ended with %#x: %.1500s", words, ending, err);
@@ -32,7 +33,8 @@ const Reply *crossface(int status, const char *format, ...) {
 }
 
 void assert_says(const Reply *reply, const char *words) {
-    ck_assert_msg(strstr(reply->body->str, words), "no \"%s\" in: %.1500s", words, reply->body->str);
+    ck_assert_msg(strstr(reply->body->str, words), "no \"%s\" in: %.1500s", words,
+                  reply->body->str);
 }
 
 static void draw_faces(void) {
@@ -61,7 +63,8 @@ char *read_scratch(const char *name) {
     return text;
 }
 
-void edit_manifest(const char *name, const char *pattern, const char *replacement, const char *copy) {
+void edit_manifest(const char *name, const char *pattern, const char *replacement,
+                   const char *copy) {
     g_autofree char *text = read_scratch(name);
     g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE, 0, NULL);
     g_autofree char *edited = g_regex_replace(regex, text, -1, 0, replacement, 0, NULL);

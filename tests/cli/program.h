@@ -17,4 +17,5 @@ void write_scratch(const char *name, const char *text);
 char *read_scratch(const char *name);
 
 /* Copies a manifest, with every match of `pattern` replaced. */
-void edit_manifest(const char *name, const char *pattern, const char *replacement, const char *copy);
+void edit_manifest(const char *name, const char *pattern, const char *replacement,
+                   const char *copy);

@@ -26,7 +26,9 @@ START_TEST(recipes_measured_together_equal_those_measured_alone) {
     assert_ok(cf_features_measure(dataset, &alone, 1, NULL, NULL, &error));
     size_t length = alone.rows.columns;
     for (size_t i = 0; i < dataset->items->len; i++)
-        ck_assert_float_eq_tol(cf_dot(cf_matrix_row(&alone.rows, i), cf_matrix_row(&both[1].rows, i), length), 1, 1e-4);
+        ck_assert_float_eq_tol(
+            cf_dot(cf_matrix_row(&alone.rows, i), cf_matrix_row(&both[1].rows, i), length), 1,
+            1e-4);
     cf_features_clear(&both[0]);
     cf_features_clear(&both[1]);
 }

@@ -23,10 +23,14 @@ static const char *const FORMS[] = {
     HEADER "\na/1.jpg,sujet-\u00e9,nir,1.5,2,3,4",
     "\uFEFF" HEADER "\r\na/1.jpg,sujet-\u00e9,nir,1.5,2,3,4\r\n",
     HEADER "\ra\\1.jpg,sujet-e\u0301,NIR,1.5,2,3,4\r",
-    "sep=;\npath;subject;modality;eye1_x;eye1_y;eye2_x;eye2_y\na/1.jpg;sujet-\u00e9;nir;1,5;2;3;4\n",
-    "Path\tSUBJECT \tModality\tEye 1 X\teye1-y\tEye2X\teye2_y\na/1.jpg\tsujet-\u00e9\tNir\t1,5\t2\t3\t4\n",
-    "Faces of 5\" cards,,\n\n" HEADER ",,\n,,,,\n\n a/1.jpg ,\"sujet-\u00e9\u00a0\", nir,\"1,5\",2,3,4e0,,\n# end\n",
-    "eye2_y,eye2_x,note,eye1_y,eye1_x,modality,subject,path\n4,3,\"a,\nb\",2,1.5,nir,sujet-\u00e9,a/1.jpg\n",
+    "sep=;\npath;subject;modality;eye1_x;eye1_y;eye2_x;eye2_y\na/"
+    "1.jpg;sujet-\u00e9;nir;1,5;2;3;4\n",
+    "Path\tSUBJECT \tModality\tEye 1 "
+    "X\teye1-y\tEye2X\teye2_y\na/1.jpg\tsujet-\u00e9\tNir\t1,5\t2\t3\t4\n",
+    "Faces of 5\" cards,,\n\n" HEADER
+    ",,\n,,,,\n\n a/1.jpg ,\"sujet-\u00e9\u00a0\", nir,\"1,5\",2,3,4e0,,\n# end\n",
+    "eye2_y,eye2_x,note,eye1_y,eye1_x,modality,subject,path\n4,3,\"a,\nb\",2,1.5,nir,sujet-\u00e9,"
+    "a/1.jpg\n",
     "subject,path\n" HEADER "\na/1.jpg,sujet-\u00e9,nir,1.5,2,3,4\n",
 };
 
@@ -87,8 +91,8 @@ END_TEST
 
 START_TEST(other_columns_become_metadata_without_loss) {
     g_autoptr(GError) error = NULL;
-    g_autoptr(CfManifest) manifest =
-        parse(HEADER ",Age,badge,card,empty\na,b,nir,,n/a,,,41,007,12345678901234567890,\n", &error);
+    g_autoptr(CfManifest) manifest = parse(
+        HEADER ",Age,badge,card,empty\na,b,nir,,n/a,,,41,007,12345678901234567890,\n", &error);
     assert_ok(manifest);
     ck_assert(!cf_manifest_entry(manifest, 0)->has_eyes);
     ck_assert_str_eq(cf_manifest_entry(manifest, 0)->metadata,
@@ -106,15 +110,19 @@ START_TEST(a_missing_file_is_named) {
     g_autoptr(GError) error = NULL;
     put("here.jpg", "");
     put("m.csv", "path,subject\nhere.jpg,a\ngone.jpg,b\n");
-    g_autofree char *words = g_strdup_printf("line 3: cannot read %s", test_scratch_path("gone.jpg"));
-    assert_refused(cf_manifest_open(test_scratch_path("m.csv"), "photo", &error), CF_ERROR_NOT_FOUND, words);
+    g_autofree char *words =
+        g_strdup_printf("line 3: cannot read %s", test_scratch_path("gone.jpg"));
+    assert_refused(cf_manifest_open(test_scratch_path("m.csv"), "photo", &error),
+                   CF_ERROR_NOT_FOUND, words);
 }
 END_TEST
 
 static const struct {
     const char *picture, *modality;
-} LAYOUTS[] = {{"f/badge-1/a.JPG", "photo"}, {"f/Depth/badge-1/a.png", "depth"},
-               {"f/badge-1/sketch/a.heic", "sketch"}, {"f/nir/badge-1.pgm", "nir"},
+} LAYOUTS[] = {{"f/badge-1/a.JPG", "photo"},
+               {"f/Depth/badge-1/a.png", "depth"},
+               {"f/badge-1/sketch/a.heic", "sketch"},
+               {"f/nir/badge-1.pgm", "nir"},
                {"f/badge-1.jpeg", "photo"}};
 
 START_TEST(a_folder_gives_subject_and_modality) {
@@ -172,7 +180,8 @@ START_TEST(rows_of_one_capture_and_person_are_bands) {
 END_TEST
 
 void add_tests(TCase *tests) {
-    tcase_add_loop_test(tests, a_manifest_reads_the_same_however_it_was_saved, 0, G_N_ELEMENTS(FORMS));
+    tcase_add_loop_test(tests, a_manifest_reads_the_same_however_it_was_saved, 0,
+                        G_N_ELEMENTS(FORMS));
     tcase_add_loop_test(tests, utf16_of_either_byte_order_is_read, 0, 2);
     tcase_add_loop_test(tests, a_fault_is_named_with_its_line, 0, G_N_ELEMENTS(FAULTS));
     tcase_add_test(tests, limits_and_an_absent_modality_are_refused);

@@ -28,7 +28,8 @@ static void fill_world(World *world, int seed) {
     for (int p = 0; p < PROBES; p++) {
         draw_near(cf_matrix_row(&world->probes, p), world->people[p] = p % PEOPLE, noise);
         for (int t = 0; t < TEMPLATES; t++) {
-            float score = cf_dot(cf_matrix_row(&world->probes, p), cf_matrix_row(&world->templates, t), LENGTH);
+            float score = cf_dot(cf_matrix_row(&world->probes, p),
+                                 cf_matrix_row(&world->templates, t), LENGTH);
             float *best = &world->scores[p][world->owners[t]];
             *best = t < ENROLLED ? score : fmaxf(*best, score);
         }
@@ -137,7 +138,8 @@ START_TEST(the_interval_is_wilsons_and_copies_of_probes_do_not_narrow_it) {
     metrics->probe_count = COUNT * copies;
     metrics->outcomes = g_new0(CfOutcome, metrics->probe_count);
     for (int i = 0; i < COUNT * copies; i++)
-        metrics->outcomes[i] = (CfOutcome){.person = i % COUNT, .mated = true, .rank = i % COUNT < HITS};
+        metrics->outcomes[i] =
+            (CfOutcome){.person = i % COUNT, .mated = true, .rank = i % COUNT < HITS};
     ck_assert_double_eq_tol(cf_metrics_rank(metrics, 1).low, 0.2553, 1e-4);
     ck_assert_double_eq_tol(cf_metrics_rank(metrics, 1).high, 0.3662, 1e-4);
 }
@@ -147,7 +149,8 @@ END_TEST
 START_TEST(the_sparse_classifier_joins_a_subjects_templates) {
     CfMatrix templates = {3, 3, (float[]){1, 0, 0, 0, 1, 0, 0.55F, 0.55F, 0.6285F}};
     CfMatrix probe = {1, 3, (float[]){0.7071F, 0.7071F, 0}};
-    CfLabelled gallery = {&templates, (int[]){0, 0, 1}, NULL, 0}, probes = {&probe, (int[]){0}, NULL, 0};
+    CfLabelled gallery = {&templates, (int[]){0, 0, 1}, NULL, 0},
+               probes = {&probe, (int[]){0}, NULL, 0};
     g_autoptr(CfMetrics) nearest = cf_metrics_new(&gallery, &probes);
     g_autoptr(CfScores) scores = cf_scores_new(&gallery, &probes, CF_CLASSIFIER_SPARSE);
     g_autoptr(CfMetrics) sparse = cf_metrics_of(scores);

@@ -5,8 +5,8 @@
 #include <stdio.h>
 
 START_TEST(equal_shots_give_equal_pictures_and_any_change_another) {
-    const CfSyntheticShot shots[] = {{1, 2, 3, CF_SYNTHETIC_PHOTO}, {9, 2, 3, CF_SYNTHETIC_PHOTO},
-                                     {1, 9, 3, CF_SYNTHETIC_PHOTO}, {1, 2, 9, CF_SYNTHETIC_PHOTO},
+    const CfSyntheticShot shots[] = {{1, 2, 3, CF_SYNTHETIC_PHOTO},  {9, 2, 3, CF_SYNTHETIC_PHOTO},
+                                     {1, 9, 3, CF_SYNTHETIC_PHOTO},  {1, 2, 9, CF_SYNTHETIC_PHOTO},
                                      {1, 2, 3, CF_SYNTHETIC_SKETCH}, {1, 2, 3, CF_SYNTHETIC_NIR}};
     g_autoptr(GBytes) first = cf_synthetic_jpeg(shots[0], NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(shots); i++) {
@@ -19,7 +19,8 @@ END_TEST
 START_TEST(the_eye_points_lie_on_the_pupils_and_bands_are_registered) {
     CfPoint eyes[CF_SYNTHETIC_MODALITIES][2];
     for (int modality = 0; modality < CF_SYNTHETIC_MODALITIES; modality++) {
-        g_auto(CfImage) image = cf_synthetic_draw((CfSyntheticShot){1, _i, 0, modality}, eyes[modality]);
+        g_auto(CfImage) image =
+            cf_synthetic_draw((CfSyntheticShot){1, _i, 0, modality}, eyes[modality]);
         for (int eye = 0; eye < 2; eye++) {
             int place = (int)eyes[modality][eye].y * image.width + (int)eyes[modality][eye].x;
             ck_assert_int_lt(image.pixels[place * image.channels], 130);
@@ -33,13 +34,14 @@ START_TEST(a_set_keeps_training_and_test_people_apart) {
     static const struct {
         const char *name, *first_subject;
         unsigned rows;
-    } manifests[] = {{"train.csv", "subject-001", 12}, {"gallery.csv", "subject-003", 2},
-                     {"probe.csv", "subject-003", 2}, {"probe-nir.csv", "subject-003", 2},
+    } manifests[] = {{"train.csv", "subject-001", 12},      {"gallery.csv", "subject-003", 2},
+                     {"probe.csv", "subject-003", 2},       {"probe-nir.csv", "subject-003", 2},
                      {"bands-train.csv", "subject-001", 8}, {"bands-probe.csv", "subject-003", 4}};
     g_autoptr(GError) error = NULL;
     assert_ok(cf_synthetic_write(test_scratch_path("."), (CfSyntheticSet){1, 4, 2}, NULL, &error));
     for (size_t i = 0; i < G_N_ELEMENTS(manifests); i++) {
-        g_autoptr(CfManifest) manifest = cf_manifest_open(test_scratch_path(manifests[i].name), NULL, &error);
+        g_autoptr(CfManifest) manifest =
+            cf_manifest_open(test_scratch_path(manifests[i].name), NULL, &error);
         assert_ok(manifest);
         ck_assert_uint_eq(manifest->entries->len, manifests[i].rows);
         ck_assert_str_eq(cf_manifest_entry(manifest, 0)->subject, manifests[i].first_subject);
@@ -51,9 +53,11 @@ END_TEST
 START_TEST(a_set_never_replaces_other_files) {
     g_autoptr(GError) error = NULL;
     const char *folder = test_scratch_path(".");
-    assert_refused(cf_synthetic_write(folder, (CfSyntheticSet){1, 3, 2}, NULL, &error), CF_ERROR_INVALID, "4 people");
+    assert_refused(cf_synthetic_write(folder, (CfSyntheticSet){1, 3, 2}, NULL, &error),
+                   CF_ERROR_INVALID, "4 people");
     assert_ok(g_file_set_contents(test_scratch_path("train.csv"), "mine", -1, &error));
-    assert_refused(cf_synthetic_write(folder, (CfSyntheticSet){1, 4, 2}, NULL, &error), CF_ERROR_CONFLICT, "train.csv");
+    assert_refused(cf_synthetic_write(folder, (CfSyntheticSet){1, 4, 2}, NULL, &error),
+                   CF_ERROR_CONFLICT, "train.csv");
     assert_ok(remove(test_scratch_path("train.csv")) == 0);
     for (int again = 0; again < 2; again++)
         assert_ok(cf_synthetic_write(folder, (CfSyntheticSet){1, 4, 2}, NULL, &error));
