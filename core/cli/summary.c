@@ -37,6 +37,8 @@ static void print_note(const CfModel *model, const char *title, const char *name
     cJSON_ArrayForEach(item, note) {
         if (item->string && cJSON_IsNumber(item))
             list_add(list, "%s %g", item->string, item->valuedouble);
+        else if (item->string && cJSON_IsString(item))
+            list_add(list, "%s %s", item->string, item->valuestring);
         else if (cJSON_IsString(item))
             list_add(list, "%s", item->valuestring);
     }

@@ -17,15 +17,6 @@ static CfSimilarity crop_to_picture(const CfFace *face, int side) {
     return cf_similarity_invert(cf_similarity_fit(face->points, points, CF_LANDMARKS));
 }
 
-static CfImage mirror_image(const CfImage *image) {
-    CfImage mirror = cf_image_new(image->width, image->height, 3);
-    size_t length = 3 * (size_t)image->width;
-    for (size_t row = 0; row < length * image->height; row += length)
-        for (size_t x = 0; x < length; x += 3)
-            memcpy(mirror.pixels + row + x, image->pixels + row + length - 3 - x, 3);
-    return mirror;
-}
-
 static CfFace mirror_face(CfFace face, int side) {
     static const int opposite[] = {CF_RIGHT_EYE, CF_LEFT_EYE, CF_NOSE, CF_RIGHT_MOUTH,
                                    CF_LEFT_MOUTH};
@@ -53,7 +44,7 @@ static bool refine_at(CfDetector *detector, CfPicture *picture, int side, CfFace
     g_auto(CfImage) crop = cf_image_new(side, side, 3);
     if (!cf_picture_warp(picture, to_picture, &crop, error))
         return false;
-    g_auto(CfImage) mirror = mirror_image(&crop);
+    g_auto(CfImage) mirror = cf_image_mirrored(&crop);
     g_autoptr(GArray) in_crop = cf_faces_new();
     g_autoptr(GArray) in_mirror = cf_faces_new();
     if (!detector->detect(detector, (CfImage[]){crop, mirror}, 2, MIN_CONFIDENCE,

@@ -2,6 +2,7 @@
 
 #include "core/face/detector.h"
 #include "core/feature/blur.h"
+#include "core/feature/embedding.h"
 #include "core/feature/gradient.h"
 #include "core/feature/lbp.h"
 #include "core/feature/network_spec.h"
@@ -119,15 +120,6 @@ static void measure_grey(const CfFeature *feature, const CfImage *image, float *
         sum_cells(feature, &crop, out);
 }
 
-/* Networks learn from crisp faces. An enlarged one is soft on the scale of its own pixels, so that
- * is where contrast is restored. */
-static void sharpen_enlarged(CfImage *image, CfSimilarity to_crop) {
-    const float sigma = 0.7f, amount = 2, from = 1.5f, to = 2.5f, largest = 8;
-    float zoom = hypotf(to_crop.a, to_crop.b);
-    if (zoom > from)
-        cf_sharpen(image, sigma * MIN(zoom, largest), amount * MIN((zoom - from) / (to - from), 1));
-}
-
 bool cf_feature_measure(const CfFeature *feature, CfNetwork *network, CfPicture *picture,
                         const CfFace *face, float *out, GError **error) {
     const CfCrop *crop = &feature->crop;
@@ -138,13 +130,11 @@ bool cf_feature_measure(const CfFeature *feature, CfNetwork *network, CfPicture 
     g_auto(CfImage) image = cf_image_new(crop->width, crop->height, by_network ? 3 : 1);
     if (!cf_picture_warp(picture, cf_similarity_invert(to_crop), &image, error))
         return false;
-    if (by_network) {
-        sharpen_enlarged(&image, to_crop);
-        if (!cf_network_embed(network, &feature->network.input, &image, out, length, error))
-            return false;
-    } else {
+    if (!by_network)
         measure_grey(feature, &image, out);
-    }
+    else if (!cf_embedding_measure(&feature->network, network, &image, hypotf(to_crop.a, to_crop.b),
+                                   out, error))
+        return false;
     cf_normalize(out, length);
     return true;
 }

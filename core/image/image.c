@@ -6,6 +6,15 @@ CfImage cf_image_new(int width, int height, int channels) {
     return (CfImage){width, height, channels, g_malloc_n((size_t)width * height, channels)};
 }
 
+CfImage cf_image_mirrored(const CfImage *image) {
+    CfImage mirror = cf_image_new(image->width, image->height, 3);
+    size_t length = 3 * (size_t)image->width;
+    for (size_t row = 0; row < length * image->height; row += length)
+        for (size_t x = 0; x < length; x += 3)
+            memcpy(mirror.pixels + row + x, image->pixels + row + length - 3 - x, 3);
+    return mirror;
+}
+
 void cf_image_clear(CfImage *image) {
     g_free(image->pixels);
     *image = (CfImage){0};

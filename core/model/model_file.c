@@ -74,6 +74,8 @@ CfModel *cf_model_decode(GBytes *bytes, GError **error) {
 
 bool cf_model_save(const CfModel *model, const char *path, GError **error) {
     g_autoptr(GBytes) bytes = cf_model_encode(model);
+    if (g_bytes_get_size(bytes) > LARGEST_FILE)
+        return cf_fail(error, CF_ERROR_TOO_LARGE, "the model passes the limit of 2 GiB");
     return cf_file_write(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
 }
 

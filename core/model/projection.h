@@ -19,12 +19,12 @@ enum { CF_TENSOR_MODES = 3 };
 
 typedef struct {
     CfProjectionKind kind;
+    bool renormalize;
+    float sigma;
     size_t inputs;
     CfMatrix mean; /* 1 x inputs, or empty */
-    bool renormalize;
     CfMatrix weights;
     CfMatrix basis;
-    float sigma;
     CfMatrix modes[CF_TENSOR_MODES];
 } CfProjection;
 
