@@ -231,7 +231,10 @@ static bool carry_some(Carrier *carrier, GError **error) {
         return false;
     const char *name = carrier->engine->model->id;
     if (carrier->state.model == carrier->model)
-        service_log(service, false, "switched to model %s", name);
+        service_log(service, false,
+                    "switched to model %s; a start with --model or a configuration that names the "
+                    "old one will be refused",
+                    name);
     else if (carrier->state.stopped)
         service_log(service, true,
                     "the switch to model %s has stopped: some templates cannot be carried over",

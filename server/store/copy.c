@@ -19,7 +19,8 @@ typedef struct {
     bool kept;         /* a restore adds to it, and replaces nothing */
 } Table;
 
-/* `changes` is left out: without it, every follower loads afresh. */
+/* `changes` is left out: without it, every follower loads afresh. Whoever adds a migration must
+ * also bring an older backup's rows into these shapes. */
 static const Table TABLES[] = {
     {"state", "iiiittiiii", false}, {"models", "itb", false},  {"galleries", "itiiiii", false},
     {"subjects", "iitti", false},   {"terms", "ibi", false},   {"templates", "iiitttbi", false},

@@ -5,7 +5,8 @@
 #include "server/store/subjects.h"
 #include "server/store/templates.h"
 
-enum { SWEEP_BATCH = 2048 };
+/* Subjects come by name, which scatters them over their table: a step rewrites most of it. */
+enum { TEMPLATES_PER_STEP = 2048, SUBJECTS_PER_STEP = 16384 };
 
 static void record(Txn *txn, const Erasure *erasure) {
     db_insert(txn->db, "INSERT INTO erasures VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
@@ -91,7 +92,7 @@ int64_t store_last_erasure(Db *db) {
 static bool sweep_templates(Txn *txn, int64_t gallery, int64_t after, bool whole) {
     Db *db = txn->db;
     db_query(db, "SELECT id FROM templates WHERE gallery = ?1 AND id > ?2 ORDER BY id LIMIT ?3",
-             as_integer(gallery), as_integer(after), as_integer(SWEEP_BATCH));
+             as_integer(gallery), as_integer(after), as_integer(TEMPLATES_PER_STEP));
     g_autoptr(GArray) ids = db_integers(db);
     for (size_t i = 0; i < ids->len; i++) {
         after = g_array_index(ids, int64_t, i);
@@ -102,20 +103,26 @@ static bool sweep_templates(Txn *txn, int64_t gallery, int64_t after, bool whole
     }
     db_run(db, "UPDATE galleries SET swept = ?2 WHERE id = ?1", as_integer(gallery),
            as_integer(after));
-    return ids->len == SWEEP_BATCH;
+    return ids->len == TEMPLATES_PER_STEP;
+}
+
+static int by_id(const void *a, const void *b) {
+    return (*(const int64_t *)a > *(const int64_t *)b) -
+           (*(const int64_t *)a < *(const int64_t *)b);
 }
 
 static bool sweep_subjects(Db *db, int64_t gallery) {
-    store_query_names(db, gallery, "", SWEEP_BATCH);
+    store_query_names(db, gallery, "", SUBJECTS_PER_STEP);
     g_autoptr(GArray) ids = db_integers(db);
-    Subject *subjects[SWEEP_BATCH];
+    g_array_sort(ids, by_id);
+    g_autofree Subject **subjects = g_new(Subject *, ids->len);
     store_get_subjects(db, (const int64_t *)ids->data, ids->len, subjects);
     for (size_t i = 0; i < ids->len; i++) {
         if (subjects[i])
             store_delete_subject(db, gallery, subjects[i]);
         subject_free(subjects[i]);
     }
-    return ids->len == SWEEP_BATCH;
+    return ids->len == SUBJECTS_PER_STEP;
 }
 
 bool store_needs_sweep(Db *db) {

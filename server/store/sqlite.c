@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <sqlite3.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -13,6 +14,8 @@ enum {
     BUSY_PAUSE_US = 200,
     BUSY_TRIES = 25000,
     COPY_PAGES = 256,
+    LOG_PAGES = 8192,
+    FORMAT_OFFSET = 18, /* in the file's header; 2 there means a write-ahead log */
 };
 
 /* Temporary files would hold copies that no erasure reaches. */
@@ -22,7 +25,7 @@ enum {
  * and in the log for up to 128 MiB. */
 static const char *const SETTINGS[] = {
     [DB_WRITER] = COMMON_SETTINGS "PRAGMA synchronous = FULL; PRAGMA cache_size = -8192;"
-                                  "PRAGMA cache_spill = 8192; PRAGMA wal_autocheckpoint = 8192;"
+                                  "PRAGMA cache_spill = 8192; "
                                   "PRAGMA journal_size_limit = 268435456;",
     [DB_READER] = COMMON_SETTINGS "PRAGMA cache_size = -1024;",
     [DB_SCRATCH] = COMMON_SETTINGS "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF;"
@@ -35,6 +38,7 @@ typedef struct {
     sqlite3_stmt *current;
     const DbValue *keys;
     size_t key_count;
+    int checkpoint_at;
 } Link;
 
 static void report(Db *db, int code) {
@@ -78,6 +82,18 @@ static int pause_briefly(G_GNUC_UNUSED void *context, int tries) {
     return tries < BUSY_TRIES;
 }
 
+/* SQLite's own checkpoints wait for no reader, so among many searches the log would never start
+ * over. If a reader outlasts the wait, the next try is as far off again. */
+static int limit_log(void *context, sqlite3 *handle, const char *name, int pages) {
+    Link *link = context;
+    if (pages < LOG_PAGES)
+        link->checkpoint_at = LOG_PAGES;
+    else if (pages >= link->checkpoint_at &&
+             sqlite3_wal_checkpoint_v2(handle, name, SQLITE_CHECKPOINT_RESTART, NULL, NULL))
+        link->checkpoint_at = pages + LOG_PAGES;
+    return SQLITE_OK;
+}
+
 static void finalize(void *statement) {
     sqlite3_finalize(statement);
 }
@@ -99,8 +115,10 @@ static void connect_file(Db *db) {
     /* An absolute path is never taken for a URI or for ":memory:". */
     g_autofree char *path = g_canonicalize_filename(db->location, NULL);
     if (check(db, sqlite3_open_v2(path, &link->handle, access | SQLITE_OPEN_NOMUTEX,
-                                  sqlite_blanking_vfs())))
+                                  sqlite_blanking_vfs()))) {
         sqlite3_busy_handler(link->handle, pause_briefly, NULL);
+        sqlite3_wal_hook(link->handle, limit_log, link);
+    }
     run_script(db, SETTINGS[db->role]);
     if (!db_ok(db))
         disconnect(db);
@@ -209,16 +227,33 @@ const Driver SQLITE_DRIVER = {
     .migrate = migrate,
 };
 
+static bool lock_file(int file, const char *path, GError **error) {
+    return flock(file, LOCK_EX | LOCK_NB) == 0 ||
+           cf_fail(error, CF_ERROR_CONFLICT,
+                   "%s is in use by another crossfaced: stop that one first; daemons can share "
+                   "only a PostgreSQL database",
+                   path);
+}
+
+/* A backup has no log. SQLite would apply one that lies beside it, and so ruin it. */
+static bool check_log(int file, const char *path, GError **error) {
+    g_autofree char *log = g_strconcat(path, "-wal", NULL);
+    struct stat status;
+    uint8_t format = 0;
+    bool foreign = stat(log, &status) == 0 && status.st_size > 0 &&
+                   pread(file, &format, 1, FORMAT_OFFSET) == 1 && format == 1;
+    return !foreign || cf_fail(error, CF_ERROR_CONFLICT,
+                               "%s is a backup, and %s is the log of the database that it was "
+                               "copied over: remove that log",
+                               path, log);
+}
+
 int sqlite_claim(const char *path, bool create, GError **error) {
     int file = open(path, O_CLOEXEC | (create ? O_RDWR | O_CREAT : O_RDONLY), 0600);
     if (file < 0) {
         cf_set_error(error, errno == ENOENT ? CF_ERROR_NOT_FOUND : CF_ERROR_IO,
                      "cannot open %s: %s", path, g_strerror(errno));
-    } else if (flock(file, LOCK_EX | LOCK_NB) != 0) {
-        cf_set_error(error, CF_ERROR_CONFLICT,
-                     "%s is in use by another crossfaced: stop that one first; daemons can share "
-                     "only a PostgreSQL database",
-                     path);
+    } else if (!lock_file(file, path, error) || !check_log(file, path, error)) {
         close(file);
         file = -1;
     }

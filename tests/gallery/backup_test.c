@@ -123,6 +123,18 @@ START_TEST(nor_does_copying_the_file_or_losing_it) {
 }
 END_TEST
 
+START_TEST(a_copied_backup_is_not_mixed_with_an_old_log) {
+    g_autoptr(GError) error = NULL;
+    const char *database = test_database(TEST_SQLITE), *backup = test_scratch_path("backup.db");
+    g_autoptr(Service) service = open_first(database);
+    assert_ok(service_backup(service, backup, &error));
+    enrol(service, MAIN, "a", 1);
+    g_autofree char *log = g_strconcat(database, "-wal", NULL);
+    copy_file(log, test_scratch_path("backup.db-wal"), 0);
+    assert_refused(try_open(backup, NULL, &error), CF_ERROR_CONFLICT, "remove that log");
+}
+END_TEST
+
 START_TEST(a_bad_backup_changes_nothing) {
     g_autoptr(GError) error = NULL;
     const char *database = test_database(TEST_SQLITE), *bad = test_scratch_path("bad.db");
@@ -212,6 +224,7 @@ void add_tests(TCase *tests) {
                         databases * databases);
     tcase_add_loop_test(tests, a_restore_does_not_bring_the_erased_back, 0, databases);
     tcase_add_loop_test(tests, nor_does_copying_the_file_or_losing_it, 0, 2);
+    tcase_add_test(tests, a_copied_backup_is_not_mixed_with_an_old_log);
     tcase_add_test(tests, a_bad_backup_changes_nothing);
     tcase_add_loop_test(tests, a_backup_among_writes_is_consistent, 0, databases);
     if (databases == TEST_DATABASES)

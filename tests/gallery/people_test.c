@@ -254,6 +254,29 @@ START_TEST(galleries_are_apart_and_erasure_can_reach_all) {
 }
 END_TEST
 
+START_TEST(a_large_gallery_is_erased_in_steps) {
+    enum { COUNT = 17000 };
+    g_autoptr(GError) error = NULL;
+    const char *database = test_database(_i);
+    g_autoptr(Service) service = open_first(database);
+    g_autoptr(Engine) engine = service_engine(service);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autofree Record *records = g_new(Record, COUNT);
+    Vector vector = vector_of(1);
+    for (int i = 0; i < COUNT; i++) {
+        g_ptr_array_add(names, g_strdup_printf("%05d", i));
+        records[i] = (Record){.subject = names->pdata[i], .embedding = vector.values};
+    }
+    assert_ok(record_import(service, &(Destination){engine, MAIN, false}, records, COUNT,
+                            &(Imported){0}, NULL, &error));
+    assert_listed(service, (SubjectQuery){.contains = "16999", .limit = 9}, "16999:1 ");
+    assert_ok(gallery_delete(service, MAIN, NULL, &error));
+    ck_assert_int_eq(query_integer(database, "SELECT (SELECT count(*) FROM subjects) + "
+                                             "(SELECT count(*) FROM codes)"),
+                     0);
+}
+END_TEST
+
 START_TEST(a_gallery_can_do_without_crops) {
     g_autoptr(GError) error = NULL;
     const char *database = test_database(_i);
@@ -356,6 +379,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_patch_keeps_every_digit);
     tcase_add_loop_test(tests, a_subject_goes_with_its_last_template, 0, databases);
     tcase_add_loop_test(tests, galleries_are_apart_and_erasure_can_reach_all, 0, databases);
+    tcase_add_loop_test(tests, a_large_gallery_is_erased_in_steps, 0, databases);
     tcase_add_loop_test(tests, a_gallery_can_do_without_crops, 0, databases);
     tcase_add_loop_test(tests, keys_are_found_until_they_are_revoked, 0, databases);
     tcase_add_loop_test(tests, the_audit_trail_keeps_no_name_after_erasure, 0, databases);
