@@ -64,6 +64,10 @@ void print_model(const CfModel *model) {
     print_note(model, "samples", "samples");
     print_note(model, "settings", "settings");
     print_note(model, "tuned", "tuned");
+    if (number(model->notes, "aliases") > 0)
+        say(stdout,
+            "%-12s%g pair(s) of subjects look like one person, and did not count as strangers",
+            "aliases", number(model->notes, "aliases"));
     if (cf_model_holds_faces(model))
         say(stdout, "%-12s%s", "privacy",
             "the model contains its training faces: guard it as biometric data");

@@ -87,6 +87,8 @@ static bool scores_as_built_in(const CfSamples *samples, const Trial *trial) {
 
 void cf_estimate(const CfSamples *samples, const CfEvidence *evidence, const CfChoice *choice,
                  CfModel *model) {
+    if (evidence->aliases)
+        cJSON_AddNumberToObject(model->notes, "aliases", evidence->aliases);
     cJSON *estimates = cJSON_AddArrayToObject(model->notes, "estimates");
     for (int a = 0; a < samples->modality_count; a++)
         for (int b = a; b < samples->modality_count; b++) {

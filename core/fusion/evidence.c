@@ -1,5 +1,6 @@
 #include "core/fusion/evidence.h"
 
+#include "core/fusion/aliases.h"
 #include "core/linalg/algebra.h"
 
 enum {
@@ -97,7 +98,8 @@ static void add_pairs(CfPairs *pairs, const Strangers *probes, const Strangers *
             CfPair *pair = &all[i * columns + j];
             pair->search = first_search + (int)i;
             pair->person = probes->samples.subjects[i];
-            bool genuine = pair->person == gallery->samples.subjects[j];
+            pair->other = gallery->samples.subjects[j];
+            bool genuine = pair->person == pair->other;
             if (probes != gallery || i != j)
                 g_array_append_val(genuine ? pairs->genuine : pairs->impostor, *pair);
         }
@@ -121,6 +123,7 @@ static bool add_fold(CfEvidence *evidence, const CfSamples *samples, const CfRec
 }
 
 static void take_moments(CfPairs *pairs) {
+    *pairs = (CfPairs){.genuine = pairs->genuine, .impostor = pairs->impostor};
     double share = 1.0 / MAX(pairs->impostor->len, 1);
     for (guint i = 0; i < pairs->impostor->len; i++) {
         const CfPair *pair = &g_array_index(pairs->impostor, CfPair, i);
@@ -134,6 +137,12 @@ static void take_moments(CfPairs *pairs) {
                     share * pair->scores[CF_GRADIENT_BLOCK][s] * pair->scores[CF_NETWORK_BLOCK][t];
         }
     }
+}
+
+static void take_all_moments(CfEvidence *evidence) {
+    for (int a = 0; a < evidence->modality_count; a++)
+        for (int b = a; b < evidence->modality_count; b++)
+            take_moments(&evidence->of[a][b]);
 }
 
 static CfEvidence *empty_evidence(const CfSamples *samples) {
@@ -161,9 +170,10 @@ CfEvidence *cf_evidence_gather(const CfSamples *samples, const CfRecipe *recipe,
             cf_progress(progress, "cross-validating", ++step, evidence->rounds * fold_count);
         }
     }
-    for (int a = 0; a < samples->modality_count; a++)
-        for (int b = a; b < samples->modality_count; b++)
-            take_moments(&evidence->of[a][b]);
+    take_all_moments(evidence);
+    evidence->aliases = cf_evidence_drop_aliases(evidence, samples);
+    if (evidence->aliases)
+        take_all_moments(evidence);
     return g_steal_pointer(&evidence);
 }
 

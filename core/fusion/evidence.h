@@ -7,8 +7,8 @@
 #include "core/model/built_in.h"
 
 typedef struct {
-    int search; /* the same for all pairs of one probe in one fold, which are consecutive */
-    int person; /* the probe's */
+    int search;        /* the same for all pairs of one probe in one fold, which are consecutive */
+    int person, other; /* in the probe, and in the gallery */
     float scores[CF_BUILT_IN_BLOCKS][CF_STRENGTHS];
 } CfPair;
 
@@ -23,7 +23,8 @@ typedef struct {
 
 typedef struct {
     int modality_count, subject_count;
-    int rounds;                                       /* how often each person was held out */
+    int rounds;  /* how often each person was held out */
+    int aliases; /* couples of subjects that were left out as being one person */
     CfPairs of[CF_MAX_MODALITIES][CF_MAX_MODALITIES]; /* at [a][b] for a <= b */
 } CfEvidence;
 
