@@ -50,13 +50,16 @@ class Contest(ExitStack):
         self.label = f"{space.size(count):,} x {width:,}"
         self.vectors = np.memmap(path, np.float32, "r").reshape(-1, width)
         inputs: list[Path | str] = [path, space.scratch / "queries", str(width)]
-        self.ours = self.start(space.build / "tests/bench/time_search", *inputs)
-        self.peers = [self.start(py, HERE / "search_peer.py", *inputs) for py in peer_pythons()]
+        self.ours = self.start(None, space.build / "tests/bench/time_search", *inputs)
+        env = peer_environment(threads=1)
+        self.peers = [
+            self.start(env, py, HERE / "search_peer.py", *inputs) for py in peer_pythons()
+        ]
         for process in self.peers:  # returns once it has loaded
             ask(process, "blas", 1)
 
-    def start(self, *command: Path | str) -> "subprocess.Popen[str]":
-        pipe, env = subprocess.PIPE, peer_environment(threads=1)
+    def start(self, env: dict[str, str] | None, *command: Path | str) -> "subprocess.Popen[str]":
+        pipe = subprocess.PIPE
         process = subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, env=env)
         return self.enter_context(process)
 

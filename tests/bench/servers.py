@@ -3,6 +3,7 @@
 import base64
 import http.client
 import json
+import os
 import re
 import secrets
 import socket
@@ -19,7 +20,7 @@ from typing import Any
 
 import numpy as np
 from vectors import Vectors, slices, uniform
-from workspace import CORES, HERE, Workspace, environment, peer_environment, timed
+from workspace import CORES, HERE, Workspace, peer_environment, timed
 
 KEY = secrets.token_hex(24)
 JSON, LINES = "application/json", "application/x-ndjson"
@@ -147,7 +148,7 @@ def serving(
 def crossfaced(space: Workspace, database: str, model: Path | None = None) -> Iterator[Server]:
     words = [space.build / "crossfaced", "--db", space.scratch / database]
     words += ["--model", model] if model else []
-    env = environment(CROSSFACE_ADMIN_KEY=KEY)
+    env = os.environ | {"CROSSFACE_ADMIN_KEY": KEY}
     with serving(space, lambda port: [*words, "--listen", f"127.0.0.1:{port}"], env) as server:
         yield server
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from report import Result
-from workspace import CORES, HERE, Workspace, environment, peer_environment, read_rows, run, timed
+from workspace import CORES, HERE, Workspace, peer_environment, read_rows, run, timed
 
 PEOPLE = 1058  # in FS2K's training half
 METHOD = ["--method", "ldsr", "--features", "gradient"]
@@ -34,7 +34,7 @@ def train_and_evaluate(space: Workspace, times: int) -> Iterator[Result]:
 
     def ours(*arguments: object) -> float:
         command = [space.build / "crossface", *arguments]
-        return timed(lambda: replies.append(run(command, environment())))
+        return timed(lambda: replies.append(run(command)))
 
     def peer(*arguments: object) -> float:
         command = [sys.executable, "-B", HERE / "peer_training.py", *arguments]

@@ -13,19 +13,15 @@ SHARED = HERE.parents[2] / "shared"
 CORES = len(os.sched_getaffinity(0))
 
 
-def environment(**settings: object) -> dict[str, str]:
-    """Without the variables that hold OpenBLAS to an older processor's kernels."""
-    kept = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
-    return kept | {name: str(value) for name, value in settings.items()}
-
-
 def peer_environment(threads: int) -> dict[str, str]:
-    """The tunable gives huge pages to FAISS, which does not ask for them itself."""
-    return environment(
-        OMP_NUM_THREADS=threads,
-        OPENBLAS_NUM_THREADS=threads,
-        GLIBC_TUNABLES="glibc.malloc.hugetlb=1",
-    )
+    """Without the variables that hold OpenBLAS to an older processor's kernels, and with huge
+    pages, which FAISS does not ask for itself."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
+    return kept | {
+        "OMP_NUM_THREADS": str(threads),
+        "OPENBLAS_NUM_THREADS": str(threads),
+        "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
+    }
 
 
 def read_rows(manifest: Path) -> list[dict[str, str]]:
