@@ -36,7 +36,7 @@ typedef struct {
 static void flush_codes(Loader *loader) {
     size_t count = loader->count;
     loader->count = 0;
-    if (!count || !db_ok(loader->db))
+    if (!loader->shelf || !count || !db_ok(loader->db))
         return;
     GError *error = NULL;
     if (!cf_index_add(loader->shelf->index, loader->entries, loader->codes, count, &error)) {

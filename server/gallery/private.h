@@ -26,7 +26,7 @@ typedef struct {
     atomic_bool retired; /* the gallery is gone, or has another shelf */
 } Shelf;
 
-void shelf_unref(void *shelf);
+void shelf_unref(void *data);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Shelf, shelf_unref)
 
 /* Never changed once it is in force, but for what its indexes hold. */
@@ -99,10 +99,10 @@ bool service_sweep(Service *service, GError **error);
 /* Ties a new database to a model, or checks the one given, and makes the first view. */
 bool service_choose_model(Service *service, const ServiceOptions *options, GError **error);
 
-/* The bodies of the service's threads. */
-void *follow_changes(void *service);
-void *keep_house(void *service);
-void *carry_switch(void *service);
+/* The bodies of the service's threads, whose context is the service. */
+void *follow_changes(void *context);
+void *keep_house(void *context);
+void *carry_switch(void *context);
 
 Engine *engine_open(GBytes *file, const char *provider, GError **error);
 Engine *engine_ref(Engine *engine);

@@ -84,7 +84,7 @@ static bool read_candidates(Db *db, const CfModel *model, const CfSearch *scan, 
     g_autofree DbValue *keys = g_new(DbValue, scan->hit_count + 1);
     for (size_t i = 0; i < scan->hit_count; i++)
         keys[i] = as_integer(scan->hits[i].id);
-    found->candidates = g_new(Candidate, scan->hit_count);
+    found->candidates = g_new0(Candidate, scan->hit_count);
     store_query_owners(db, keys, scan->hit_count);
     while (db_next(db)) {
         const CfHit *hit = &scan->hits[db_key_index(db)];

@@ -72,7 +72,7 @@ static sqlite3 *handle_of(const Db *db) {
 }
 
 static void run_script(Db *db, const char *script) {
-    if (db_ok(db))
+    if (db->link && db_ok(db))
         check(db, sqlite3_exec(handle_of(db), script, NULL, NULL, NULL));
 }
 
@@ -149,7 +149,7 @@ static sqlite3_stmt *prepare(Db *db, const char *sql) {
 static bool next(Db *db) {
     Link *link = db->link;
     int code = sqlite3_step(link->current);
-    while (code == SQLITE_DONE && db->key_index + 1 < link->key_count) {
+    while (code == SQLITE_DONE && link->keys && db->key_index + 1 < link->key_count) {
         sqlite3_reset(link->current);
         code = bind_value(link->current, 1, &link->keys[++db->key_index]);
         if (code == SQLITE_OK)
@@ -286,7 +286,9 @@ void sqlite_check_integrity(Db *db) {
 bool sqlite_copy_step(SqliteCopy *copy, GError **error) {
     Db *to = copy->to;
     connect_file(to);
-    if (db_ok(to) && !copy->backup) {
+    if (!to->link)
+        return db_end(to, error);
+    if (!copy->backup) {
         copy->backup = sqlite3_backup_init(handle_of(to), "main", handle_of(copy->from), "main");
         if (!copy->backup)
             report(to, sqlite3_errcode(handle_of(to)));
