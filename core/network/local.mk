@@ -1,1 +1,5 @@
-libcrossface_a_SOURCES += core/network/network.c core/network/network.h core/network/weights.c
+libcrossface_a_SOURCES += core/network/fused/fused.c core/network/fused/fused.h \
+    core/network/fused/kernels.c core/network/fused/kernels.h core/network/fused/plan.c \
+    core/network/fused/plan.h core/network/fused/proto.c core/network/fused/proto.h \
+    core/network/network.c core/network/network.h core/network/runtime.c core/network/runtime.h \
+    core/network/weights.c

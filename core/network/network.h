@@ -16,14 +16,20 @@ typedef struct {
  * If it is missing, the error says how to get it. */
 char *cf_weights_find(const char *name, GError **error);
 
-/* `provider` names an ONNX Runtime execution provider; NULL is the CPU. */
+/* `provider` names an ONNX Runtime execution provider, such as "cpu" or "cuda". NULL or "auto" is
+ * the fastest way on this processor. */
 CfNetwork *cf_network_open(GBytes *onnx, const char *provider, GError **error);
 void cf_network_free(CfNetwork *network);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfNetwork, cf_network_free)
 
+/* Whether Crossface's own kernels run it, rather than ONNX Runtime. */
+bool cf_network_is_fused(const CfNetwork *network);
+
 /* Runs an RGB image through a network whose first output has exactly `count` values. */
 bool cf_network_embed(CfNetwork *network, const CfNetworkInput *input, const CfImage *image,
                       float *out, size_t count, GError **error);
+
+enum { CF_NETWORK_MAX_OUTPUTS = 16 };
 
 typedef struct {
     const char *name; /* NULL for the network's first output */
