@@ -7,3 +7,6 @@ endif
 # Debug information for dlib's templates would double the time that the shim takes to compile.
 core/face/dlib_shim.$(OBJEXT): CXXFLAGS += -g0
 AM_CXXFLAGS = -std=c++17 -Wall -Wextra $(filter -Werror,$(WARNINGS)) $(DLIB_CFLAGS:-I/usr/include=)
+
+libtestsupport_a_SOURCES += tests/face/scene.c tests/face/scene.h
+C_TESTS += tests/face/dlib_test tests/face/face_test tests/face/yunet_test

@@ -3,3 +3,5 @@ libcrossface_a_SOURCES += core/network/fused/fused.c core/network/fused/fused.h 
     core/network/fused/plan.h core/network/fused/proto.c core/network/fused/proto.h \
     core/network/network.c core/network/network.h core/network/runtime.c core/network/runtime.h \
     core/network/weights.c
+libtestsupport_a_SOURCES += tests/network/graph.c tests/network/graph.h
+C_TESTS += tests/network/network_test

@@ -1,0 +1,121 @@
+/* YuNet on real faces. */
+#include "core/base/parallel.h"
+#include "tests/face/scene.h"
+#include "tests/support/test.h"
+
+#include <glob.h>
+#include <math.h>
+#include <stdatomic.h>
+
+static CfFinder *finder;
+static Portrait portrait = {.eyes = {{75, 125}, {125, 125}}};
+
+static const struct {
+    int width, height;
+    Placement placement;
+} scenes[] = {
+    {400, 300, {{200, 140}, 50, 0}},   {400, 300, {{200, 140}, 50, 90}},
+    {400, 300, {{200, 140}, 50, 180}}, {400, 300, {{200, 140}, 50, -90}},
+    {400, 300, {{200, 140}, 50, 35}},  {300, 330, {{150, 110}, 160, 0}},   /* fills the frame */
+    {119, 149, {{60, 70}, 14, 0}},     {1920, 1080, {{1700, 900}, 14, 0}}, /* 30 px wide */
+    {1920, 1080, {{660, 560}, 14, 0}},                                     /* where tiles meet */
+    {1280, 960, {{300, 300}, 55, 90}}, {3000, 200, {{2000, 90}, 40, 0}},
+};
+
+START_TEST(finds_a_face_of_any_size_and_turn) {
+    expect_found(finder, &portrait, scenes[_i].width, scenes[_i].height, scenes[_i].placement);
+}
+END_TEST
+
+START_TEST(handles_several_faces) {
+    expect_several_faces_handled(finder, &portrait);
+}
+END_TEST
+
+START_TEST(finds_everyone_in_a_crowd) {
+    Placement people[24];
+    for (int i = 0; i < 24; i++) {
+        int row = i / 6;
+        people[i] = (Placement){{80 + 150 * (i % 6), 80 + 150 * row}, 14 + i * 0.7f, 0};
+    }
+    g_autoptr(CfPicture) crowd = scene_with(&portrait, 920, 620, people, 24);
+    g_autoptr(GArray) all = cf_finder_find(finder, crowd, 100, NULL);
+    g_autoptr(GArray) some = cf_finder_find(finder, crowd, 5, NULL);
+    ck_assert(all && all->len == 24 && some && some->len == 5);
+}
+END_TEST
+
+START_TEST(finds_nothing_in_noise_or_a_sliver) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GRand) random = g_rand_new_with_seed(_i);
+    CfImage image = cf_image_new((int[]){500, 1, 5000}[_i], (int[]){400, 1, 2}[_i], 1);
+    for (int i = 0; i < image.width * image.height; i++)
+        image.pixels[i] = g_rand_int(random);
+    g_autoptr(CfPicture) picture = cf_picture_from_image(image);
+    assert_refused(cf_finder_find(finder, picture, 1, &error), CF_ERROR_NO_FACE, "no face");
+}
+END_TEST
+
+static const struct {
+    const char *pattern;
+    double share;
+} sets[] = {{"data/orl/s1*/*.pgm", 1},
+            {"data/cuhk-original/*/f-00*.jpg", 1},
+            {"data/fs2k/sketch/1-10*.jpg", 0.98},
+            {"data/rap3df/photo/[0-9]*.png", 0.99},
+            {"data/rap3df/nir/[0-9]*.png", 0.95}};
+
+typedef struct {
+    glob_t paths;
+    atomic_size_t found, usable;
+} Tally;
+
+static void try_picture(size_t index, void *context) {
+    Tally *tally = context;
+    g_autoptr(CfPicture) picture = cf_picture_read(tally->paths.gl_pathv[index], NULL);
+    CfFace face;
+    if (picture && cf_finder_find_one(finder, picture, false, &face, NULL)) {
+        tally->found++;
+        tally->usable += cf_face_check_usable(&face, NULL);
+    }
+}
+
+START_TEST(finds_and_accepts_the_faces_of_the_research_sets) {
+    Tally tally = {0};
+    ck_assert_int_eq(glob(test_shared_path(sets[_i].pattern), 0, NULL, &tally.paths), 0);
+    cf_parallel_for(tally.paths.gl_pathc, try_picture, &tally);
+    ck_assert_double_ge(tally.found, sets[_i].share * tally.paths.gl_pathc);
+    ck_assert_uint_eq(tally.usable, tally.found);
+    globfree(&tally.paths);
+}
+END_TEST
+
+START_TEST(onnx_runtime_places_the_same_points) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(CfFinder) plain = cf_finder_open(CF_DETECTOR_YUNET, "cpu", &error);
+    CfFace expected, face;
+    assert_ok(plain && cf_finder_find_one(plain, portrait.picture, false, &expected, &error));
+    assert_ok(cf_finder_find_one(finder, portrait.picture, false, &face, &error));
+    for (int i = 0; i < CF_LANDMARKS; i++)
+        ck_assert_float_lt(cf_point_distance(face.points[i], expected.points[i]), 0.3f);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    test_require_shared();
+    g_autoptr(GError) error = NULL;
+    finder = cf_finder_open(CF_DETECTOR_YUNET, NULL, &error);
+    if (!finder && strstr(error->message, "this build has no"))
+        test_skip(error->message);
+    if (!finder)
+        g_error("%s", error->message);
+    portrait.picture =
+        cf_picture_read(test_shared_path("data/cuhk-cropped/photo/f-005-01.jpg"), NULL);
+    tcase_add_loop_test(tests, finds_a_face_of_any_size_and_turn, 0, G_N_ELEMENTS(scenes));
+    tcase_add_test(tests, handles_several_faces);
+    tcase_add_test(tests, finds_everyone_in_a_crowd);
+    tcase_add_loop_test(tests, finds_nothing_in_noise_or_a_sliver, 0, 3);
+    tcase_add_loop_test(tests, finds_and_accepts_the_faces_of_the_research_sets, 0,
+                        G_N_ELEMENTS(sets));
+    tcase_add_test(tests, onnx_runtime_places_the_same_points);
+}
