@@ -80,9 +80,12 @@ static bool read_pnm_header(CfEncoded *encoded, GError **error) {
     PnmHeader header;
     if (!parse_pnm_header(encoded, &header))
         return cf_fail_damaged(error, encoded, "its header cannot be read");
-    if (header.maximum > 255 && encoded->data[1] < '5')
+    char kind = encoded->data[1];
+    if (header.maximum > 255 ? kind < '5' : header.maximum < 255 && kind != '1' && kind != '4')
         return cf_fail(error, CF_ERROR_UNSUPPORTED_FORMAT,
-                       "16-bit PNM as text is not supported: save it as binary PNM or PNG");
+                       "PNM of type P%c with a maximum of %" G_GINT64_FORMAT
+                       " is not supported: save the picture as PNG",
+                       kind, header.maximum);
     encoded->width = header.width;
     encoded->height = header.height;
     encoded->bytes_per_pixel = 11;

@@ -118,6 +118,8 @@ static bool decode_for_step(CfPicture *picture, float step, GError **error) {
     int shrink = shrink_for_step(picture, step);
     if (picture->shrink != 0 && picture->shrink <= shrink)
         return true;
+    if (picture->shrink != 0) /* with room to spare, so that there is no third time */
+        shrink = shrink_for_step(picture, step / 1.5f);
     cf_raster_clear(&picture->raster);
     bool done = picture->decoder->decode(&picture->encoded, shrink, &picture->raster, error);
     picture->shrink = done ? shrink : 0;

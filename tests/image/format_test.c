@@ -134,6 +134,7 @@ static const struct {
     {BYTES("\0\0\0\14JXL \r\n\x87\n"), CF_ERROR_UNSUPPORTED_FORMAT, "JPEG XL"},
     {BYTES("%PDF-1.7\n"), CF_ERROR_UNSUPPORTED_FORMAT, "PDF"},
     {BYTES("<?xml version='1.0'?>\n<svg/>"), CF_ERROR_UNSUPPORTED_FORMAT, "SVG"},
+    {BYTES("P2 2 1 9 3 4"), CF_ERROR_UNSUPPORTED_FORMAT, "P2 with a maximum of 9"},
     {BYTES("P5 0 7 255 "), CF_ERROR_BAD_PICTURE, "no size"},
     {BYTES("P5 40000 1 255 "), CF_ERROR_TOO_LARGE, "40000 x 1 pixels"},
     {BYTES("P5 999999999999 999999999999 255 "), CF_ERROR_TOO_LARGE, "limit"},
