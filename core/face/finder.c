@@ -105,12 +105,19 @@ static bool deserves_close_look(const Search *search, const CfFace *proposal) {
            (proposal->confidence >= CF_PLAUSIBLE || (matters == 0 && is_subject(search, proposal)));
 }
 
+/* Textures are full of specks that look somewhat like a face. */
+static float confidence_needed(const Search *search, const CfFace *face) {
+    if (is_subject(search, face))
+        return CF_PLAUSIBLE;
+    return size_of(face) < CF_MIN_FACE_SIZE ? 0.88f : CF_CONVINCING;
+}
+
 static bool consider(Search *search, CfFace face, GError **error) {
     if (!cf_face_confirm(search->detector, search->picture, &face, error))
         return false;
     CfFace *rival = cf_faces_overlapping(search->faces, &face);
     search->rejections += rival || face.confidence < CF_CONVINCING;
-    if (face.confidence < (is_subject(search, &face) ? CF_PLAUSIBLE : CF_CONVINCING))
+    if (face.confidence < confidence_needed(search, &face))
         return true;
     if (!rival)
         g_array_append_val(search->faces, face);

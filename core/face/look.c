@@ -6,6 +6,8 @@
  * any face that a coarser look can have missed. */
 enum { MAX_TILE = 704, OVERLAP_IN_SMALLEST_FACES = 4 };
 
+enum { PHOTO_SPREAD = 50 };
+
 typedef struct {
     int count, size, stride;
 } Tiling;
@@ -22,19 +24,20 @@ static float middle_in_tile(Tiling tiling, int index) {
     return (tiling.size + (tiling.count - 1) * tiling.stride) / 2.f - index * tiling.stride;
 }
 
-/* Raises the spread of the view's middle towards that of an ordinary photo. */
-static void stretch_contrast(CfImage *view) {
-    const float wanted = 50, most_gain = 4;
+void cf_view_stretch(CfImage *view, float wanted) {
+    const float most_gain = 4;
     size_t length = 3 * (size_t)view->width;
-    double count = 0, sum = 0, squares = 0;
+    int64_t count = 0, sum = 0, squares = 0;
     for (int y = view->height / 4; y < view->height * 3 / 4; y++)
         for (size_t x = length / 4; x < length * 3 / 4; x++, count++) {
             int value = view->pixels[y * length + x];
             sum += value;
             squares += value * value;
         }
-    float mean = sum / count, spread = sqrt(fmax(squares / count - mean * mean, 1));
-    float gain = CLAMP(wanted / spread, 1, most_gain), middle = 128 + (mean - 128) / gain;
+    float mean = (float)sum / count, spread = sqrtf(fmaxf((float)squares / count - mean * mean, 1));
+    if (spread >= wanted)
+        return;
+    float gain = fminf(wanted / spread, most_gain), middle = 128 + (mean - 128) / gain;
     for (size_t i = 0; i < length * view->height; i++) {
         int value = (view->pixels[i] - mean) * gain + middle;
         view->pixels[i] = CLAMP(value, 0, 255);
@@ -48,7 +51,7 @@ static bool look_at_tile(CfDetector *detector, CfPicture *picture, CfSimilarity 
     if (!cf_picture_warp(picture, to_picture, view, error))
         return false;
     if (stretched)
-        stretch_contrast(view);
+        cf_view_stretch(view, PHOTO_SPREAD);
     if (!detector->detect(detector, view, 1, confidence, &seen, error))
         return false;
     for (guint i = 0; i < seen->len; i++)

@@ -11,6 +11,9 @@ typedef struct {
     bool stretched;      /* in contrast, for a dim or flat picture */
 } CfLook;
 
+/* Raises the standard deviation of the view's middle towards `wanted` levels. */
+void cf_view_stretch(CfImage *view, float wanted);
+
 /* Appends the faces seen, in the picture's coordinates. */
 bool cf_look(CfDetector *detector, CfPicture *picture, CfLook look, float confidence, GArray *faces,
              GError **error);

@@ -1,6 +1,8 @@
 /* The second pass: detect on the aligned crop and on its mirror image, and average. */
 #include "core/face/refine.h"
 
+#include "core/face/look.h"
+
 #include <math.h>
 
 /* A small face is only blur at the usual side, so it is first seen in a smaller crop. */
@@ -8,6 +10,7 @@ enum { USUAL_SIDE = 160, SMALL_SIDE = 96, SMALL_FACE = 72 };
 
 static const float FACE_SHARE = 0.7f; /* of the crop's side, taken by the mean face's square */
 static const float MIN_CONFIDENCE = 0.15f;
+static const float LEAST_SPREAD = 25; /* of grey levels; only a dim or flat face has less */
 
 static CfSimilarity crop_to_picture(const CfFace *face, int side) {
     CfPoint points[CF_LANDMARKS];
@@ -44,6 +47,7 @@ static bool refine_at(CfDetector *detector, CfPicture *picture, int side, CfFace
     g_auto(CfImage) crop = cf_image_new(side, side, 3);
     if (!cf_picture_warp(picture, to_picture, &crop, error))
         return false;
+    cf_view_stretch(&crop, LEAST_SPREAD);
     g_auto(CfImage) mirror = cf_image_mirrored(&crop);
     g_autoptr(GArray) in_crop = cf_faces_new();
     g_autoptr(GArray) in_mirror = cf_faces_new();

@@ -113,7 +113,7 @@ static bool read_planes(Reader *reader) {
     jpeg_start_decompress(jpeg);
     reader->raster->colours = jpeg->num_components == 1 ? CF_GREY : CF_YCBCR;
     JSAMPROW rows[3][MAX_SAMP_FACTOR * DCTSIZE];
-    int heights[3];
+    int heights[3] = {0};
     for (int i = 0; i < jpeg->num_components; i++) {
         const jpeg_component_info *part = &jpeg->comp_info[i];
         planes[i] = cf_plane_new(part->downsampled_width, part->downsampled_height);

@@ -2,6 +2,8 @@
  * 65,536 levels, and dropping the low byte would leave a flat grey. */
 #include "core/image/raster.h"
 
+#include <math.h>
+
 enum { LEVELS = 65536, TAIL_SHARE = 1000 };
 
 typedef struct {
@@ -47,7 +49,7 @@ static uint8_t *tone_curve(CfSamples samples) {
     uint8_t *curve = g_malloc(LEVELS);
     float gain = 255.f / (range.high - range.low);
     for (int level = 0; level < LEVELS; level++)
-        curve[level] = (CLAMP(level, range.low, range.high) - range.low) * gain + 0.5f;
+        curve[level] = lrintf((CLAMP(level, range.low, range.high) - range.low) * gain);
     return curve;
 }
 

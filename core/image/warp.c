@@ -21,8 +21,14 @@ typedef struct {
     Kernel across, down;
 } Sampler;
 
+/* Written so that NaN becomes 0. */
+static inline float within(float value, float last) {
+    value = value > 0 ? value : 0;
+    return value < last ? value : last;
+}
+
 static Kernel kernel_for_step(float step) {
-    float b = CLAMP((step * step - 1) / 4, 0, 1), c = (1 - b) / 2;
+    float b = within((step * step - 1) / 4, 1), c = (1 - b) / 2;
     return (Kernel){2 - 1.5f * b - c, -3 + 2 * b + c, 1 - b / 3, b / 6 + c, -c};
 }
 
@@ -37,12 +43,6 @@ static inline void weigh(Kernel kernel, float phase, float weights[TAPS]) {
 static inline float filter_bytes(uint32_t bytes, const float weights[TAPS]) {
     return weights[0] * (int)(bytes & 255) + weights[1] * (int)(bytes >> 8 & 255) +
            weights[2] * (int)(bytes >> 16 & 255) + weights[3] * (int)(bytes >> 24);
-}
-
-/* Written so that NaN becomes 0. */
-static inline float within(float value, float last) {
-    value = value > 0 ? value : 0;
-    return value < last ? value : last;
 }
 
 /* Three loops, so that the first and last vectorise around the scattered loads. */

@@ -45,6 +45,21 @@ START_TEST(finds_everyone_in_a_crowd) {
 }
 END_TEST
 
+START_TEST(finds_a_face_in_a_dim_picture) {
+    Placement placement = {{60, 70}, 20, 0};
+    g_autoptr(CfPicture) scene = scene_with(&portrait, 119, 149, &placement, 1);
+    CfImage dim = cf_image_new(119, 149, 1);
+    ck_assert(cf_picture_warp(scene, (CfSimilarity){.a = 1}, &dim, NULL));
+    for (int i = 0; i < dim.width * dim.height; i++)
+        dim.pixels[i] = 100 + dim.pixels[i] / 20;
+    g_autoptr(CfPicture) picture = cf_picture_from_image(dim);
+    g_autoptr(GError) error = NULL;
+    CfFace face;
+    assert_ok(cf_finder_find_one(finder, picture, false, &face, &error));
+    expect_face_at(&face, placement);
+}
+END_TEST
+
 START_TEST(finds_nothing_in_noise_or_a_sliver) {
     g_autoptr(GError) error = NULL;
     g_autoptr(GRand) random = g_rand_new_with_seed(_i);
@@ -114,6 +129,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, finds_a_face_of_any_size_and_turn, 0, G_N_ELEMENTS(scenes));
     tcase_add_test(tests, handles_several_faces);
     tcase_add_test(tests, finds_everyone_in_a_crowd);
+    tcase_add_test(tests, finds_a_face_in_a_dim_picture);
     tcase_add_loop_test(tests, finds_nothing_in_noise_or_a_sliver, 0, 3);
     tcase_add_loop_test(tests, finds_and_accepts_the_faces_of_the_research_sets, 0,
                         G_N_ELEMENTS(sets));

@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include "core/base/parallel.h"
+#include "core/network/fused/fused.h"
 #include "core/network/fused/kernels.h"
 #include "tests/network/graph.h"
 #include "tests/support/test.h"
@@ -106,11 +107,15 @@ static const struct {
 
 enum { WIDTH = 21, HEIGHT = 17, BATCH = 2, MOST = BATCH * 4 * WIDTH * HEIGHT };
 
-static CfNetwork *open_design(int design, const char *provider, GError **error) {
+static GBytes *write_design(int design) {
     bool fixed = designs[design].fixed_size;
     Graph graph = graph_start(fixed ? WIDTH : 0, fixed ? HEIGHT : 0);
     designs[design].build(&graph);
-    g_autoptr(GBytes) onnx = graph_finish(&graph);
+    return graph_finish(&graph);
+}
+
+static CfNetwork *open_design(int design, const char *provider, GError **error) {
+    g_autoptr(GBytes) onnx = write_design(design);
     return cf_network_open(onnx, provider, error);
 }
 
@@ -159,7 +164,7 @@ START_TEST(pixels_are_ordered_and_scaled_as_described) {
     g_autoptr(CfNetwork) network = cf_network_open(onnx, _i ? "cpu" : "auto", &error);
     CfNetworkInput input = {.bgr = true, .mean = {1, 2, 3}, .scale = {1, 2, 4}};
     CfImage pixel = {1, 1, 3, (uint8_t[]){10, 20, 30}};
-    float out[3];
+    float out[3] = {0};
     assert_ok(network && cf_network_embed(network, &input, &pixel, out, 3, &error));
     ck_assert_mem_eq(out, ((float[]){29, 36, 28}), sizeof out);
 }
@@ -185,6 +190,38 @@ START_TEST(threads_and_reused_buffers_change_nothing) {
     cf_parallel_for(G_N_ELEMENTS(runs->results), run_one, runs);
     for (size_t i = 1; i < G_N_ELEMENTS(runs->results); i++)
         ck_assert_mem_eq(runs->results[i], runs->results[0], sizeof runs->results[0]);
+}
+END_TEST
+
+/* True if the file still makes a network, which must then run. */
+static bool runs_unchecked(GBytes *onnx, const CfImage *image) {
+    g_autoptr(CfFused) fused = cf_fused_open(onnx, "v0");
+    CfNetworkOutput outputs[CF_NETWORK_MAX_OUTPUTS];
+    if (!fused || cf_fused_outputs(fused, image, outputs) == 0)
+        return false;
+    g_autofree float *values = outputs->values = g_new(float, outputs->count);
+    ck_assert(cf_fused_run(fused, &centred, image, 1, outputs, 1));
+    return true;
+}
+
+/* In use, ONNX Runtime reads each file first; the kernels must be safe even so. Damage goes to the
+ * bytes near a name, since the rest are weights. */
+START_TEST(a_damaged_file_is_declined_or_runs_within_bounds) {
+    g_autoptr(GBytes) onnx = write_design(_i);
+    g_auto(CfImage) image = noise(1, WIDTH);
+    size_t size = 0, ran = 0, declined = 0;
+    const uint8_t *file = g_bytes_get_data(onnx, &size);
+    g_autoptr(GRand) random = g_rand_new_with_seed(_i);
+    while (ran + declined < 300) {
+        size_t at = g_rand_int_range(random, 0, size - 40);
+        if (file[at] > 3 || file[at + 1] != 'v' || !g_ascii_isdigit(file[at + 2]))
+            continue;
+        uint8_t *copy = g_memdup2(file, size);
+        copy[at + g_rand_int_range(random, 0, 40)] = g_rand_int(random) >> (at % 2 ? 24 : 29);
+        g_autoptr(GBytes) damaged = g_bytes_new_take(copy, (ran + declined) % 20 ? size : at);
+        ++*(runs_unchecked(damaged, &image) ? &ran : &declined);
+    }
+    ck_assert(declined > 0 && (ran > 0) == cf_kernels_available());
 }
 END_TEST
 
@@ -226,6 +263,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, the_automatic_choice_gives_onnx_runtimes_results, 0,
                         G_N_ELEMENTS(designs));
     tcase_add_loop_test(tests, pixels_are_ordered_and_scaled_as_described, 0, 2);
+    tcase_add_loop_test(tests, a_damaged_file_is_declined_or_runs_within_bounds, 0, 3);
     tcase_add_test(tests, threads_and_reused_buffers_change_nothing);
     tcase_add_loop_test(tests, a_wrong_description_is_named, 0, 2);
     tcase_add_test(tests, a_bad_file_or_provider_is_named);

@@ -7,6 +7,8 @@
 
 #include <pthread.h>
 
+enum { MAX_VALUES = 1 << 27 }; /* in one step's result */
+
 typedef struct {
     size_t count;
     float *values;
@@ -101,7 +103,8 @@ static bool lay_out(Run *run) {
         const CfRows *input = input_rows(run, step, 0);
         int width = scaled_size(step, i ? input->width : run->image->width);
         int height = scaled_size(step, i ? input->height : run->image->height);
-        if (width < 1 || height < 1 || !inputs_fit(step, input, input_rows(run, step, 1)))
+        if (width < 1 || height < 1 || (double)width * height * step->lanes > MAX_VALUES ||
+            !inputs_fit(step, input, input_rows(run, step, 1)))
             return false;
         CfRows rows = {width,
                        height,

@@ -85,7 +85,7 @@ static int uniform_attribute(const Builder *builder, const char *name, int fallb
     for (int i = 1; i < MIN(count, 4); i++)
         if (list[i] != list[0])
             return -1;
-    return list[0] <= MAX_KERNEL ? list[0] : -1;
+    return list[0] >= 0 && list[0] <= MAX_KERNEL ? list[0] : -1;
 }
 
 static CfStep *step_of(const Builder *builder, Value value) {
@@ -138,7 +138,7 @@ static Value add_convolution(Builder *builder, Value input) {
     if (!weights.count || dims[2] != dims[3] || (!depthwise && dims[1] != channels))
         return NO_VALUE;
     Value value = add_step(builder, depthwise ? CF_STEP_DEPTHWISE : CF_STEP_DENSE, input, dims[0]);
-    if (set_window(builder, value, MIN(dims[2], MAX_KERNEL + 1)).step < 0 ||
+    if (set_window(builder, value, CLAMP(dims[2], 0, MAX_KERNEL + 1)).step < 0 ||
         weights.count != (size_t)(dims[0] * dims[1] * dims[2] * dims[3]))
         return NO_VALUE;
     CfStep *step = step_of(builder, value);
