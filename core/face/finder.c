@@ -25,7 +25,7 @@ typedef struct {
 } Pass;
 
 static const Pass passes[] = {
-    {.side = 256, .spread = 1, .finer = true},
+    {.side = 192, .spread = 1, .finer = true},
     {.side = 128, .spread = 1.6f},
     {.side = 160, .spread = 1},
     {.side = 256, .spread = 1, .stretched = true},

@@ -19,6 +19,14 @@ struct CfRuntime {
     const char *input_name, *output_name; /* interned */
 };
 
+#ifdef __SANITIZE_ADDRESS__
+/* The runtime loses two small tables when it first examines the processor. */
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void) {
+    return "leak:cpuinfo_x86_linux_init";
+}
+#endif
+
 static const OrtApi *ort(void) {
     return OrtGetApiBase()->GetApi(ORT_API_VERSION);
 }
