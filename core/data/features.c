@@ -107,23 +107,24 @@ static void borrow_faces(Job *job) {
     cf_parallel_for(count, measure_on_borrowed_eyes, job);
 }
 
-static bool check_detector(const CfDataset *dataset, CfDetectorKind kind,
-                           const CfExtractor *extractor, GError **error) {
-    for (size_t i = 0; i < dataset->items->len; i++) {
-        const CfItem *item = cf_dataset_item(dataset, i);
-        if (cf_item_with_eyes(item))
-            continue;
-        if (kind == CF_DETECTOR_NONE)
-            return cf_fail(error, CF_ERROR_INVALID,
-                           "%s has no eye points, and the model has no detector",
-                           item->entry->path);
-        if (cf_extractor_finder(extractor, error))
-            return true;
-        g_prefix_error(error,
-                       "%s has no eye points, and faces cannot be detected: ", item->entry->path);
-        return false;
-    }
-    return true;
+static const CfItem *first_without_eyes(const CfDataset *dataset) {
+    for (size_t i = 0; i < dataset->items->len; i++)
+        if (!cf_item_with_eyes(cf_dataset_item(dataset, i)))
+            return cf_dataset_item(dataset, i);
+    return NULL;
+}
+
+/* Loading a detector may take longer than all the measuring, so it is loaded only if needed. */
+static CfExtractor *open_extractor(CfRecipe recipe, const CfItem *without_eyes, const char *provider, GError **error) {
+    if (!without_eyes)
+        recipe.detector = CF_DETECTOR_NONE;
+    else if (recipe.detector == CF_DETECTOR_NONE)
+        return cf_fail_null(error, CF_ERROR_INVALID, "%s has no eye points, and the model has no detector", without_eyes->entry->path);
+    g_autoptr(CfExtractor) extractor = cf_extractor_open(&recipe, provider, error);
+    if (!extractor || !without_eyes || cf_extractor_finder(extractor, error))
+        return g_steal_pointer(&extractor);
+    g_prefix_error(error, "%s: ", without_eyes->entry->path);
+    return NULL;
 }
 
 static bool allocate(CfFeatures *features, size_t count, GError **error) {
@@ -160,12 +161,11 @@ bool cf_features_measure(const CfDataset *dataset, CfFeatures *features, size_t 
                          const char *provider, const CfProgress *progress, GError **error) {
     g_autoptr(GPtrArray) extractors = g_ptr_array_new_with_free_func(free_extractor);
     for (size_t i = 0; i < count; i++) {
-        CfExtractor *extractor = cf_extractor_open(&features[i].recipe, provider, error);
+        CfExtractor *extractor = open_extractor(features[i].recipe, first_without_eyes(dataset), provider, error);
         if (!extractor)
             return false;
         g_ptr_array_add(extractors, extractor);
-        if (!check_detector(dataset, features[i].recipe.detector, extractor, error) ||
-            !allocate(&features[i], dataset->items->len, error))
+        if (!allocate(&features[i], dataset->items->len, error))
             return false;
     }
     Job job = {dataset, features, extractors, .progress = progress};

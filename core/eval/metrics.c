@@ -1,5 +1,5 @@
 /* A ROC curve bends only at genuine scores. So these are sorted first, and each impostor score
- * is counted in the gap between two of them; the histogram's bins tell where to start looking. */
+ * is counted in the gap between two of them; the histogram's bins tell where to look. */
 #include "core/eval/metrics.h"
 
 #include <math.h>
@@ -15,10 +15,10 @@ typedef struct {
 typedef struct {
     const CfScores *scores;
     CfMetrics *metrics;
-    Genuine *genuine; /* rising, and then one at infinity */
+    Genuine *genuine; /* rising */
     size_t genuine_count;
-    uint64_t *gaps;                /* impostors that reach exactly so many of `genuine` */
-    uint32_t below[CF_SCORE_BINS]; /* how many of `genuine` lie in lower bins */
+    uint64_t *gaps;                    /* impostors that reach exactly so many of `genuine` */
+    uint32_t below[CF_SCORE_BINS + 1]; /* how many of `genuine` lie in lower bins */
 } Tally;
 
 static void start_outcomes(const CfScores *scores, CfOutcome *outcomes, size_t count) {
@@ -52,9 +52,8 @@ static void sort_genuine(Tally *tally) {
             tally->genuine[tally->genuine_count++] =
                 (Genuine){metrics->outcomes[i].genuine - TIE, i};
     qsort(tally->genuine, tally->genuine_count, sizeof(Genuine), by_bar);
-    tally->genuine[tally->genuine_count].bar = INFINITY;
     size_t passed = 0;
-    for (int bin = 0; bin < CF_SCORE_BINS; bin++) {
+    for (int bin = 0; bin <= CF_SCORE_BINS; bin++) {
         while (passed < tally->genuine_count && cf_score_bin(tally->genuine[passed].bar) < bin)
             passed++;
         tally->below[bin] = passed;
@@ -63,9 +62,14 @@ static void sort_genuine(Tally *tally) {
 
 static void count_impostor(Tally *tally, float score) {
     int bin = cf_score_bin(score);
-    size_t gap = tally->below[bin];
-    while (tally->genuine[gap].bar <= score)
-        gap++;
+    size_t gap = tally->below[bin], end = tally->below[bin + 1];
+    while (gap < end) {
+        size_t middle = (gap + end) / 2;
+        if (tally->genuine[middle].bar <= score)
+            gap = middle + 1;
+        else
+            end = middle;
+    }
     tally->gaps[gap]++;
     tally->metrics->impostor_bins[bin]++;
 }
