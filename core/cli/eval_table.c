@@ -23,26 +23,26 @@ static void add_refused(Grid *grid, const CfResult *result) {
     grid_cell(grid, "%zu / %zu", result->counts.not_enrolled, result->counts.probes_refused);
 }
 
+/* Each result has two columns: its values and their intervals. */
 static void fill_side_by_side(Grid *grid, const CfExperiment *experiment, const GArray *results) {
-    unsigned figures = experiment->figures->len;
-    for (unsigned row = 0; row < figures + 2; row++) {
+    const CfResult *all = &g_array_index(results, CfResult, 0);
+    grid_row(grid);
+    grid_cell(grid, "percent (95%% interval)");
+    for (unsigned i = 0; i < results->len; i++) {
+        add_name(grid, experiment, &all[i]);
+        grid_cell(grid, " ");
+    }
+    for (unsigned k = 0; k < experiment->figures->len; k++) {
         grid_row(grid);
-        grid_cell(grid, "%s",
-                  row == 0        ? "percent (95% interval)"
-                  : row > figures ? "refused, gallery / probes"
-                                  : g_array_index(experiment->figures, CfFigure, row - 1).label);
-        for (unsigned i = 0; i < results->len; i++) {
-            const CfResult *result = &g_array_index(results, CfResult, i);
-            if (row > 0 && row <= figures) {
-                add_estimate(grid, experiment, result, row - 1, true);
-                continue;
-            }
-            if (row == 0)
-                add_name(grid, experiment, result);
-            else
-                add_refused(grid, result);
-            grid_cell(grid, "%s", "");
-        }
+        grid_cell(grid, "%s", g_array_index(experiment->figures, CfFigure, k).label);
+        for (unsigned i = 0; i < results->len; i++)
+            add_estimate(grid, experiment, &all[i], k, true);
+    }
+    grid_row(grid);
+    grid_cell(grid, "refused, gallery / probes");
+    for (unsigned i = 0; i < results->len; i++) {
+        add_refused(grid, &all[i]);
+        grid_cell(grid, " ");
     }
 }
 
@@ -64,6 +64,17 @@ static void fill_one_a_row(Grid *grid, const CfExperiment *experiment, const GAr
     }
 }
 
+static void advise_calibration(const CfExperiment *experiment, const CfResult *result) {
+    g_autofree char *name = cf_result_name(experiment, result);
+    for (unsigned k = 0; k < experiment->figures->len; k++) {
+        const CfFigure *figure = &g_array_index(experiment->figures, CfFigure, k);
+        if (figure->kind == CF_FIGURE_MODEL_FALSE_ALARMS &&
+            result->estimates[k].mean.low > figure->at)
+            say(stdout, "%s: more than %g%% of strangers match here; see `crossface calibrate`.",
+                name, 100 * figure->at);
+    }
+}
+
 void print_results(const CfExperiment *experiment, const GArray *results) {
     g_autofree char *protocol = cf_experiment_describe(experiment, results);
     printf("%s\n\n", protocol);
@@ -75,5 +86,7 @@ void print_results(const CfExperiment *experiment, const GArray *results) {
     grid_finish(grid);
     g_autofree char *unsupported = cf_experiment_unsupported(experiment, results);
     if (results->len > SIDE_BY_SIDE && *unsupported)
-        printf("\n%s\n", unsupported);
+        printf("%s\n", unsupported);
+    for (unsigned i = 0; i < results->len; i++)
+        advise_calibration(experiment, &g_array_index(results, CfResult, i));
 }

@@ -115,11 +115,14 @@ static const CfItem *first_without_eyes(const CfDataset *dataset) {
 }
 
 /* Loading a detector may take longer than all the measuring, so it is loaded only if needed. */
-static CfExtractor *open_extractor(CfRecipe recipe, const CfItem *without_eyes, const char *provider, GError **error) {
+static CfExtractor *open_extractor(CfRecipe recipe, const CfItem *without_eyes,
+                                   const char *provider, GError **error) {
     if (!without_eyes)
         recipe.detector = CF_DETECTOR_NONE;
     else if (recipe.detector == CF_DETECTOR_NONE)
-        return cf_fail_null(error, CF_ERROR_INVALID, "%s has no eye points, and the model has no detector", without_eyes->entry->path);
+        return cf_fail_null(error, CF_ERROR_INVALID,
+                            "%s has no eye points, and the model has no detector",
+                            without_eyes->entry->path);
     g_autoptr(CfExtractor) extractor = cf_extractor_open(&recipe, provider, error);
     if (!extractor || !without_eyes || cf_extractor_finder(extractor, error))
         return g_steal_pointer(&extractor);
@@ -161,7 +164,8 @@ bool cf_features_measure(const CfDataset *dataset, CfFeatures *features, size_t 
                          const char *provider, const CfProgress *progress, GError **error) {
     g_autoptr(GPtrArray) extractors = g_ptr_array_new_with_free_func(free_extractor);
     for (size_t i = 0; i < count; i++) {
-        CfExtractor *extractor = open_extractor(features[i].recipe, first_without_eyes(dataset), provider, error);
+        CfExtractor *extractor =
+            open_extractor(features[i].recipe, first_without_eyes(dataset), provider, error);
         if (!extractor)
             return false;
         g_ptr_array_add(extractors, extractor);

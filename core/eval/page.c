@@ -17,7 +17,7 @@ static const char HEAD[] =
     "table{width:100%;border-collapse:collapse;font-variant-numeric:tabular-nums}\n"
     "th,td{padding:7px 6px;font-size:13px;text-align:right}th:first-child{text-align:left}\n"
     "td{white-space:nowrap}tbody th{min-width:110px;overflow-wrap:anywhere}\n"
-    "thead th{font-size:12px;color:#4b5566;vertical-align:bottom}\n"
+    "thead th{min-width:46px;font-size:12px;color:#4b5566;vertical-align:bottom}\n"
     "tbody tr{border-top:1px solid #e8ebf0;vertical-align:top}\n"
     "td small{display:block;color:#667085;font-size:11px;font-weight:400}\n"
     ".best{font-weight:700;color:#0b6e4f}td.none{color:#667085;font-size:12px}\n"
@@ -52,8 +52,8 @@ static const char TERMS[] =
     "strangers' searches pass.</dd>"
     "<dt>by default</dt><dd>At the threshold that the model's own calibration sets for 1% false "
     "alarms, as the daemon does.</dd>"
-    "<dt>unsupported</dt><dd>There are too few pairs or searches to show this rate, or the model "
-    "has no calibration.</dd>"
+    "<dt>unsupported</dt><dd>There are too few pairs or searches to show this rate, or there is no "
+    "calibration: a method trained for this report has none.</dd>"
     "<dt>repeated runs</dt><dd>Rates and curves are means, with &plusmn; one standard deviation. "
     "Counts, scores and mistakes are from the first run.</dd></dl>\n";
 
