@@ -10,9 +10,10 @@ libserver_a_SOURCES += server/gallery/audit.c server/gallery/audit.h server/gall
     server/gallery/view.c
 
 libtestsupport_a_SOURCES += tests/gallery/fixture.c tests/gallery/fixture.h
-C_TESTS += tests/gallery/backup_test tests/gallery/cluster_test tests/gallery/fault_test \
+C_TESTS += tests/gallery/backup_test tests/gallery/cluster_test tests/gallery/crop_real_test \
+    tests/gallery/crop_test tests/gallery/daemons_test tests/gallery/fault_test \
     tests/gallery/people_test tests/gallery/search_test tests/gallery/sqlite_test \
-    tests/gallery/switch_test tests/gallery/crop_test tests/gallery/crop_real_test
+    tests/gallery/switch_test
 THREAD_TESTS += tests/gallery/backup_test tests/gallery/search_test tests/gallery/switch_test
 
 EXTRA_PROGRAMS += tests/gallery/measure

@@ -3,10 +3,6 @@
 
 #include <libpq-fe.h>
 #include <pthread.h>
-#include <signal.h>
-#include <stdatomic.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 static bool holds(Service *service, size_t templates) {
     return service_status(service).templates == templates && service_check_health(service, NULL);
@@ -132,89 +128,22 @@ START_TEST(a_daemon_that_falls_behind_stops_and_recovers) {
 }
 END_TEST
 
-enum { WRITERS = 3, SEEDS_EACH = 1000000 };
-
-typedef struct {
-    Service *service;
-    unsigned first;
-    int acknowledgements;
-    atomic_bool stop;
-} Writer;
-
-/* Enrols, erases every third again, and reports each seed that is settled: negative if erased. */
-static void *write_on(void *context) {
-    Writer *writer = context;
-    for (int seed = (int)writer->first; !writer->stop; seed++) {
-        g_autofree char *name = g_strdup_printf("%d", seed);
-        int report = seed % 3 ? seed : -seed;
-        if (!try_enrol(writer->service, MAIN, (Record){.subject = name}, seed, NULL) ||
-            (report < 0 && !subject_erase(writer->service, MAIN, name, NULL, NULL, NULL)))
-            g_usleep(20000);
-        else if (write(writer->acknowledgements, &report, sizeof report) < 0)
-            abort();
-    }
-    return NULL;
-}
-
-/* Until each of the first `writers` has had some more acknowledged. */
-static void collect(int acknowledgements, GArray *reports, int writers) {
-    int counts[WRITERS] = {0};
-    for (int writer = 0; writer < writers; writer += counts[writer] >= 15) {
-        int report = 0;
-        ck_assert_int_eq(read(acknowledgements, &report, sizeof report), sizeof report);
-        g_array_append_val(reports, report);
-        counts[abs(report) / SEEDS_EACH - 1]++;
-    }
-}
-
-static void assert_nothing_lost(Service *service, const GArray *reports) {
-    size_t wrong = 0;
-    for (size_t i = 0; i < reports->len; i++) {
-        int report = g_array_index(reports, int, i);
-        bool found = strtol(best_for(service, MAIN, abs(report)), NULL, 10) == abs(report);
-        wrong += found != (report > 0);
-    }
-    ck_assert_uint_eq(wrong, 0);
-    assert_in_step(service, MAIN);
-}
-
-START_TEST(three_daemons_agree_after_a_kill_and_a_database_crash) {
+START_TEST(a_full_disk_there_leaves_all_in_step) {
+    g_autoptr(GError) error = NULL;
     const char *url = test_postgres_database();
-    plain_model_path(FIRST_SIDE);
-    int ends[2];
-    ck_assert_int_eq(pipe(ends), 0);
-    pid_t victim = fork();
-    if (!victim)
-        write_on(&(Writer){open_first(url), WRITERS * SEEDS_EACH, ends[1], false});
-    Writer writers[WRITERS] = {0};
-    pthread_t threads[WRITERS - 1];
-    for (unsigned i = 0; i < WRITERS - 1; i++) {
-        writers[i] = (Writer){open_first(url), (i + 1) * SEEDS_EACH, ends[1], false};
-        pthread_create(&threads[i], NULL, write_on, &writers[i]);
-    }
-    g_autoptr(GArray) reports = g_array_new(false, false, sizeof(int));
-    collect(ends[0], reports, WRITERS);
-    kill(victim, SIGKILL);
-    waitpid(victim, NULL, 0);
-    collect(ends[0], reports, WRITERS - 1);
-    test_postgres_crash();
-    test_postgres_restart();
-    writers[WRITERS - 1].service = open_stored(url);
-    size_t before = query_integer(url, "SELECT count(*) FROM templates");
-    assert_soon(service_status(writers[WRITERS - 1].service).templates > before + 30);
-    for (unsigned i = 0; i < WRITERS - 1; i++) {
-        writers[i].stop = true;
-        pthread_join(threads[i], NULL);
-    }
-    close(ends[1]);
-    for (int report = 0; read(ends[0], &report, sizeof report) > 0;)
-        g_array_append_val(reports, report);
-    size_t templates = query_integer(url, "SELECT count(*) FROM templates");
-    for (unsigned i = 0; i < WRITERS; i++) {
-        assert_soon(holds(writers[i].service, templates));
-        assert_nothing_lost(writers[i].service, reports);
-        service_close(writers[i].service);
-    }
+    g_autoptr(Service) service = open_first(url);
+    enrol(service, MAIN, "a", 1);
+    run_sql(url, "CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS "
+                 "'BEGIN RAISE disk_full; END'");
+    run_sql(url, "CREATE CONSTRAINT TRIGGER at_commit AFTER INSERT ON changes INITIALLY DEFERRED "
+                 "FOR EACH ROW EXECUTE FUNCTION fail()");
+    assert_refused(try_enrol(service, MAIN, (Record){.subject = "b"}, 2, &error),
+                   CF_ERROR_DISK_FULL, "PostgreSQL");
+    assert_refused(subject_erase(service, MAIN, "a", NULL, NULL, &error), CF_ERROR_DISK_FULL, "");
+    ck_assert_str_eq(best_for(service, MAIN, 2), "a");
+    run_sql(url, "DROP FUNCTION fail CASCADE");
+    enrol(service, MAIN, "b", 2);
+    assert_in_step(service, MAIN);
 }
 END_TEST
 
@@ -245,6 +174,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, writes_keys_and_models_reach_the_others);
     tcase_add_loop_test(tests, a_slow_commit_is_not_skipped_and_needs_no_notice, 0, 2);
     tcase_add_test(tests, a_daemon_that_falls_behind_stops_and_recovers);
-    tcase_add_test(tests, three_daemons_agree_after_a_kill_and_a_database_crash);
+    tcase_add_test(tests, a_full_disk_there_leaves_all_in_step);
     tcase_add_test(tests, no_message_holds_a_password);
 }
