@@ -196,7 +196,7 @@ bool settings_read(Settings *settings, const char *path, GError **error) {
 }
 
 static bool is_url(const char *db) {
-    return strstr(db, "://");
+    return db && strstr(db, "://");
 }
 
 bool settings_complete(Settings *settings, GError **error) {

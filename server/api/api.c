@@ -104,17 +104,12 @@ static void admit(HttpExchange *exchange, void *api) {
 }
 
 /* A streamed body is stored in batches, so its failure must say how much was kept. */
-static void fail(Call *call, const GError *error) {
-    if (!call->exchange->intake.streamed) {
-        reply_error(call, error);
-        return;
+static void fail(Call *call, GError *error) {
+    if (call->exchange->intake.streamed) {
+        g_autofree char *kept = g_strdup_printf("lines 1 to %zu were imported", call->stream.lines);
+        append_advice(error, call->stream.lines ? kept : "nothing was imported");
     }
-    g_autofree char *kept = call->stream.lines
-                                ? g_strdup_printf("lines 1 to %zu were", call->stream.lines)
-                                : g_strdup("nothing was");
-    g_autoptr(GError) whole =
-        g_error_new(error->domain, error->code, "%s; %s imported", error->message, kept);
-    reply_error(call, whole);
+    reply_error(call, error);
 }
 
 static void refuse(HttpExchange *exchange, HttpRefusal reason) {
@@ -233,12 +228,12 @@ static HttpPiece produce(HttpExchange *exchange, GBytes **piece) {
 /* The route's pattern stands for the URL, which may hold a subject's name. */
 static void log_call(const Call *call, bool delivered, int64_t duration) {
     const Route *route = call->route;
-    log_write(LEVEL_REQUEST,
-              "id=%s peer=%s key=%" PRId64 " route=\"%s %s\" status=%u ms=%.2f%s%s%s", call->id,
-              call->exchange->request.peer, call->key ? call->key->id : 0,
-              route ? route->method : "-", route ? route->path : "-", call->exchange->reply.status,
-              (double)duration / 1000, call->failure ? " error=" : "",
-              call->failure ? call->failure->code : "", delivered ? "" : " delivered=no");
+    g_autofree char *key = g_uri_escape_string(call->key ? call->key->name : "-", NULL, false);
+    log_write(LEVEL_REQUEST, "id=%s peer=%s key=%.100s route=\"%s %s\" status=%u ms=%.2f%s%s%s",
+              call->id, call->exchange->request.peer, key, route ? route->method : "-",
+              route ? route->path : "-", call->exchange->reply.status, (double)duration / 1000,
+              call->failure ? " error=" : "", call->failure ? call->failure->code : "",
+              delivered ? "" : " delivered=no");
 }
 
 static void finish(HttpExchange *exchange, bool delivered) {

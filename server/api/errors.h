@@ -30,5 +30,8 @@ const ErrorSpec *error_spec(const GError *error);
 
 #define api_fail(error, status, ...) cf_fail(error, (CfStatus)(status), __VA_ARGS__)
 
+/* Puts "; ADVICE" after the message. */
+void append_advice(GError *error, const char *advice);
+
 /* Puts "FIELD: " before the message that `error` holds, and gives false. */
 #define blame(error, field) (g_prefix_error(error, "%s: ", field), false)

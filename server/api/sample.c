@@ -40,7 +40,7 @@ static bool open_picture(const Call *call, GBytes *bytes, Pictures *pictures, in
                          GError **error) {
     CfPicture *picture = cf_picture_open_within(bytes, call->api->settings->max_pixels, error);
     if (!picture && looks_like_name(bytes))
-        g_prefix_error(error, "send the file's content (in curl, @FILE) and not its name: ");
+        append_advice(*error, "send the file's content (in curl, @FILE), not its name");
     pictures->capture.pictures[band] = picture;
     pictures->memory += picture ? cf_picture_memory(picture) : 0;
     return picture;
@@ -146,6 +146,8 @@ static bool measure_pictures(Sample *sample, GError **error) {
         return false;
     if (measure_capture(sample, &pictures.capture, error))
         return true;
+    if ((*error)->code == CF_ERROR_SEVERAL_FACES)
+        append_advice(*error, "choose one with face=largest or with eye points");
     bool eyes_at_fault = pictures.capture.has_eyes && (*error)->code == CF_ERROR_INVALID;
     return blame(error, name_of(eyes_at_fault ? sample->source->eyes : sample->source->picture));
 }

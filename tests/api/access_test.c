@@ -154,7 +154,7 @@ START_TEST(a_revoked_key_stops_at_once_and_no_secret_is_kept) {
     const Reply *keys = ask(admin, 200, NO_BODY, "GET /keys");
     ck_assert(cJSON_IsString(reply_item(keys, "keys.0.revoked")) &&
               !strstr(keys->body->str, admin->key));
-    ck_assert(!files_hold(daemon->log_path, admin->key, strlen(admin->key)));
+    assert_no_trace(daemon, admin->key);
 }
 END_TEST
 
@@ -188,7 +188,8 @@ START_TEST(the_trail_says_which_key_did_what) {
     assert_text(ask(daemon->client, 200, NO_BODY, "GET /audit?subject=subject-1"), "entries.0.key",
                 "desk");
     daemon_await_log(
-        daemon, text_of("id=%s peer=127.0.0.1 key=2 route=\"POST /identify\" status=200", request));
+        daemon,
+        text_of("id=%s peer=127.0.0.1 key=desk route=\"POST /identify\" status=200", request));
 }
 END_TEST
 

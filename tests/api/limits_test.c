@@ -109,7 +109,7 @@ START_TEST(a_full_queue_answers_503_and_holds_up_no_search) {
 END_TEST
 
 START_TEST(a_disk_that_takes_no_more_gives_an_error_and_loses_nothing) {
-    g_autoptr(Daemon) daemon = site_start_with("--set=log_level=error");
+    g_autoptr(Daemon) daemon = site_start_with(NULL);
     Client *client = daemon->client;
     import_vectors(client, 0, 1);
     ck_assert_int_eq(

@@ -105,8 +105,7 @@ START_TEST(a_deletion_reaches_only_what_it_names) {
     const Reply *trail = ask(client, 200, NO_BODY, "GET /audit?action=enroll");
     ck_assert(reply_flag(trail, "entries.0.subject_erased") &&
               !strstr(trail->body->str, "erase-me"));
-    ck_assert_msg(!files_hold(daemon->log_path, "erase-me", 8),
-                  "the log or the database has the name");
+    assert_no_trace(daemon, "erase-me");
 }
 END_TEST
 
@@ -208,7 +207,7 @@ START_TEST(the_model_is_switched_and_never_mixed) {
     ask(client, 200, photo.jpeg, "POST /enroll?subject=person-1&id=photo-1&eyes=%s", photo.eyes);
     daemon_stop(daemon);
     g_autofree char *refusal = daemon_run(options, 1);
-    ck_assert_msg(strstr(refusal, "PUT /model"), "%s", refusal);
+    ck_assert_msg(strstr(refusal, "start without --model"), "%s", refusal);
 }
 END_TEST
 

@@ -5,6 +5,8 @@
 
 #include "server/api/access.h"
 
+/* Its base64 has the two characters in which the alphabets differ. */
+#define PICTURE "\?\?\?>>>."
 #define MULTIPART "multipart/form-data; boundary=X"
 #define PART(name, value)                                                                          \
     "--X\r\nContent-Disposition: form-data; name=" name "\r\n\r\n" value "\r\n"
@@ -32,8 +34,8 @@ static void assert_image(const char *bytes) {
 static const struct {
     const char *target, *type, *body;
 } SAME_REQUEST[] = {
-    {"/enroll?subject=a+%C3%A9&eyes=1,2,3,4", "application/x-www-form-urlencoded", "???>>>."},
-    {"/enroll?subject=a%20%c3%a9&&eyes=[1,%202,3,4e0]&", NULL, "???>>>."},
+    {"/enroll?subject=a+%C3%A9&eyes=1,2,3,4", "application/x-www-form-urlencoded", PICTURE},
+    {"/enroll?subject=a%20%c3%a9&&eyes=[1,%202,3,4e0]&", NULL, PICTURE},
     {"/enroll", NULL, "subject=a+%C3%A9&eyes=1,2,3,4&image=Pz8%2FPj4%2BLg%3D%3D\n"},
     {"/enroll", "application/x-www-form-urlencoded",
      "{\"subject\":\"a é\",\"eyes\":[1,2,3,4],\"image\":\"Pz8/Pj4+Lg==\",\"id\":null}"},
@@ -43,13 +45,13 @@ static const struct {
     {"/enroll?subject=a+é", NULL,
      "{\"eyes\":\"1, 2, 3, 4\",\"image\":\"data:image/jpeg;base64,Pz8_Pj4-Lg\"}"},
     {"/enroll?eyes=1,2,3,4", MULTIPART,
-     PART("\"subject\"", "a é") PART("image", "???>>>.") "--X--\r\n"},
+     PART("\"subject\"", "a é") PART("image", PICTURE) "--X--\r\n"},
     {"/enroll?eyes=1,2,3,4", MULTIPART "; charset=utf-8",
      "preamble\r\n" PART("subject", "a é")
-         PART("\"image\"; filename=\"a;name=b\"", "???>>>.") "--X--"},
+         PART("\"image\"; filename=\"a;name=b\"", PICTURE) "--X--"},
     {"/enroll?subject=a+é&eyes=1,2,3,4", "multipart/form-data; charset=utf-8; BOUNDARY=\"X\"",
      "--X\r\ncontent-type: image/png\r\ncontent-disposition: form-data; filename=\"name=x\"; "
-     "name=image\r\n\r\n???>>>.\r\n--X--\r\n"},
+     "name=image\r\n\r\n" PICTURE "\r\n--X--\r\n"},
 };
 
 START_TEST(every_form_of_a_request_reads_the_same) {
@@ -60,7 +62,7 @@ START_TEST(every_form_of_a_request_reads_the_same) {
         ck_assert(arguments.given == (TAKES(SUBJECT) | TAKES(EYES) | TAKES(IMAGE)));
         ck_assert_str_eq(argument_text(&arguments, P_SUBJECT), "a é");
         ck_assert(arguments.values[P_EYES].eyes[0] == 1 && arguments.values[P_EYES].eyes[3] == 4);
-        assert_image("???>>>.");
+        assert_image(PICTURE);
     }
 }
 END_TEST
@@ -102,7 +104,7 @@ static const struct {
      "filter: \"b\" is there twice"},
     {"/identify", NULL, "{\"top_k\":1} x", API_MALFORMED, "more after the object"},
     {"/identify", NULL, "{\"top_k\":1e999}", API_MALFORMED, "out of range"},
-    {"/identify", NULL, "{\"top_k\":01}", API_MALFORMED, "expected a comma"},
+    {"/identify", NULL, "{\"filter\":{\"a\":01}}", API_MALFORMED, "expected a comma"},
     {"/identify", NULL, "{\"top_k\":1,}", API_MALFORMED, "expected a name"},
     {"/identify", NULL, "{\"top_k\":1", API_MALFORMED, "ends too soon"},
     {"/identify", "application/json", "[]", API_MALFORMED, "expected an object"},

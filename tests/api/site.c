@@ -102,6 +102,8 @@ int wire_open(const Daemon *daemon) {
         .sin_addr.s_addr = htonl(INADDR_LOOPBACK),
     };
     int wire = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    setsockopt(wire, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 60},
+               sizeof(struct timeval));
     ck_assert_int_eq(connect(wire, (struct sockaddr *)&address, sizeof address), 0);
     return wire;
 }
@@ -124,6 +126,12 @@ const char *wire_head(const char *request, size_t body_size) {
     return text_of("%s HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer " TEST_ADMIN_KEY
                    "\r\nContent-Length: %zu\r\n",
                    request, body_size);
+}
+
+void assert_no_trace(const Daemon *daemon, const char *text) {
+    g_autofree char *log = daemon_log(daemon);
+    ck_assert_ptr_null(strstr(log, text));
+    ck_assert(strstr(daemon->db, "://") || !files_hold(daemon->db, text, strlen(text)));
 }
 
 double metric(Client *client, const char *name) {

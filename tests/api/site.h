@@ -53,6 +53,9 @@ const char *wire_read(int wire, const char *words);
 /* The start of a request with the admin key, up to the blank line. */
 const char *wire_head(const char *request, size_t body_size);
 
+/* Neither in the log nor, with SQLite, in the database's folder. */
+void assert_no_trace(const Daemon *daemon, const char *text);
+
 /* A value in /metrics, by its name and labels; 0 if it is absent. */
 double metric(Client *client, const char *name);
 

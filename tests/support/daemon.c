@@ -9,16 +9,20 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { POLL_MICROSECONDS = 3000 };
+enum { POLL_MICROSECONDS = 3000, MOST_POLLS = 20000 };
 
 static void die_with_parent(G_GNUC_UNUSED void *unused) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
+static const char *database_of(const DaemonOptions *options) {
+    return options->db ? options->db : test_scratch_path("gallery.db");
+}
+
 static char **command_line(const DaemonOptions *options) {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add_many(words, test_build_path("crossfaced"), "--listen=127.0.0.1:0", "--db",
-                            options->db ? options->db : test_scratch_path("gallery.db"), NULL);
+                            database_of(options), NULL);
     if (options->model)
         g_strv_builder_add_many(words, "--model", options->model, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(options->arguments) && options->arguments[i]; i++)
@@ -40,6 +44,7 @@ static Daemon *spawn(const DaemonOptions *options) {
     g_auto(GStrv) variables = environment(options);
     g_autoptr(GError) error = NULL;
     Daemon *daemon = g_new0(Daemon, 1);
+    daemon->db = database_of(options);
     daemon->log_path = test_scratch_path(log_name);
     int log = open(daemon->log_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     assert_ok(g_spawn_async_with_fds(test_scratch_path("."), words, variables,
@@ -53,7 +58,7 @@ char *daemon_log(const Daemon *daemon) {
     g_autoptr(GError) error = NULL;
     g_autoptr(GBytes) log = cf_file_read(daemon->log_path, SIZE_MAX, &error);
     assert_ok(log);
-    return span_copy(body_of(log));
+    return g_bytes_get_size(log) ? span_copy(body_of(log)) : g_strdup("");
 }
 
 /* The end of the log, which is what check has room for. */
@@ -62,13 +67,14 @@ static const char *tail(const char *log) {
 }
 
 void daemon_await_log(const Daemon *daemon, const char *words) {
-    for (;; g_usleep(POLL_MICROSECONDS)) {
+    for (int polls = 0;; g_usleep(POLL_MICROSECONDS)) {
         siginfo_t ending = {0};
         waitid(P_PID, daemon->pid, &ending, WEXITED | WNOHANG | WNOWAIT);
         g_autofree char *log = daemon_log(daemon);
         if (strstr(log, words))
             return;
-        ck_assert_msg(!ending.si_pid, "the daemon ended before \"%s\": %s", words, tail(log));
+        ck_assert_msg(!ending.si_pid && ++polls < MOST_POLLS, "the daemon never said \"%s\": %s",
+                      words, tail(log));
     }
 }
 

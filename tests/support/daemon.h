@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     GPid pid; /* 0 once it has ended */
-    const char *log_path;
+    const char *db, *log_path;
     Client *client; /* with TEST_ADMIN_KEY, and the daemon's `url` */
 } Daemon;
 
