@@ -166,7 +166,7 @@ START_TEST(pixels_are_ordered_and_scaled_as_described) {
     CfImage pixel = {1, 1, 3, (uint8_t[]){10, 20, 30}};
     float out[3] = {0};
     assert_ok(network && cf_network_embed(network, &input, &pixel, out, 3, &error));
-    ck_assert_mem_eq(out, ((float[]){29, 36, 28}), sizeof out);
+    ck_assert(out[0] == 29 && out[1] == 36 && out[2] == 28);
 }
 END_TEST
 
