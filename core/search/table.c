@@ -3,74 +3,56 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { PLANES = 4, HUGE_PAGE = 2 << 20 };
+enum { HUGE_PAGE = 2 << 20 };
 
 /* Far more than fits in memory, and small enough that no size overflows. */
 #define MAX_ROWS ((size_t)INT32_MAX)
 
-typedef struct {
-    void *start;
-    size_t row_bytes;
-} Plane;
-
-static void list_planes(const CfTable *table, Plane planes[PLANES]) {
-    planes[0] = (Plane){table->tiles, table->groups * CF_GROUP_BYTES};
-    planes[1] = (Plane){table->scales, table->groups * sizeof(CfScale)};
-    planes[2] = (Plane){table->fine, table->groups * CF_GROUP_BYTES};
-    planes[3] = (Plane){table->rows, sizeof(CfRow)};
-}
-
-static void unmap_planes(const Plane planes[PLANES], size_t capacity) {
-    for (size_t i = 0; i < PLANES; i++)
-        if (planes[i].start)
-            munmap(planes[i].start, planes[i].row_bytes * capacity);
-}
-
-/* Starts on a huge page's boundary, so that huge pages stay whole when they are moved here. */
-static void *map_aligned(size_t size) {
-    size_t page = sysconf(_SC_PAGESIZE);
-    size = (size + page - 1) / page * page;
-    uint8_t *wide =
-        mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+/* Addresses from a huge page's boundary on, so that huge pages stay whole when moved there. */
+static void *claim_addresses(size_t size) {
+    uint8_t *wide = mmap(NULL, size + HUGE_PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (wide == MAP_FAILED)
         return NULL;
     size_t before = -(uintptr_t)wide % HUGE_PAGE;
     if (before)
         munmap(wide, before);
     munmap(wide + before + size, HUGE_PAGE - before);
-    madvise(wide + before, size, MADV_HUGEPAGE);
     return wide + before;
 }
 
-/* Moves pages and not bytes, so that growing takes neither time nor a second copy. */
-static void move_plane(void *from, void *to, size_t size) {
-    if (mremap(from, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, to) != MAP_FAILED)
-        return;
-    memcpy(to, from, size);
-    munmap(from, size);
+/* Moves pages and not bytes, so that growing takes neither time nor a second copy. A failed move
+ * may or may not have released the claim, so that is left alone; it holds no memory. */
+static bool grow_plane(CfPlane *plane, size_t size) {
+    size_t page = sysconf(_SC_PAGESIZE);
+    size = (size + page - 1) / page * page;
+    if (size <= plane->size)
+        return true;
+    void *start = claim_addresses(size);
+    if (!start)
+        return false;
+    start = plane->start
+                ? mremap(plane->start, plane->size, size, MREMAP_MAYMOVE | MREMAP_FIXED, start)
+                : mmap(start, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
+                       -1, 0);
+    if (start == MAP_FAILED)
+        return false;
+    madvise(start, size, MADV_HUGEPAGE);
+    *plane = (CfPlane){start, size};
+    return true;
 }
 
 static bool grow(CfTable *table, size_t capacity) {
-    Plane old[PLANES], grown[PLANES];
-    bool mapped = true;
-    list_planes(table, old);
-    for (size_t i = 0; i < PLANES; i++) {
-        grown[i] = (Plane){map_aligned(old[i].row_bytes * capacity), old[i].row_bytes};
-        mapped = mapped && grown[i].start;
-    }
-    if (!mapped) {
-        unmap_planes(grown, capacity);
-        return false;
-    }
-    for (size_t i = 0; i < PLANES; i++)
-        if (old[i].start)
-            move_plane(old[i].start, grown[i].start, old[i].row_bytes * table->capacity);
-    table->tiles = grown[0].start;
-    table->scales = grown[1].start;
-    table->fine = grown[2].start;
-    table->rows = grown[3].start;
-    table->capacity = capacity;
-    return true;
+    CfPlane *planes = table->planes;
+    bool grown = grow_plane(&planes[0], capacity * table->groups * CF_GROUP_BYTES) &&
+                 grow_plane(&planes[1], capacity * table->groups * sizeof(CfScale)) &&
+                 grow_plane(&planes[2], capacity * table->groups * CF_GROUP_BYTES) &&
+                 grow_plane(&planes[3], capacity * sizeof(CfRow));
+    table->tiles = planes[0].start;
+    table->scales = planes[1].start;
+    table->fine = planes[2].start;
+    table->rows = planes[3].start;
+    table->capacity = grown ? capacity : table->capacity;
+    return grown;
 }
 
 bool cf_table_reserve(CfTable *table, size_t more) {
@@ -85,9 +67,9 @@ bool cf_table_reserve(CfTable *table, size_t more) {
 }
 
 void cf_table_clear(CfTable *table) {
-    Plane planes[PLANES];
-    list_planes(table, planes);
-    unmap_planes(planes, table->capacity);
+    for (const CfPlane *plane = table->planes; plane < table->planes + CF_PLANES; plane++)
+        if (plane->start)
+            munmap(plane->start, plane->size);
     *table = (CfTable){.groups = table->groups};
 }
 

@@ -25,6 +25,13 @@ typedef struct {
     uint8_t kind;
 } CfRow;
 
+enum { CF_PLANES = 4 };
+
+typedef struct {
+    void *start;
+    size_t size;
+} CfPlane;
+
 /* Starts as {.groups = ...}. All past `count` is zero. */
 typedef struct {
     size_t groups, count, capacity;
@@ -32,6 +39,7 @@ typedef struct {
     CfTileScales *scales; /* [block][group] */
     uint8_t *fine;        /* [row][group][CF_GROUP_BYTES] */
     CfRow *rows;
+    CfPlane planes[CF_PLANES]; /* the mappings behind those four */
 } CfTable;
 
 static inline size_t cf_table_tile(const CfTable *table, size_t row, size_t group) {

@@ -2,6 +2,8 @@
 #include "tests/support/test.h"
 
 #include <math.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 static const CfFilter everyone;
 
@@ -108,6 +110,26 @@ START_TEST(failures_name_their_cause) {
 }
 END_TEST
 
+/* The mappings are left part grown. */
+START_TEST(running_out_of_memory_loses_nothing) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Collection) collection = collection_new(SHAPE_RANDOM, 300, 128, 1);
+    g_autofree char *usage = NULL;
+    assert_ok(g_file_get_contents("/proc/self/statm", &usage, NULL, &error));
+    struct rlimit before, tight;
+    getrlimit(RLIMIT_AS, &before);
+    tight =
+        (struct rlimit){strtoul(usage, NULL, 10) * getpagesize() + (100 << 20), before.rlim_max};
+    setrlimit(RLIMIT_AS, &tight);
+    bool reserved = cf_index_reserve(collection->index, 1000000, &error);
+    setrlimit(RLIMIT_AS, &before);
+    assert_refused(reserved, CF_ERROR_NO_MEMORY, "1000000 templates");
+    assert_exact_queries(collection, everyone);
+    assert_ok(cf_index_reserve(collection->index, 1000000, &error));
+    assert_exact_queries(collection, everyone);
+}
+END_TEST
+
 START_TEST(few_vectors_are_fetched) {
     static const Shape shapes[] = {SHAPE_RANDOM, SHAPE_TWO_BLOCKS, SHAPE_COPIES};
     g_autoptr(Collection) collection = collection_new(shapes[_i], 4000, 1021, 1);
@@ -174,6 +196,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, templates_deleted_before_the_fetch_are_replaced, SHAPE_RANDOM,
                         SHAPE_COPIES + 1);
     tcase_add_test(tests, failures_name_their_cause);
+    tcase_add_test(tests, running_out_of_memory_loses_nothing);
     tcase_add_loop_test(tests, few_vectors_are_fetched, 0, 3);
     tcase_add_test(tests, a_batch_equals_its_searches);
     tcase_add_loop_test(tests, a_sample_is_spread_and_close, 0, 2);
