@@ -85,6 +85,26 @@ static bool scores_as_built_in(const CfSamples *samples, const Trial *trial) {
            choice->network_weights[trial->b] == untrained.network_weights[trial->b];
 }
 
+static bool is_stricter(const CfCalibration *first, const CfCalibration *second) {
+    const double z = 3.5;
+    return first->pairs > 0 &&
+           first->location + z * first->scale > second->location + z * second->scale;
+}
+
+/* A sketch set does not train photo against photo, which users will run on other people than its
+ * own. There, and where nothing was learned, the built-in model's caution is kept. */
+static CfCalibration safe_calibration(const CfSamples *samples, const Trial *trial, int rounds,
+                                      const CfRecipe *recipe) {
+    CfCalibration own = calibrate(trial, rounds);
+    const char *first = samples->modality_names[trial->a];
+    CfCalibration built_in =
+        cf_built_in_calibration(recipe, first, samples->modality_names[trial->b]);
+    bool photos = trial->a == trial->b && g_ascii_strcasecmp(first, "photo") == 0;
+    if (!scores_as_built_in(samples, trial) && !(photos && !trial->pairs->genuine->len))
+        return own;
+    return own.pairs > 0 && !is_stricter(&built_in, &own) ? own : built_in;
+}
+
 void cf_estimate(const CfSamples *samples, const CfEvidence *evidence, const CfChoice *choice,
                  CfModel *model) {
     if (evidence->aliases)
@@ -93,11 +113,8 @@ void cf_estimate(const CfSamples *samples, const CfEvidence *evidence, const CfC
     for (int a = 0; a < samples->modality_count; a++)
         for (int b = a; b < samples->modality_count; b++) {
             Trial trial = {&evidence->of[a][b], choice, a, b};
-            CfCalibration calibration = calibrate(&trial, evidence->rounds);
-            if (calibration.pairs <= 0 && scores_as_built_in(samples, &trial))
-                calibration = cf_built_in_calibration(&model->recipe, samples->modality_names[a],
-                                                      samples->modality_names[b]);
-            model->calibration[a][b] = model->calibration[b][a] = calibration;
+            model->calibration[a][b] = model->calibration[b][a] =
+                safe_calibration(samples, &trial, evidence->rounds, &model->recipe);
             if (trial.pairs->genuine->len && trial.pairs->impostor->len)
                 cJSON_AddItemToArray(estimates, describe(samples, &trial));
         }

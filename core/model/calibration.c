@@ -1,18 +1,19 @@
 /* Only the upper tail of impostor scores decides a threshold. So a normal curve is laid through two
  * upper quantiles, the top tenth and the top hundredth, rather than through the moments.
+ * Few pairs cannot show those, and both quantiles then move down.
  *
  * Past the second, real tails are heavier than that curve, so its slope is raised: always a little,
  * and further if the top thousandth asks for it. That has a limit, because one person filed under
  * two names puts genuine scores among the top thousandth.
  *
- * Last, the curve moves up by its own standard error. Pairs are not independent, people are, and n
- * people make about n^2 pairs. */
+ * Last, the curve widens and moves up by its own standard errors. Pairs are not independent, people
+ * are, and n people make about n^2 pairs. */
 #include "core/model/calibration.h"
 
 #include <glib.h>
 #include <math.h>
 
-enum { FEWEST_PAIRS = 80, FEWEST_ABOVE = 8 };
+enum { FEWEST_SCORES = 80, FEWEST_PAIRS = 20, FEWEST_ABOVE = 8 };
 
 static const double LEAST_STEEPENING = 1.1, MOST_STEEPENING = 1.3;
 
@@ -69,13 +70,14 @@ static double slope(Quantile from, Quantile to) {
 
 CfCalibration cf_calibration_fit_repeated(float *scores, size_t count, int repeats) {
     double pairs = floor((double)count / repeats);
-    if (pairs < FEWEST_PAIRS)
+    if (count < FEWEST_SCORES || pairs < FEWEST_PAIRS)
         return (CfCalibration){0};
-    double rate = fmax(0.01, FEWEST_ABOVE / pairs);
+    double rate = CLAMP(FEWEST_ABOVE / pairs, 0.01, 0.1);
     Quantile anchor = quantile(scores, count, rate);
-    double bulk = slope(quantile(scores, count, fmax(0.1, 4 * rate)), anchor);
+    double bulk = slope(quantile(scores, count, CLAMP(10 * FEWEST_ABOVE / pairs, 0.1, 0.9)), anchor);
     double tail = pairs * 0.001 < FEWEST_ABOVE ? 0 : slope(anchor, quantile(scores, count, 0.001));
     double scale = CLAMP(tail, LEAST_STEEPENING * bulk, MOST_STEEPENING * bulk);
+    scale *= 1 + 1 / sqrt(pairs);
     double doubt = 1 / sqrt(sqrt(pairs));
     return (CfCalibration){pairs, anchor.score + (doubt - anchor.z) * scale, scale};
 }
