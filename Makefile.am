@@ -20,7 +20,8 @@ bin_PROGRAMS =
 EXTRA_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE
+EXTRA_DIST = LICENSE docs $(SCRIPT_TESTS)
+ARFLAGS = cr
 
 # A test is one file, tests/AREA/NAME_test.c, listed in C_TESTS. Those that are also in
 # THREAD_TESTS run under ThreadSanitizer.
@@ -34,7 +35,7 @@ TESTS = $(C_TESTS) $(SCRIPT_TESTS)
 LDADD = libtestsupport.a libserver.a libtrainer.a $(RUNTIME_LIBS) $(SERVER_LIBS) $(CLI_LIBS) \
     $(CHECK_LIBS)
 AM_TESTS_ENVIRONMENT = export TEST_SOURCE_DIR='$(abs_top_srcdir)' \
-    TEST_BUILD_DIR='$(abs_top_builddir)';
+    TEST_BUILD_DIR='$(abs_top_builddir)' PYTHONPATH='$(abs_top_srcdir)';
 TEST_EXTENSIONS = .py .sh
 PY_LOG_COMPILER = $(firstword $(wildcard $(abs_top_srcdir)/.deps/python/bin/python) $(PYTHON)) -B
 SH_LOG_COMPILER = bash

@@ -1,3 +1,1167 @@
+# The build serves this as /openapi.json, with its aliases resolved. tests/description checks it
+# against the daemon's route table and error catalogue.
 openapi: 3.0.3
-info: {title: Crossface, version: set by the build}
-paths: {}
+info:
+  title: Crossface
+  version: set by the build
+  license: {name: Apache-2.0}
+  description: |
+    Matches faces across modalities: a sketch or a near-infrared frame against a gallery of photos.
+
+    **Parameters** come in the query, as form fields or as members of a JSON object, each in one
+    place only. An unknown one is refused. In a query or form, objects are written as JSON text.
+
+    **Pictures** (JPEG, PNG, WebP, TIFF, BMP, GIF or PNM) are the raw body, a multipart part, or
+    base64 (bare or a `data:` URI) in JSON and URL-encoded forms. A multi-band model takes
+    `image.BAND` for each band that `/model` lists. Coordinates are pixels of the upright picture at
+    full size.
+
+    **Scopes.** An operation's `x-scope` is the least that its key needs, in the order `decide`,
+    `monitor`, `search`, `enroll`, `admin`; but `monitor` gets no decisions. A `decide` key is told
+    only `match`, and may not send a parameter whose own `x-scope` is higher.
+
+    | Limit | Value | Setting |
+    |---|---|---|
+    | Body with pictures | 64 MiB | `max_body` |
+    | Picture | 120 megapixels | `max_pixels` |
+    | Model file | 512 MiB | `memory_in_flight` |
+    | Line of `/import` | 8 MiB | |
+    | Any other body | 1 MiB | |
+    | Name or id | 1,024 bytes of UTF-8 | |
+    | Metadata | 65,536 bytes and 1,024 values | |
+    | JSON | 32 levels and 4,096 values | |
+    | Faces in a picture | the 64 largest | |
+    | Galleries | 10,000 | |
+    | Requests a second | the key's `rate` | |
+servers: [{url: /}]
+security: [{key: []}]
+tags:
+  - {name: matching, description: "Enrol, identify and verify."}
+  - {name: subjects, description: Enrolled people and their templates.}
+  - {name: galleries, description: Named sets of subjects.}
+  - {name: model, description: "The model in force, and changing it."}
+  - {name: access, description: Keys and the audit trail.}
+  - {name: service, description: The daemon itself.}
+
+components:
+  securitySchemes:
+    key: {type: http, scheme: bearer}
+
+  # Forms and JSON bodies take their members' schemas from these.
+  parameters:
+    modality: &q_modality
+      name: modality
+      in: query
+      schema: &modality
+        <<: &name {type: string, minLength: 1, maxLength: 1024}
+        description: >-
+          One that /model lists. Enrolment defaults to photo. A probe must have it, unless its key
+          has a default.
+    gallery: &q_gallery
+      name: gallery
+      in: query
+      schema: &gallery {<<: *name, description: "The gallery; `default` if absent."}
+    subject: &q_subject
+      name: subject
+      in: query
+      schema: &subject {<<: *name, description: The subject's name.}
+    eyes: &q_eyes
+      name: eyes
+      in: query
+      schema: &eyes
+        type: string
+        x-scope: search
+        description: x1,y1,x2,y2, the eye on the picture's left first. They replace the detector.
+    face: &q_face
+      name: face
+      in: query
+      schema: &face
+        type: string
+        enum: [largest, all]
+        description: >-
+          Which of several faces. A probe takes the largest anyway; enrolment and references must
+          ask for it. Only /identify takes all.
+    embedding: &q_embedding
+      name: embedding
+      in: query
+      schema: &embedding
+        type: string
+        format: byte
+        x-scope: search
+        description: Little-endian float32 values, as /embed gives them, in place of a picture.
+    model: &q_model
+      name: model
+      in: query
+      schema: &model {<<: *name, description: The id of the model that made the embedding.}
+    false_match_rate: &q_false_match_rate
+      name: false_match_rate
+      in: query
+      schema: &false_match_rate
+        type: number
+        minimum: 1.0e-12
+        maximum: 0.5
+        x-scope: search
+        description: >-
+          The chance that a stranger matches. Unless the daemon is set otherwise, 0.01 for a whole
+          search and 0.001 for a verification.
+    threshold: &q_threshold
+      name: threshold
+      in: query
+      schema: &threshold
+        type: number
+        minimum: -1
+        maximum: 1
+        x-scope: search
+        description: The least score that matches. It overrides the rate.
+    top_k: &q_top_k
+      name: top_k
+      in: query
+      schema: &top_k
+        type: integer
+        minimum: 1
+        maximum: 10000
+        x-scope: search
+        description: How many candidates to return; 10 if absent.
+    filter: &q_filter
+      name: filter
+      in: query
+      schema: &filter
+        type: string
+        x-scope: search
+        description: >-
+          Conditions on subjects' metadata, all of which must hold, such as
+          {"site": "north", "age": {"gte": 18}}. The operators are eq, in, gt, gte, lt and lte.
+          Dots reach into objects, and an array matches if any element does.
+    classifier: &q_classifier
+      name: classifier
+      in: query
+      schema: &classifier
+        type: string
+        enum: [cosine, sparse]
+        x-scope: search
+        description: sparse ranks the nearest subjects again by sparse-representation residuals.
+    reference_modality: &q_reference_modality
+      name: reference_modality
+      in: query
+      schema: &reference_modality {<<: *name, description: The reference's; photo if absent.}
+    reference_eyes: &q_reference_eyes
+      name: reference_eyes
+      in: query
+      schema: *eyes
+    reference_embedding: &q_reference_embedding
+      name: reference_embedding
+      in: query
+      schema: *embedding
+    id: &q_id
+      name: id
+      in: query
+      schema: &id
+        <<: *name
+        description: The template's id. Choosing it makes a retried enrolment harmless.
+    metadata: &q_metadata
+      name: metadata
+      in: query
+      schema: &metadata
+        type: string
+        description: A JSON object that is merged into the metadata; null removes a member.
+    template_metadata: &q_template_metadata
+      name: template_metadata
+      in: query
+      schema: &template_metadata {type: string, description: A JSON object for this template alone.}
+    check_duplicate: &q_check_duplicate
+      name: check_duplicate
+      in: query
+      schema: &check_duplicate
+        type: boolean
+        description: Whether to look for the face under another subject; true if absent.
+    after: &q_after
+      name: after
+      in: query
+      schema: {type: string, maxLength: 1024, description: The `next` of the page before.}
+    limit: &q_limit
+      name: limit
+      in: query
+      schema: {type: integer, minimum: 1, maximum: 1000, default: 100}
+    name_in_path: &p_name
+      name: name
+      in: path
+      required: true
+      schema: {<<: *name, description: "Percent-encoded, slashes too."}
+    id_in_path: &p_id {name: id, in: path, required: true, schema: *name}
+    gallery_in_path: &p_gallery {name: gallery, in: path, required: true, schema: *name}
+
+  requestBodies:
+    Detect:
+      required: true
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [image]
+            properties:
+              image: &base64 {type: string, format: byte}
+              modality: *modality
+        multipart/form-data:
+          schema:
+            type: object
+            required: [image]
+            properties:
+              image: &binary {type: string, format: binary}
+              modality: *modality
+        application/x-www-form-urlencoded:
+          schema: {type: object, required: [image], properties: {image: *base64, modality: *modality}}
+        application/octet-stream: &raw {schema: *binary}
+    Embed:
+      required: true
+      content:
+        application/json:
+          schema:
+            type: object
+            properties: &embed_json
+              <<:
+                - &image_base64
+                  {image: *base64, image.photo: *base64, image.nir: *base64, image.thermal: *base64}
+                - &embed_fields {modality: *modality, face: *face, eyes: *eyes}
+              eyes: &eyes_json
+                {<<: *eyes, type: array, items: {type: number}, minItems: 4, maxItems: 4}
+        multipart/form-data:
+          schema:
+            type: object
+            properties:
+              <<:
+                - &image_parts
+                  {image: *binary, image.photo: *binary, image.nir: *binary, image.thermal: *binary}
+                - *embed_fields
+        application/x-www-form-urlencoded:
+          schema: {type: object, properties: {<<: [*image_base64, *embed_fields]}}
+        application/octet-stream: *raw
+    Identify:
+      required: true
+      content:
+        application/json:
+          schema:
+            type: object
+            properties:
+              <<:
+                - *embed_json
+                - &identify_fields
+                  <<:
+                    - &sample_fields
+                      {<<: *embed_fields, embedding: *embedding, model: *model, gallery: *gallery}
+                    - &decision_fields {false_match_rate: *false_match_rate, threshold: *threshold}
+                  top_k: *top_k
+                  filter: *filter
+                  classifier: *classifier
+              filter: {<<: *filter, type: object}
+        multipart/form-data:
+          schema: {type: object, properties: {<<: [*image_parts, *identify_fields]}}
+        application/x-www-form-urlencoded:
+          schema: {type: object, properties: {<<: [*image_base64, *identify_fields]}}
+        application/octet-stream: *raw
+    Verify:
+      required: true
+      content:
+        application/json:
+          schema:
+            type: object
+            properties:
+              <<:
+                - *embed_json
+                - &reference_base64
+                  reference: *base64
+                  reference.photo: *base64
+                  reference.nir: *base64
+                  reference.thermal: *base64
+                - &verify_fields
+                  <<: [*sample_fields, *decision_fields]
+                  subject: *subject
+                  reference_modality: *reference_modality
+                  reference_eyes: *eyes
+                  reference_embedding: *embedding
+              reference_eyes: *eyes_json
+        multipart/form-data:
+          schema:
+            type: object
+            properties:
+              <<: [*image_parts, *verify_fields]
+              reference: *binary
+              reference.photo: *binary
+              reference.nir: *binary
+              reference.thermal: *binary
+        application/x-www-form-urlencoded:
+          schema:
+            type: object
+            properties: {<<: [*image_base64, *reference_base64, *verify_fields]}
+        application/octet-stream: *raw
+    Enroll:
+      required: true
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [subject]
+            properties:
+              <<:
+                - *embed_json
+                - &enroll_fields
+                  <<: *sample_fields
+                  subject: *subject
+                  id: *id
+                  metadata: *metadata
+                  template_metadata: *template_metadata
+                  check_duplicate: *check_duplicate
+              metadata: &metadata_json {<<: *metadata, type: object}
+              template_metadata: {<<: *template_metadata, type: object}
+        multipart/form-data:
+          schema:
+            {type: object, required: [subject], properties: {<<: [*image_parts, *enroll_fields]}}
+        application/x-www-form-urlencoded:
+          schema:
+            {type: object, required: [subject], properties: {<<: [*image_base64, *enroll_fields]}}
+        application/octet-stream: *raw
+
+  schemas:
+    Error:
+      type: object
+      required: [error]
+      properties:
+        error:
+          type: object
+          required: [code, message]
+          properties:
+            code:
+              type: string
+              description: Stable. Each status's description says what its codes mean.
+              enum: [malformed_request, unknown_parameter, missing_parameter, invalid_parameter,
+                     unknown_modality, missing_band, unauthorized, forbidden, not_found,
+                     unknown_route, method_not_allowed, conflict, wrong_model, too_large,
+                     unsupported_format, unsupported_encoding, bad_picture, no_face, several_faces,
+                     poor_face, bad_model, rate_limited, internal, storage_failure, busy,
+                     out_of_memory, unavailable, disk_full]
+            message: {type: string, description: Names the field and the cause.}
+    Metadata: {type: object, additionalProperties: true}
+    Face:
+      type: object
+      required: [box, eyes, landmarks, from_eyes, confidence, quality]
+      properties:
+        box:
+          <<: &four {type: array, items: &number {type: number}, minItems: 4, maxItems: 4}
+          description: x, y, width, height.
+        eyes: {<<: *four, description: "x1, y1, x2, y2."}
+        landmarks:
+          type: array
+          description: The eyes, the nose and the corners of the mouth.
+          items: {type: array, items: *number, minItems: 2, maxItems: 2}
+        from_eyes: {type: boolean, description: Whether the request gave the eye points.}
+        confidence: *number
+        quality:
+          type: object
+          required: [size, sharpness, yaw, roll]
+          properties:
+            size: {type: number, description: The face's width in pixels.}
+            sharpness: {type: number, description: "0 for a smear, towards 1 when crisp."}
+            yaw: &degrees {type: number, description: Degrees.}
+            roll: *degrees
+    Candidate:
+      type: object
+      required: [subject, score, template, modality, metadata]
+      properties:
+        subject: &text {type: string}
+        score: {type: number, description: The cosine with the subject's best template.}
+        residual: {type: number, description: With the sparse classifier; lower is better.}
+        template: {type: string, description: The id of that template.}
+        modality: *text
+        metadata: &metadata_reply {$ref: "#/components/schemas/Metadata"}
+    Answer:
+      type: object
+      required: [match]
+      properties: &answer
+        <<: &decision
+          threshold: {type: number, nullable: true, description: Null where none is supported.}
+          false_match_rate: {type: number, nullable: true, description: Null if a threshold was sent.}
+          extrapolated: {type: boolean, description: The rate lies beyond the calibration's data.}
+          reason: {type: string, description: Present where nothing supports a decision.}
+          face: &face_reply
+            description: Null for an embedding.
+            nullable: true
+            allOf: [&face_ref {$ref: "#/components/schemas/Face"}]
+        match: {type: string, nullable: true, description: The subject who passes the threshold.}
+        searched: {type: integer, description: How many templates passed the filter.}
+        candidates:
+          type: array
+          description: One for each subject, best first.
+          items: {$ref: "#/components/schemas/Candidate"}
+    Identification:
+      type: object
+      required: [match]
+      properties:
+        <<: *answer
+        faces:
+          type: array
+          description: With face=all, an answer for each face, largest first.
+          items: {$ref: "#/components/schemas/Answer"}
+    Verification:
+      type: object
+      required: [match]
+      properties:
+        <<: *decision
+        match: &flag {type: boolean}
+        score: {type: number, description: The cosine.}
+        reference_face: *face_reply
+    Enrolment:
+      type: object
+      required: [id, subject, gallery, modality, repeated, duplicate_of, face]
+      properties:
+        id: *text
+        subject: *text
+        gallery: *text
+        modality: *text
+        repeated: {type: boolean, description: This id already held the same enrolment.}
+        duplicate_of:
+          type: object
+          nullable: true
+          description: Another subject whom the face matches.
+          required: [subject, score]
+          properties: {subject: *text, score: *number}
+        face: *face_reply
+    Detection:
+      type: object
+      required: [width, height, faces]
+      properties:
+        width: &count {type: integer}
+        height: *count
+        faces: {type: array, description: Largest first., items: *face_ref}
+    Embedding:
+      type: object
+      required: [model, modality, embedding, face]
+      properties: {model: *text, modality: *text, embedding: *base64, face: *face_ref}
+    Template:
+      type: object
+      required: [id, subject, modality, metadata, created, has_crop]
+      properties:
+        id: *text
+        subject: *text
+        modality: *text
+        metadata: *metadata_reply
+        created: &time {type: string, format: date-time}
+        has_crop: *flag
+    TemplatePage:
+      type: object
+      required: [templates, next]
+      properties:
+        templates: &templates {type: array, items: {$ref: "#/components/schemas/Template"}}
+        next: &next {type: string, nullable: true, description: "Send it as `after`; null at the end."}
+    SubjectSummary:
+      type: object
+      required: [subject, metadata, created, template_count]
+      properties: &subject_summary
+        {subject: *text, metadata: *metadata_reply, created: *time, template_count: *count}
+    Subject:
+      type: object
+      required: [subject, metadata, created, template_count, templates]
+      properties:
+        <<: *subject_summary
+        templates: {<<: *templates, description: "The first 1,000; /templates pages through more."}
+    SubjectPage:
+      type: object
+      required: [subjects, next]
+      properties:
+        subjects: {type: array, items: {$ref: "#/components/schemas/SubjectSummary"}}
+        next: *next
+    Erasure:
+      type: object
+      required: [deleted_subjects, deleted_templates]
+      properties: {deleted_subjects: *count, deleted_templates: *count}
+    Gallery:
+      type: object
+      required: [name, subjects, templates, keep_crops, created]
+      properties:
+        {name: *text, subjects: *count, templates: *count, keep_crops: *flag, created: *time}
+    GalleryList:
+      type: object
+      required: [galleries]
+      properties: {galleries: {type: array, items: {$ref: "#/components/schemas/Gallery"}}}
+    Line:
+      type: object
+      description: One line of /export and /import.
+      required: [subject, modality, model, embedding]
+      properties:
+        id: *name
+        subject: *name
+        modality: *name
+        model: *model
+        embedding: *embedding
+        metadata: *metadata_reply
+        template_metadata: *metadata_reply
+        crop: {<<: *base64, description: "The face crop, packed."}
+        fingerprint: {<<: *base64, description: What tells a retried enrolment from a conflict.}
+        created: *time
+        subject_created: *time
+    Imported:
+      type: object
+      required: [imported, repeated]
+      properties: {imported: *count, repeated: *count}
+    Model:
+      type: object
+      required: [id, method, dimension, modalities, bands, calibrated, detects_faces]
+      properties:
+        id: *text
+        method: *text
+        dimension: *count
+        modalities: &texts {type: array, items: *text}
+        bands: {<<: *texts, description: Empty unless a sample is a multi-band capture.}
+        calibrated:
+          type: array
+          description: The pairs of modalities for which a false match rate gives a threshold.
+          items: *texts
+        detects_faces: {type: boolean, description: "If not, every picture needs eye points."}
+    Switch:
+      type: object
+      required: [state, model, next_model, done, total, obstacle_count, obstacles]
+      properties:
+        state: {type: string, enum: [none, running, stopped]}
+        model: {type: string, description: The id of the model in force.}
+        next_model: &text_or_null {type: string, nullable: true}
+        done: *count
+        total: *count
+        obstacle_count: *count
+        obstacles:
+          type: array
+          description: Templates that cannot be carried over, and so stop the switch.
+          items:
+            type: object
+            required: [gallery, subject, id, reason]
+            properties: {gallery: *text, subject: *text, id: *text, reason: *text}
+    Backup:
+      type: object
+      required: [path, bytes]
+      properties: {path: *text, bytes: &long {type: integer, format: int64}}
+    Scope: {type: string, enum: [decide, monitor, search, enroll, admin]}
+    Key:
+      type: object
+      required: [id, name, scope, galleries, modality, rate, created, revoked]
+      properties:
+        key: {type: string, description: The secret. Only the reply that makes the key has it.}
+        id: *long
+        name: *text
+        scope: &scope {$ref: "#/components/schemas/Scope"}
+        galleries: {<<: *texts, nullable: true, description: Null means all.}
+        modality: *text_or_null
+        rate: *number
+        created: *time
+        revoked: {<<: *time, nullable: true}
+    KeyList:
+      type: object
+      required: [keys]
+      properties: {keys: {type: array, items: {$ref: "#/components/schemas/Key"}}}
+    AuditEntry:
+      type: object
+      required: [id, time, key, action, gallery, subject, subject_erased, outcome, request]
+      properties:
+        id: *long
+        time: *time
+        key: *text_or_null
+        action: {type: string, description: The operation's id.}
+        gallery: *text_or_null
+        subject: *text_or_null
+        subject_erased: *flag
+        outcome: {type: string, description: "ok, match, no_match, abandoned or an error's code."}
+        request: {<<: *text_or_null, description: The reply's X-Request-Id.}
+    AuditPage:
+      type: object
+      required: [entries, next]
+      properties:
+        entries: {type: array, items: {$ref: "#/components/schemas/AuditEntry"}}
+        next: *next
+    Latency:
+      type: object
+      required: [count, mean_ms, p50_ms, p99_ms]
+      properties: {count: *long, mean_ms: *number, p50_ms: *number, p99_ms: *number}
+    Status:
+      type: object
+      required: [version, started, database, model, galleries, templates, resident_bytes, routes,
+                 stages]
+      properties:
+        version: *text
+        started: *time
+        database: {type: string, enum: [sqlite, postgresql]}
+        model: *text
+        galleries: *count
+        templates: *long
+        resident_bytes: *long
+        routes: &latencies
+          {type: object, additionalProperties: {$ref: "#/components/schemas/Latency"}}
+        stages: *latencies
+    Health:
+      type: object
+      required: [status]
+      properties: {status: {type: string, enum: [ok]}}
+
+  responses:
+    Error400:
+      description: |
+        - `malformed_request`: the URL, JSON or form cannot be parsed.
+        - `unknown_parameter`: the route has no such parameter.
+        - `missing_parameter`: a required parameter is absent.
+        - `invalid_parameter`: a parameter's value is wrong.
+        - `unknown_modality`: the model has no such modality.
+        - `missing_band`: the model needs a band that was not sent.
+      content: &error {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+    Error401:
+      description: "`unauthorized`: the key is absent, unknown or revoked."
+      content: *error
+    Error403:
+      description: "`forbidden`: the key's scope or galleries do not allow this."
+      content: *error
+    Error404:
+      description: |
+        - `not_found`: no such subject, template, gallery or key.
+        - `unknown_route`: no route has this path.
+      content: *error
+    Error405:
+      description: "`method_not_allowed`: the path takes other methods, which Allow lists."
+      content: *error
+    Error409:
+      description: |
+        - `conflict`: the name or id is taken, or the state forbids it.
+        - `wrong_model`: the embedding belongs to another model.
+      content: *error
+    Error413:
+      description: "`too_large`: a stated limit is exceeded."
+      content: *error
+    Error415:
+      description: |
+        - `unsupported_format`: the picture is in a format that is not read, such as HEIC.
+        - `unsupported_encoding`: the body is compressed.
+      content: *error
+    Error422:
+      description: |
+        - `bad_picture`: the picture is empty, broken or not a picture.
+        - `no_face`: no face was found.
+        - `several_faces`: one of several faces must be chosen.
+        - `poor_face`: the face is too poor to enrol.
+        - `bad_model`: a model or network is damaged, missing or too new.
+      content: *error
+    Error429:
+      description: "`rate_limited`: the key is over its rate."
+      headers: &retry {Retry-After: {description: Seconds., schema: *count}}
+      content: *error
+    Error500:
+      description: |
+        - `internal`: the daemon failed; its log has the cause.
+        - `storage_failure`: the disk or database failed; nothing was changed.
+      content: *error
+    Error503:
+      description: |
+        - `busy`: the queue or the memory for requests is full.
+        - `out_of_memory`: the machine has too little memory left.
+        - `unavailable`: the daemon is stopping or has lost its database.
+      headers: *retry
+      content: *error
+    Error507:
+      description: "`disk_full`: nothing was changed."
+      content: *error
+
+paths:
+  /identify:
+    post:
+      operationId: identify
+      tags: [matching]
+      summary: Search a gallery for a face
+      x-scope: decide
+      parameters: [*q_modality, *q_gallery, *q_top_k, *q_false_match_rate, *q_threshold, *q_filter,
+                   *q_classifier, *q_eyes, *q_face, *q_embedding, *q_model]
+      requestBody: {$ref: "#/components/requestBodies/Identify"}
+      responses:
+        "200":
+          description: The decision and the candidates.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Identification"}}}
+        <<: &picture_errors
+          <<: &lookup_errors
+            <<: &errors
+              "400": {$ref: "#/components/responses/Error400"}
+              "401": {$ref: "#/components/responses/Error401"}
+              "403": {$ref: "#/components/responses/Error403"}
+              "413": {$ref: "#/components/responses/Error413"}
+              "415": {$ref: "#/components/responses/Error415"}
+              "429": {$ref: "#/components/responses/Error429"}
+              "500": {$ref: "#/components/responses/Error500"}
+              "503": &unavailable {$ref: "#/components/responses/Error503"}
+            "404": &not_found {$ref: "#/components/responses/Error404"}
+          "409": &conflict {$ref: "#/components/responses/Error409"}
+          "422": &unusable {$ref: "#/components/responses/Error422"}
+  /verify:
+    post:
+      operationId: verify
+      tags: [matching]
+      summary: Compare a face with a subject, or with a second picture in `reference`
+      x-scope: decide
+      parameters: [*q_modality, *q_gallery, *q_subject, *q_false_match_rate, *q_threshold, *q_eyes,
+                   *q_face, *q_embedding, *q_model, *q_reference_modality, *q_reference_eyes,
+                   *q_reference_embedding]
+      requestBody: {$ref: "#/components/requestBodies/Verify"}
+      responses:
+        "200":
+          description: The decision.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Verification"}}}
+        <<: *picture_errors
+  /enroll:
+    post:
+      operationId: enroll
+      tags: [matching]
+      summary: Add a template to a subject
+      description: "`subject` is required. A subject or gallery that does not exist is made."
+      x-scope: enroll
+      parameters: [*q_subject, *q_modality, *q_gallery, *q_id, *q_metadata, *q_template_metadata,
+                   *q_check_duplicate, *q_eyes, *q_face, *q_embedding, *q_model]
+      requestBody: {$ref: "#/components/requestBodies/Enroll"}
+      responses:
+        "200":
+          description: A retry; nothing was written.
+          content: &enrolment {application/json: {schema: {$ref: "#/components/schemas/Enrolment"}}}
+        "201":
+          description: The template is on disk, and the next search sees it.
+          content: *enrolment
+        <<:
+          - &write_errors
+            <<: *lookup_errors
+            "409": *conflict
+            "507": {$ref: "#/components/responses/Error507"}
+          - *picture_errors
+  /detect:
+    post:
+      operationId: detect
+      tags: [matching]
+      summary: Find the faces in a picture
+      x-scope: search
+      parameters: [*q_modality]
+      requestBody: {$ref: "#/components/requestBodies/Detect"}
+      responses:
+        "200":
+          description: The faces.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Detection"}}}
+        <<: *errors
+        "422": *unusable
+  /embed:
+    post:
+      operationId: embed
+      tags: [matching]
+      summary: Give a face's embedding
+      x-scope: search
+      parameters: [*q_modality, *q_eyes, *q_face]
+      requestBody: {$ref: "#/components/requestBodies/Embed"}
+      responses:
+        "200":
+          description: The embedding.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Embedding"}}}
+        <<: *errors
+        "422": *unusable
+
+  /subjects:
+    get:
+      operationId: list_subjects
+      tags: [subjects]
+      summary: List subjects by name
+      x-scope: search
+      parameters:
+        - *q_gallery
+        - *q_after
+        - *q_limit
+        - name: contains
+          in: query
+          schema: {type: string, maxLength: 1024, description: "Part of the name, in any case."}
+      responses:
+        "200":
+          description: A page.
+          content: {application/json: {schema: {$ref: "#/components/schemas/SubjectPage"}}}
+        <<: *lookup_errors
+  /subjects/{name}:
+    get:
+      operationId: get_subject
+      tags: [subjects]
+      summary: Read a subject
+      x-scope: search
+      parameters: [*p_name, *q_gallery]
+      responses:
+        "200": &subject_reply
+          description: The subject.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Subject"}}}
+        <<: *lookup_errors
+    patch:
+      operationId: edit_subject
+      tags: [subjects]
+      summary: Rename a subject or change its metadata
+      x-scope: enroll
+      parameters: [*p_name, *q_gallery]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                new_name: *name
+                metadata: *metadata_json
+                replace: &replace
+                  {type: boolean, description: Whether the metadata replaces all that there was.}
+      responses: {"200": *subject_reply, <<: *write_errors}
+    delete:
+      operationId: delete_subject
+      tags: [subjects]
+      summary: Erase a subject's name, metadata, crops and embeddings
+      x-scope: enroll
+      parameters: [*p_name, *q_gallery, {name: all_galleries, in: query, schema: *flag}]
+      responses:
+        "200":
+          description: What was erased.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Erasure"}}}
+        <<: *write_errors
+  /subjects/{name}/merge:
+    post:
+      operationId: merge_subject
+      tags: [subjects]
+      summary: Give a subject's templates to another, with the metadata that the other lacks
+      x-scope: enroll
+      parameters: [*p_name, *q_gallery]
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {type: object, required: [into], properties: {into: *name}}}
+      responses: {"200": *subject_reply, <<: *write_errors}
+  /templates:
+    get:
+      operationId: list_templates
+      tags: [subjects]
+      summary: List the templates of a gallery or subject, oldest first
+      x-scope: search
+      parameters: [*q_gallery, *q_subject, *q_after, *q_limit]
+      responses:
+        "200":
+          description: A page.
+          content: {application/json: {schema: {$ref: "#/components/schemas/TemplatePage"}}}
+        <<: *lookup_errors
+  /templates/{id}:
+    get:
+      operationId: get_template
+      tags: [subjects]
+      summary: Read a template
+      x-scope: search
+      parameters: [*p_id, *q_gallery]
+      responses:
+        "200": &template_reply
+          description: The template.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Template"}}}
+        <<: *lookup_errors
+    patch:
+      operationId: edit_template
+      tags: [subjects]
+      summary: Move a template to another subject or change its metadata
+      x-scope: enroll
+      parameters: [*p_id, *q_gallery]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties: {subject: *subject, metadata: *metadata_json, replace: *replace}
+      responses: {"200": *template_reply, <<: *write_errors}
+    delete:
+      operationId: delete_template
+      tags: [subjects]
+      summary: Erase a template, and its subject if it was the last
+      x-scope: enroll
+      parameters: [*p_id, *q_gallery]
+      responses: &done {"204": {description: Done.}, <<: *write_errors}
+  /templates/{id}/crop:
+    get:
+      operationId: get_crop
+      tags: [subjects]
+      summary: Fetch the face that is kept with a template
+      x-scope: search
+      parameters:
+        - *p_id
+        - *q_gallery
+        - {name: band, in: query, schema: {<<: *name, description: The first if absent.}}
+      responses:
+        "200": {description: The crop., content: {image/jpeg: *raw}}
+        <<: *lookup_errors
+
+  /galleries:
+    get:
+      operationId: list_galleries
+      tags: [galleries]
+      summary: List the galleries that the key may use
+      x-scope: search
+      responses:
+        "200":
+          description: The galleries.
+          content: {application/json: {schema: {$ref: "#/components/schemas/GalleryList"}}}
+        <<: *errors
+  /galleries/{gallery}:
+    get:
+      operationId: get_gallery
+      tags: [galleries]
+      summary: Read a gallery's size and setting
+      x-scope: search
+      parameters: [*p_gallery]
+      responses:
+        "200": &gallery_reply
+          description: The gallery.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Gallery"}}}
+        <<: *lookup_errors
+    put:
+      operationId: put_gallery
+      tags: [galleries]
+      summary: Make a gallery or change its setting
+      x-scope: admin
+      parameters:
+        - *p_gallery
+        - name: keep_crops
+          in: query
+          schema:
+            type: boolean
+            description: >-
+              Whether face crops are kept, which a change of model needs; at first true. Turning it
+              off erases them.
+      responses: {"200": *gallery_reply, "201": *gallery_reply, <<: *write_errors}
+    delete:
+      operationId: delete_gallery
+      tags: [galleries]
+      summary: Erase a gallery and everyone in it
+      x-scope: admin
+      parameters: [*p_gallery]
+      responses: *done
+  /export:
+    get:
+      operationId: export
+      tags: [galleries]
+      summary: Stream a gallery
+      x-scope: admin
+      parameters: [*q_gallery, {name: crops, in: query, schema: {type: boolean, default: true}}]
+      responses:
+        "200":
+          description: A `Line` for each template.
+          content: {application/x-ndjson: *raw}
+        <<: *lookup_errors
+        "409": *conflict
+  /import:
+    post:
+      operationId: import
+      tags: [galleries]
+      summary: Add exported templates to a gallery
+      description: >-
+        The body has a `Line` for each template, and may be of any length. It is stored in batches;
+        an error names its line and says how many lines were imported. Lines with an id can be sent
+        again harmlessly.
+      x-scope: enroll
+      parameters: [*q_gallery]
+      requestBody:
+        required: true
+        content: {application/x-ndjson: *raw, application/octet-stream: *raw}
+      responses:
+        "200":
+          description: How many templates were new, and how many were there already.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Imported"}}}
+        <<: *write_errors
+        "422": *unusable
+
+  /model:
+    get:
+      operationId: get_model
+      tags: [model]
+      summary: Describe the model in force
+      x-scope: any
+      responses:
+        "200":
+          description: The model.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Model"}}}
+        <<: *errors
+    put:
+      operationId: switch_model
+      tags: [model]
+      summary: Embed every template again under another model, then switch to it
+      description: Send a model file, or the name of a built-in model. The old one serves meanwhile.
+      x-scope: admin
+      parameters: [{name: name, in: query, schema: {type: string, enum: [built-in, basic]}}]
+      requestBody:
+        content:
+          application/octet-stream: *raw
+          multipart/form-data: {schema: {type: object, properties: {file: *binary}}}
+      responses:
+        "202": &switch_reply
+          description: The state of the switch.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Switch"}}}
+        <<: *write_errors
+        "422": *unusable
+  /model/switch:
+    get:
+      operationId: get_switch
+      tags: [model]
+      summary: Follow a change of model
+      x-scope: admin
+      parameters: [*q_limit]
+      responses: {"200": *switch_reply, <<: *errors}
+    delete:
+      operationId: cancel_switch
+      tags: [model]
+      summary: Give up a change of model
+      x-scope: admin
+      responses: *done
+
+  /whoami:
+    get:
+      operationId: whoami
+      tags: [access]
+      summary: Describe the calling key
+      x-scope: any
+      responses:
+        "200": &key_reply
+          description: The key.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Key"}}}
+        <<: *errors
+  /keys:
+    get:
+      operationId: list_keys
+      tags: [access]
+      summary: List the keys, revoked ones too
+      x-scope: admin
+      responses:
+        "200":
+          description: The keys, oldest first.
+          content: {application/json: {schema: {$ref: "#/components/schemas/KeyList"}}}
+        <<: *errors
+    post:
+      operationId: add_key
+      tags: [access]
+      summary: Make a key
+      x-scope: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [name, scope]
+              properties:
+                name: *name
+                scope: *scope
+                galleries: {type: array, items: *name, minItems: 1, description: All if absent.}
+                modality: {<<: *name, description: The default for the key's probes.}
+                rate:
+                  type: number
+                  minimum: 0
+                  maximum: 1000000
+                  description: Requests a second; 0 is no limit.
+      responses: {"201": *key_reply, <<: *write_errors}
+  /keys/{name}:
+    delete:
+      operationId: revoke_key
+      tags: [access]
+      summary: Revoke a key, unless it is the last admin key
+      x-scope: admin
+      parameters: [*p_name]
+      responses: *done
+  /audit:
+    get:
+      operationId: list_audit
+      tags: [access]
+      summary: List which key did what, newest first
+      x-scope: admin
+      parameters:
+        - {name: key, in: query, schema: {<<: *name, description: The name of a key.}}
+        - {name: action, in: query, schema: {<<: *name, description: An operation's id.}}
+        - {name: gallery, in: query, schema: *name}
+        - *q_subject
+        - *q_after
+        - *q_limit
+      responses:
+        "200":
+          description: A page.
+          content: {application/json: {schema: {$ref: "#/components/schemas/AuditPage"}}}
+        <<: *lookup_errors
+
+  /backup:
+    post:
+      operationId: backup
+      tags: [service]
+      summary: Write a consistent copy of the database into the daemon's backup folder
+      x-scope: admin
+      parameters:
+        - name: name
+          in: query
+          schema:
+            type: string
+            pattern: "^[A-Za-z0-9_-][A-Za-z0-9._-]{0,99}$"
+            description: The file's name; by default it is made from the time.
+      responses:
+        "201":
+          description: The file.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Backup"}}}
+        <<: *write_errors
+  /status:
+    get:
+      operationId: status
+      tags: [service]
+      summary: Give sizes and latencies since the start
+      x-scope: monitor
+      responses:
+        "200":
+          description: The status.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Status"}}}
+        <<: *errors
+  /metrics:
+    get:
+      operationId: metrics
+      tags: [service]
+      summary: Give metrics for Prometheus
+      x-scope: monitor
+      responses:
+        "200": {description: The text exposition format., content: {text/plain: {schema: *text}}}
+        <<: *errors
+  /health:
+    get:
+      operationId: health
+      tags: [service]
+      summary: Say whether the daemon answers searches
+      x-scope: public
+      security: []
+      responses:
+        "200":
+          description: It does.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}
+        "503": *unavailable
+  /:
+    get:
+      operationId: console
+      tags: [service]
+      summary: Serve the console
+      x-scope: public
+      security: []
+      responses:
+        "200": {description: The page., content: {text/html: {schema: *text}}}
+  /console/{file}:
+    get:
+      operationId: console_file
+      tags: [service]
+      summary: Serve a script, style sheet or icon of the console
+      x-scope: public
+      security: []
+      parameters: [{name: file, in: path, required: true, schema: *text}]
+      responses:
+        "200":
+          description: The file.
+          content:
+            text/javascript: {schema: *text}
+            text/css: {schema: *text}
+            image/svg+xml: {schema: *text}
+        "404": *not_found
+  /openapi.json:
+    get:
+      operationId: openapi
+      tags: [service]
+      summary: Serve this description
+      x-scope: public
+      security: []
+      responses:
+        "200": {description: The description., content: {application/json: {schema: {type: object}}}}

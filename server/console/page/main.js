@@ -1,0 +1,76 @@
+// Signing in, and moving between the pages.
+import {failure, fill, find, onSubmit} from './dom.js';
+import {enrolPage} from './enrol.js';
+import {searchPage} from './search.js';
+import {chooseGallery, may, openSession} from './session.js';
+import {statusPage} from './status.js';
+import {subjectsPage} from './subjects.js';
+import {verifyPage} from './verify.js';
+
+// Each sets its section up, and gives the function to call whenever the section is shown.
+const PAGES = {
+  search: searchPage,
+  verify: verifyPage,
+  enrol: enrolPage,
+  subjects: subjectsPage,
+  status: statusPage,
+};
+const refreshers = {};
+const signInForm = find('#sign-in');
+
+function showPage() {
+  const links = [...document.querySelectorAll('nav a')];
+  const current = links.find(link => link.hash === location.hash) ?? links[0];
+  for (const link of links) {
+    link.ariaCurrent = link === current ? 'page' : null;
+    find(`${link.hash}-page`).hidden = link !== current;
+  }
+  document.title = `${current.textContent} · Crossface`;
+  const name = current.hash.slice(1);
+  refreshers[name] ??= PAGES[name](find(`#${name}-page`));
+  refreshers[name]();
+}
+
+// Loading the page again drops every face and name that it holds.
+function signOut() {
+  sessionStorage.clear();
+  location.reload();
+}
+
+async function enter() {
+  await openSession();
+  for (const part of document.querySelectorAll('[data-scope]')) {
+    part.hidden = !may(part.dataset.scope);
+    if (part.hidden && part.matches('nav a')) part.remove();
+  }
+  signInForm.reset();
+  signInForm.hidden = true;
+  find('#console').hidden = false;
+  addEventListener('key-refused', signOut);
+  addEventListener('hashchange', showPage);
+  addEventListener('gallery-changed', showPage);
+  showPage();
+}
+
+function askForKey(error) {
+  signInForm.hidden = false;
+  fill(find('.notice', signInForm), error && failure('Please sign in again', error));
+  signInForm.elements.key.focus();
+}
+
+onSubmit(signInForm, find('.notice', signInForm), 'Could not sign in', async () => {
+  const key = signInForm.elements.key.value.trim();
+  if (!/^[!-~]+$/.test(key)) throw new Error('A key has only ASCII characters, and no spaces.');
+  sessionStorage.key = key;
+  await enter();
+});
+find('#sign-out').onclick = signOut;
+find('#gallery').onchange = event => chooseGallery(event.target.value);
+// A picture that is dropped beside its target must not replace the page.
+for (const type of ['dragover', 'drop']) addEventListener(type, event => event.preventDefault());
+
+if (sessionStorage.key) {
+  enter().catch(askForKey);
+} else {
+  askForKey();
+}
