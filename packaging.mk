@@ -1,10 +1,34 @@
 # What is installed and distributed beside the two programs.
 EXTRA_DIST += setup scripts .ci .clang-format .clang-tidy pyproject.toml tests/requirements.txt
 
+EXTRA_DIST += debian systemd/crossfaced.service.in
+dist_man_MANS = man/crossface.1 man/crossface-get-weights.1 man/crossfaced.8
+doc_DATA = schema/openapi.yaml $(wildcard $(srcdir)/*.md $(srcdir)/docs/*)
+EXTRA_DIST += $(notdir $(wildcard $(srcdir)/*.md))
+
 bin_SCRIPTS = crossface-get-weights
-CLEANFILES += crossface-get-weights
 crossface-get-weights: scripts/crossface-get-weights Makefile
 	$(AM_V_GEN)sed 's|^system_folder=.*|system_folder=$(pkgdatadir)/weights|' $< >$@ && chmod +x $@
+
+systemdunitdir = $(prefix)/lib/systemd/system
+sysusersdir = $(prefix)/lib/sysusers.d
+systemdunit_DATA = crossfaced.service
+dist_sysusers_DATA = systemd/crossface.conf
+crossfaced.service: systemd/crossfaced.service.in Makefile
+	$(AM_V_GEN)sed 's|[@]bindir@|$(bindir)|; s|[@]sysconfdir@|$(sysconfdir)|' $< >$@
+
+# The operator's configuration is neither overwritten nor, once edited, uninstalled.
+CONFIGURATION = '$(DESTDIR)$(sysconfdir)/crossface/crossfaced.conf'
+noinst_DATA = crossfaced.conf
+crossfaced.conf: etc/crossfaced.conf
+	$(AM_V_GEN)sed 's|^#db =$$|db = /var/lib/crossface/crossface.db|' $< >$@
+install-data-local: crossfaced.conf
+	$(MKDIR_P) '$(DESTDIR)$(sysconfdir)/crossface'
+	test -e $(CONFIGURATION) || $(INSTALL_DATA) $< $(CONFIGURATION)
+uninstall-local: crossfaced.conf
+	if cmp -s $< $(CONFIGURATION); then rm $(CONFIGURATION); fi
+	rm -f $(addprefix '$(DESTDIR)$(pkglibdir)'/,$(notdir $(PRIVATE_FILES)))
+CLEANFILES += crossface-get-weights crossfaced.conf crossfaced.service
 
 # An ONNX Runtime from outside the distribution is installed as a private copy. The programs find
 # it there or, before installation, through a link beside them: they never name the checkout.
@@ -22,13 +46,10 @@ PRIVATE_FILES = $(wildcard $(addprefix $(PRIVATE_ONNXRUNTIME)/, \
 install-exec-local:
 	$(MKDIR_P) '$(DESTDIR)$(pkglibdir)'
 	$(INSTALL_DATA) $(PRIVATE_FILES) '$(DESTDIR)$(pkglibdir)'
-uninstall-local:
-	rm -f $(addprefix '$(DESTDIR)$(pkglibdir)'/,$(notdir $(PRIVATE_FILES)))
 endif
 AM_DISTCHECK_CONFIGURE_FLAGS = $(if $(PRIVATE_ONNXRUNTIME),--with-onnxruntime=$(PRIVATE_ONNXRUNTIME)/..)
 
-SCRIPT_TESTS += tests/setup/get_weights_test.py
-EXTRA_DIST += tests/setup/get_weights_test.py
+SCRIPT_TESTS += tests/setup/get_weights_test.py tests/setup/manual_test.py tests/setup/run_test.py
 
 # For .ci/lint.
 .PHONY: generated-sources print-cppflags

@@ -21,3 +21,18 @@ build_programs() {
     configure_in build "$onnxruntime"
     make_in build
 }
+
+# From the source archive, so that debhelper leaves the checkout alone. `./setup test` has the tests.
+build_package() {
+    local folder=$root/build-package profile=()
+    install_packages debhelper fakeroot
+    configure_in build "$onnxruntime"
+    rm -rf "$folder"
+    mkdir "$folder"
+    make_in build distdir distdir="$folder/crossface"
+    [ "$onnxruntime" = --with-onnxruntime ] || profile=(-Ppkg.crossface.private-onnxruntime)
+    (cd "$folder/crossface" && ONNXRUNTIME=$onnxruntime DEB_BUILD_OPTIONS="nocheck noautodbgsym terse" \
+        dpkg-buildpackage --build=binary --no-sign "${profile[@]}")
+    rm -rf "$folder/crossface"
+    say "Install it with: sudo apt-get install $(echo "$folder"/crossface_*.deb)"
+}

@@ -127,5 +127,5 @@ install_test_tools() {
     if install_one_of clang-format-14; then install_packages clang-tidy-14; fi
     install_python_tools
     # Ubuntu packages Chromium only as a snap, so there Playwright brings its own.
-    install_one_of chromium || "$deps/python/bin/playwright" install --with-deps --only-shell chromium
+    install_one_of chromium || "$deps/python/bin/playwright" install --with-deps chromium
 }
