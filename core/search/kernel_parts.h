@@ -117,7 +117,8 @@ KERNEL_PART CfBounds measure_row(const CfTable *table, const CfQuery *query, siz
     for (size_t g = 0; g < table->groups; g++) {
         CfGroupCode code;
         cf_table_read_group(table, row, g, &code);
-        add_group(&sums, &code, &query->groups[g], table->rows[row].fine_residual);
+        add_group(&sums, &code, &query->groups[g],
+                  (float)table->rows[row].fine_residual * CF_FINE_RESIDUAL_UNIT);
     }
     return bounds_from(sums, query);
 }

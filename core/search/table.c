@@ -84,8 +84,9 @@ static void write_group(CfTable *table, size_t row, size_t group, const CfGroupC
 
 void cf_table_append(CfTable *table, const CfEntry *entry, const CfCode *code) {
     size_t row = table->count++;
+    unsigned fine_residual = (unsigned)(code->fine_residual / CF_FINE_RESIDUAL_UNIT) + 1;
     table->rows[row] =
-        (CfRow){entry->id, entry->subject, code->fingerprint, code->fine_residual, entry->kind};
+        (CfRow){entry->id, entry->subject, code->fingerprint, fine_residual, entry->kind};
     for (size_t group = 0; group < table->groups; group++)
         write_group(table, row, group, &code->groups[group]);
 }

@@ -18,11 +18,13 @@ typedef struct {
     CfScale rows[CF_BLOCK];
 } CfTileScales;
 
+#define CF_FINE_RESIDUAL_UNIT 0.0014f /* 255 of them cover the worst case, sqrt(128) / 32 */
+
 typedef struct {
     int64_t id, subject;
-    uint64_t fingerprint;
-    float fine_residual;
-    uint8_t kind;
+    uint64_t fingerprint : 48;
+    uint64_t fine_residual : 8; /* in CF_FINE_RESIDUAL_UNIT steps, rounded up */
+    uint64_t kind : 8;
 } CfRow;
 
 enum { CF_PLANES = 4 };

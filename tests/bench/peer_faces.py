@@ -22,7 +22,7 @@ MEAN_FACE = np.array(
 )
 STRIDES = (8, 16, 32)
 HEADS = [f"{head}_{stride}" for head in ("cls", "obj", "kps") for stride in STRIDES]
-LOOK_SIDES, CLOSE_SIDE, TURNED_SIDE = (256, 640), 160, 96
+LOOK_SIDES, CLOSE_SIDE, TURNED_SIDE = (192, 256, 640), 160, 96
 CLOSE_FACE = CLOSE_SIDE * (0.5 + 0.5j + 0.7 * (MEAN_FACE - 0.5 - 0.55j))
 MIRRORED = [1, 0, 2, 4, 3]
 FAINT, SURELY_UPRIGHT = 0.2, 0.91
