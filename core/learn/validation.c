@@ -4,10 +4,18 @@
 
 #include <math.h>
 
-enum { FEWEST_PEOPLE = 4, PEOPLE_PER_FOLD = 10, MOST_FOLDS = 4, MOST_ROUNDS = 5 };
+enum { FEWEST_PEOPLE = 4, PEOPLE_PER_FOLD = 10, FEW_ROWS = 512 };
 
-/* Folds are run until this many people have been held out, so a large set costs few more fits. */
-enum { PEOPLE_TO_CALIBRATE = 200, PEOPLE_TO_CHOOSE = 500 };
+/* Folds are run until `people` have been held out, so a large set costs few more fits. */
+typedef struct {
+    int most_folds, most_rounds, people;
+} Effort;
+
+static const Effort TO_CHOOSE = {4, 5, 500}, TO_CALIBRATE = {4, 1, 200};
+
+/* A supervised method's strangers score more widely the fewer people it was trained on. So where
+ * fits are cheap, fewer are held out at a time. */
+static const Effort TO_CALIBRATE_CLOSELY = {8, 3, 300};
 
 /* How many people appear in `modality`, and how many of them in another one too. */
 static int count_people_in(const CfSamples *samples, int modality, int *paired) {
@@ -88,10 +96,10 @@ typedef struct {
     int count; /* to run, over all rounds */
 } Plan;
 
-static Plan plan_folds(const CfSamples *samples, int wanted, int rounds) {
+static Plan plan_folds(const CfSamples *samples, Effort effort) {
     int people = cf_samples_people(samples);
-    int folds = CLAMP(people / PEOPLE_PER_FOLD, 2, MOST_FOLDS);
-    int count = MIN((wanted * folds + people - 1) / people, rounds * folds);
+    int folds = CLAMP(people / PEOPLE_PER_FOLD, 2, effort.most_folds);
+    int count = MIN((effort.people * folds + people - 1) / people, effort.most_rounds * folds);
     return (Plan){folds, people < FEWEST_PEOPLE ? 0 : count};
 }
 
@@ -129,7 +137,7 @@ static bool score_fold(const CfTraining *training, const Fold *fold, const CfSet
 /* Each point's summed smooth score, which is -INFINITY where a fit failed. `failure` keeps the
  * first reason. */
 static double *score_grid(const CfTraining *training, const CfGrid *grid, GError **failure) {
-    Plan plan = plan_folds(training->samples, PEOPLE_TO_CHOOSE, MOST_ROUNDS);
+    Plan plan = plan_folds(training->samples, TO_CHOOSE);
     double *totals = g_new0(double, grid->size);
     for (int index = 0; index < plan.count; index++) {
         g_auto(Fold) fold = take_fold(training, plan, index);
@@ -167,7 +175,8 @@ bool cf_choose_settings(const CfTraining *training, const CfGrid *grid, CfSettin
 }
 
 void cf_calibrate_on_folds(const CfTraining *training, const CfSettings *settings, CfModel *model) {
-    Plan plan = plan_folds(training->samples, PEOPLE_TO_CALIBRATE, 1);
+    bool closely = training->samples->features.rows <= FEW_ROWS && !training->method->takes_bands;
+    Plan plan = plan_folds(training->samples, closely ? TO_CALIBRATE_CLOSELY : TO_CALIBRATE);
     g_auto(CfHeldOut) scores = {0};
     for (int index = 0; index < plan.count; index++) {
         g_auto(Fold) fold = take_fold(training, plan, index);
