@@ -66,6 +66,8 @@ struct Service {
     atomic_int_least64_t confirmed;   /* when the view was last known to be current; monotonic */
     atomic_bool behind;               /* it is known not to be */
 
+    atomic_bool bulk_work; /* there was some since the last look */
+
     FilterCache *filters;
     AuditQueue *audit;
 

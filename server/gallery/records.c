@@ -226,6 +226,7 @@ bool record_import(Service *service, const Destination *to, const Record *record
                    Imported *imported, Audit *audit, GError **error) {
     Batch batch = {.to = to, .records = records, .count = count};
     bool written = take_in(service, &batch, audit, error);
+    service->bulk_work = true;
     *imported = written ? batch.outcome : (Imported){.failed = batch.outcome.failed};
     return written;
 }
@@ -254,6 +255,7 @@ bool record_export(Service *service, Engine *engine, const char *gallery, int64_
                    GError **error) {
     const CfModel *model = engine->model;
     g_autofree float *embedding = g_new(float, model->dimension);
+    service->bulk_work = true;
     Db *db = store_read(service->store, DB_SNAPSHOT);
     State state = store_state(db);
     engine_require(db, &state, engine);

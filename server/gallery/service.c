@@ -5,6 +5,7 @@
 #include "server/store/trail.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -150,8 +151,19 @@ static bool tidy(Service *service, GError **error) {
     return fine;
 }
 
+/* An import or export leaves tens of megabytes that malloc would keep. */
+static void trim_after_bulk_work(Service *service, bool *due) {
+    bool busy = atomic_exchange(&service->bulk_work, false);
+    if (*due && !busy) {
+        store_drop_cache(service->store);
+        malloc_trim(0);
+    }
+    *due = busy;
+}
+
 void *keep_house(void *context) {
     Service *service = context;
+    bool trim_due = false;
     g_autofree char *problem = NULL;
     for (size_t round = 0; service_pause(service, FLUSH_MILLISECONDS); round++) {
         g_autoptr(GError) error = NULL;
@@ -159,6 +171,7 @@ void *keep_house(void *context) {
             (problem || round % FLUSHES_PER_TIDYING == 0))
             tidy(service, &error);
         service_log_once(service, "writing to the database", error, &problem);
+        trim_after_bulk_work(service, &trim_due);
     }
     return NULL;
 }

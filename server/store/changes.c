@@ -19,7 +19,7 @@ GArray *store_changes_after(Db *db, int64_t last) {
              "SELECT kind, gallery, target, subject FROM changes WHERE id > ?1 AND kind <> ?2 "
              "ORDER BY id",
              as_integer(last), as_integer(CHANGE_ADDED));
-    GArray *changes = g_array_new(false, false, sizeof(Change));
+    GArray *changes = g_array_sized_new(false, false, sizeof(Change), 1);
     while (db_next(db)) {
         Change change = {(ChangeKind)db_integer(db, 0), db_integer(db, 1), db_integer(db, 2),
                          db_integer(db, 3)};

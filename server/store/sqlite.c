@@ -269,11 +269,15 @@ bool sqlite_prepare_file(Db *db, GError **error) {
     return db_end(db, error);
 }
 
+void sqlite_drop_cache(Db *db) {
+    sqlite3_db_release_memory(handle_of(db));
+}
+
 bool sqlite_scrub(Db *db, GError **error) {
     check(db,
           sqlite3_wal_checkpoint_v2(handle_of(db), NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL));
     /* Pages in the cache are not blanked, and would reach the log again as they are. */
-    sqlite3_db_release_memory(handle_of(db));
+    sqlite_drop_cache(db);
     return db_end(db, error);
 }
 

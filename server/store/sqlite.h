@@ -13,6 +13,8 @@ bool sqlite_prepare_file(Db *db, GError **error);
 /* Leaves nothing of what has been deleted in the file or its log. */
 bool sqlite_scrub(Db *db, GError **error);
 
+void sqlite_drop_cache(Db *db);
+
 /* Inside a transaction on any connection: fails it if the file is damaged. */
 void sqlite_check_integrity(Db *db);
 

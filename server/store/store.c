@@ -201,6 +201,16 @@ bool store_use_writer(Store *store, bool (*use)(Db *db, void *context, GError **
     return submit(store, &(Job){.use = use, .context = context}, error);
 }
 
+static bool drop_cache(Db *db, G_GNUC_UNUSED void *context, G_GNUC_UNUSED GError **error) {
+    sqlite_drop_cache(db);
+    return true;
+}
+
+void store_drop_cache(Store *store) {
+    if (!store->shared)
+        store_use_writer(store, drop_cache, NULL, NULL);
+}
+
 bool store_retry_scrub(Store *store, GError **error) {
     return !store->unscrubbed || store_use_writer(store, scrub, store, error);
 }

@@ -64,5 +64,8 @@ bool store_write(Store *store, Work work, void *context, int64_t *last_change, G
 bool store_use_writer(Store *store, bool (*use)(Db *db, void *context, GError **error),
                       void *context, GError **error);
 
+/* Frees the pages that the writer holds in memory. */
+void store_drop_cache(Store *store);
+
 /* Finishes a scrubbing that failed, if there is one. */
 bool store_retry_scrub(Store *store, GError **error);

@@ -23,7 +23,8 @@ static void assert_selects(Service *service, const char *filter, const char *exp
     g_autoptr(GError) error = NULL;
     g_auto(Found) found = {0};
     assert_ok(search_with(service, (Search){.top_k = 100}, filter, &found, &error));
-    qsort(found.candidates, found.count, sizeof(Candidate), by_text);
+    if (found.count)
+        qsort(found.candidates, found.count, sizeof(Candidate), by_text);
     g_autoptr(GString) names = g_string_new(NULL);
     for (size_t i = 0; i < found.count; i++)
         g_string_append(names, found.candidates[i].subject);
