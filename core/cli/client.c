@@ -137,7 +137,8 @@ cJSON *server_call(Server *server, CURL *connection, const char *path, curl_mime
             return reply;
         }
         double wait = seconds_to_wait(connection);
-        if (cause->code != CF_ERROR_UNAVAILABLE || (now - since) / 1e6 + wait > server->patience) {
+        if (!g_error_matches(cause, CF_ERROR, CF_ERROR_UNAVAILABLE) ||
+            (now - since) / 1e6 + wait > server->patience) {
             g_propagate_error(error, g_steal_pointer(&cause));
             return NULL;
         }

@@ -9,8 +9,8 @@ enum { ID_BYTES = 16 };
 
 /* The id is a hash of all that decides the template, so that a second run sends the same id. */
 typedef struct {
-    curl_mime *parts;
     crypto_generichash_state hash;
+    curl_mime *parts;
     char id[2 * ID_BYTES + 1];
 } Form;
 

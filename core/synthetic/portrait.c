@@ -198,7 +198,7 @@ static CfImage develop(const CfCanvas *canvas, const CfSitting *sitting, int cha
             255 + 255 * sitting->light * ((float)(i % canvas->width) / canvas->width - 0.5F);
         float grain = 4 * cf_canvas_noise(sitting->grain + i);
         float colour[] = {canvas->pixels[i].red, canvas->pixels[i].green, canvas->pixels[i].blue};
-        for (int c = 0; c < channels; c++)
+        for (int c = 0; c < MIN(channels, 3); c++)
             pixels[i * channels + c] = CLAMP(gain * colour[c] + grain, 0, 255);
     }
     return (CfImage){canvas->width, canvas->height, channels, pixels};
