@@ -13,7 +13,7 @@ configure_in() {
 
 # make_in FOLDER ARGUMENT...
 make_in() {
-    make --silent --no-print-directory --jobs "$(nproc)" -C "$root/$1" "${@:2}"
+    make --silent --keep-going --no-print-directory --jobs "$(nproc)" -C "$root/$1" "${@:2}"
 }
 
 build_programs() {

@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!picture)
         return 0;
     g_auto(CfImage) image = cf_image_new(SIDE, SIDE, 3);
-    CfSimilarity shrink = {(float)cf_picture_width(picture) / SIDE};
+    CfSimilarity shrink = {.a = (float)cf_picture_width(picture) / SIDE};
     bool warped = cf_picture_warp(picture, shrink, &image, &error);
     g_assert(warped == !error);
     return 0;
