@@ -96,7 +96,7 @@ static void prepare_process(const Settings *settings) {
     mallopt(M_TRIM_THRESHOLD, 16 << 20);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an error like a full disk */
-    signal(SIGHUP, SIG_IGN);
+
     cf_set_product_threads(1);
     cf_search_set_threads(settings->search_threads);
 }

@@ -184,8 +184,11 @@ bool settings_read(Settings *settings, const char *path, GError **error) {
     Span text = {g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)};
     if (text.size && memchr(text.data, '\0', text.size))
         return cf_fail(error, CF_ERROR_INVALID, "%s is not UTF-8 text; save it as UTF-8", path);
+    g_autoptr(GString) copy = g_string_new_len(text.data, (gssize)text.size);
+    g_string_replace(copy, "\u00A0", " ", 0); /* as in a line that was copied from a web page */
+    text = (Span){copy->str, copy->len};
     /* A lone CR ends the lines only where there is no LF. */
-    char line_end = text.size && memchr(text.data, '\n', text.size) ? '\n' : '\r';
+    char line_end = strchr(copy->str, '\n') ? '\n' : '\r';
     bool seen[G_N_ELEMENTS(SETTINGS)] = {0};
     for (int number = 1; text.size; number++)
         if (!read_line(settings, json_trim(span_cut(&text, line_end)), seen, error)) {

@@ -122,7 +122,7 @@ static void refuse(HttpExchange *exchange, HttpRefusal reason) {
         cf_set_error(&error, CF_ERROR_UNAVAILABLE, "the daemon is stopping");
     else
         cf_set_error(&error, (CfStatus)API_BUSY, "the %s is full; try again shortly",
-                     reason == HTTP_QUEUE_FULL ? "queue" : "memory for request bodies");
+                     reason == HTTP_QUEUE_FULL ? "queue" : "memory for requests");
     fail(exchange->call, error);
 }
 

@@ -50,6 +50,8 @@ static bool add_line(const Call *call, Span text, size_t number, GArray *lines, 
     if (!arguments_read_json(&line->arguments, text, error) ||
         !arguments_require(&line->arguments, LINE_REQUIRED, error) ||
         !read_record(call->engine->model, &line->arguments, &record, error)) {
+        if ((*error)->code == API_MALFORMED && memmem(text.data, text.size, "}{", 2))
+            append_advice(*error, "curl -d drops line breaks, so use -X POST -T FILE");
         g_prefix_error(error, "line %zu: ", number);
         return false;
     }

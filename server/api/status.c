@@ -50,7 +50,7 @@ bool handle_metrics(Call *call, G_GNUC_UNUSED GError **error) {
         {"crossface_audit_dropped_total", "Audit entries that were lost.", status.audit_dropped},
         {"crossface_connections", "Open connections.", load.connections},
         {"crossface_requests_in_flight", "Requests under way.", load.requests},
-        {"crossface_body_bytes", "Request bodies held in memory.", load.body_bytes},
+        {"crossface_body_bytes", "Bodies of requests and replies in memory.", load.body_bytes},
         {"process_resident_memory_bytes", "Resident memory.", resident_bytes()},
         {"process_start_time_seconds", "When the daemon started.", call->api->started * 1e-6},
     };

@@ -11,7 +11,7 @@ typedef struct {
     size_t network_threads;
     size_t workers, queue; /* of each lane */
     size_t connections, connections_per_address;
-    size_t memory_in_flight; /* all request bodies together */
+    size_t memory_in_flight; /* all bodies of requests and replies together */
     size_t upload_seconds;   /* for a new connection's headers, and for each 64 KiB of a body */
     size_t idle_seconds, drain_seconds;
 } HttpSettings;

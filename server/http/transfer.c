@@ -29,7 +29,7 @@ typedef struct {
     char *body;
     size_t capacity, announced, received, discarded;
     size_t batch_end; /* the size at which a streamed body next goes to a worker */
-    size_t piece_sent;
+    size_t reply_memory, piece_sent;
     HttpPiece piece;
     char target[];
 } Transfer;
@@ -102,6 +102,18 @@ static bool hand_to_worker(Transfer *transfer, void (*run)(void *transfer)) {
     return true;
 }
 
+static const void *reply_bytes(const HttpReply *reply, size_t *size) {
+    *size = 0;
+    return reply->body ? g_bytes_get_data(reply->body, size) : NULL;
+}
+
+/* A reply stays in memory for as long as its client takes to read it, so it counts too. */
+static void charge_for_reply(Transfer *transfer) {
+    transfer->traffic->body_bytes -= transfer->reply_memory;
+    reply_bytes(&transfer->exchange.reply, &transfer->reply_memory);
+    transfer->traffic->body_bytes += transfer->reply_memory;
+}
+
 static void run_consume(void *argument) {
     Transfer *transfer = argument;
     HttpRequest *request = &transfer->exchange.request;
@@ -120,6 +132,7 @@ static void run_respond(void *argument) {
     Transfer *transfer = argument;
     transfer->traffic->application.respond(&transfer->exchange);
     release_body(transfer);
+    charge_for_reply(transfer);
     MHD_resume_connection(transfer->connection);
 }
 
@@ -129,12 +142,8 @@ static void run_produce(void *argument) {
     g_clear_pointer(piece, g_bytes_unref);
     transfer->piece_sent = 0;
     transfer->piece = transfer->traffic->application.produce(&transfer->exchange, piece);
+    charge_for_reply(transfer);
     MHD_resume_connection(transfer->connection);
-}
-
-static const void *reply_bytes(const HttpReply *reply, size_t *size) {
-    *size = 0;
-    return reply->body ? g_bytes_get_data(reply->body, size) : NULL;
 }
 
 static ssize_t read_stream(void *argument, G_GNUC_UNUSED uint64_t position, char *out,
@@ -213,6 +222,8 @@ static enum MHD_Result begin(Transfer *transfer, const char *method) {
     if (!exchange->reply.status && !exchange->intake.streamed &&
         transfer->announced > exchange->intake.body_limit)
         refuse(transfer, HTTP_BODY_TOO_LARGE);
+    if (!exchange->reply.status && traffic->body_bytes > traffic->settings->memory_in_flight)
+        refuse(transfer, HTTP_MEMORY_FULL);
     bool skip_body =
         header(transfer, MHD_HTTP_HEADER_EXPECT) || transfer->announced > DISCARD_LIMIT;
     return exchange->reply.status && skip_body ? send_reply(transfer) : MHD_YES;
@@ -306,6 +317,7 @@ void transfer_on_end(void *context, G_GNUC_UNUSED struct MHD_Connection *connect
     }
     deadline_set(&transfer->client->deadline, traffic->settings->idle_seconds);
     release_body(transfer);
+    traffic->body_bytes -= transfer->reply_memory;
     http_reply_clear(&transfer->exchange.reply);
     g_free(transfer);
 }

@@ -50,6 +50,23 @@ START_TEST(bodies_share_one_budget_and_those_without_a_key_take_none) {
 }
 END_TEST
 
+START_TEST(a_reply_that_is_not_read_counts_against_the_budget) {
+    g_autoptr(Daemon) daemon = site_start_with("--set=max_body=1M", "--set=memory_in_flight=1M");
+    g_autofree char *note = g_strnfill(60000, 'x');
+    Span body = span_of(text_of("{\"metadata\": {\"note\": \"%s\"}}", note));
+    enum { SUBJECTS = 150 }; /* more than the sockets' buffers hold */
+    for (int i = 0; i < SUBJECTS; i++)
+        ask(daemon->client, 201, body, "POST /enroll?subject=%d&embedding=%s", i,
+            escaped(embedding_of(i)));
+    int reader = start_upload(daemon, wire_head("GET /subjects?limit=1000", 0), 0);
+    wire_read(reader, "200 OK");
+    assert_error(ask(daemon->client, 503, NO_BODY, "GET /subjects"), "busy", "memory");
+    ask(daemon->client, 200, NO_BODY, "GET /health");
+    close(reader);
+    assert_soon(ask(daemon->client, ANY_STATUS, NO_BODY, "GET /model")->status == 200);
+}
+END_TEST
+
 static bool is_readable(int wire, int milliseconds) {
     return poll(&(struct pollfd){wire, POLLIN, 0}, 1, milliseconds) == 1;
 }
@@ -127,6 +144,7 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_test(tests, an_oversized_body_or_picture_is_refused_with_the_limit);
     tcase_add_test(tests, bodies_share_one_budget_and_those_without_a_key_take_none);
+    tcase_add_test(tests, a_reply_that_is_not_read_counts_against_the_budget);
     tcase_add_test(tests, a_client_that_trickles_is_dropped);
     tcase_add_test(tests, connections_past_the_limit_wait_or_are_closed);
     tcase_add_test(tests, a_full_queue_answers_503_and_holds_up_no_search);

@@ -151,6 +151,19 @@ START_TEST(an_export_imports_back_whole) {
 }
 END_TEST
 
+START_TEST(an_export_that_fails_half_way_is_seen_to_be_cut_short) {
+    g_autoptr(Daemon) daemon = site_start(_i);
+    import_vectors(daemon->client, 0, 2 * MANY); /* more than the sockets' buffers hold */
+    int reader = wire_open(daemon);
+    wire_send(reader, text_of("%s\r\n", wire_head("GET /export", 0)));
+    wire_read(reader, "200 OK");
+    daemon->client->key = make_key(daemon->client, "name=second&scope=admin");
+    ask(daemon->client, 204, NO_BODY, "DELETE /keys/admin");
+    ck_assert(!g_str_has_suffix(wire_read(reader, NULL), "\r\n0\r\n\r\n"));
+    daemon_await_log(daemon, "the export is cut short");
+}
+END_TEST
+
 static double template_count(Client *client) {
     return reply_number(ask(client, 200, NO_BODY, "GET /galleries/default"), "templates");
 }
@@ -164,6 +177,9 @@ START_TEST(a_failed_import_names_the_line_and_says_what_was_kept) {
         ask(client, 409, span_of(text_of("%s\r\n%s", good->str, foreign->str)), "POST /import"),
         "wrong_model", "line 3: embedding");
     assert_error(&client->reply, "wrong_model", "nothing was imported");
+    g_strchomp(good->str);
+    assert_error(ask(client, 400, span_of(text_of("%s%s", good->str, good->str)), "POST /import"),
+                 "malformed_request", "curl -d drops line breaks");
     ck_assert_int_eq(template_count(client), 0);
     g_autoptr(GString) many =
         g_string_append(vector_lines(model_id(client), 0, MANY), "{\"subject\"");
@@ -241,6 +257,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_deletion_reaches_only_what_it_names, 0, databases);
     tcase_add_loop_test(tests, a_crop_is_a_picture_unless_the_gallery_opts_out, 0, databases);
     tcase_add_loop_test(tests, an_export_imports_back_whole, 0, databases);
+    tcase_add_test(tests, an_export_that_fails_half_way_is_seen_to_be_cut_short);
     tcase_add_loop_test(tests, a_failed_import_names_the_line_and_says_what_was_kept, 0, databases);
     tcase_add_loop_test(tests, the_model_is_switched_and_never_mixed, 0, databases);
     tcase_add_loop_test(tests, a_backup_is_restored_without_those_erased_since, 0, databases);

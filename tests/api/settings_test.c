@@ -33,7 +33,7 @@ START_TEST(a_file_reads_the_same_however_it_was_typed) {
     g_autoptr(GError) error = NULL;
     g_autofree char *clean =
         shown("db = a#b.db\nmax_body = 1572864\nallow_plain_http = true\n", &error);
-    g_autofree char *typed = shown("\xEF\xBB\xBF; note\r\n\r\n  DB=\"a#b.db\" # "
+    g_autofree char *typed = shown("\xEF\xBB\xBF; note\r\n\r\n  DB=\u00A0\"a#b.db\" # "
                                    "here\r\nmax-body\t= 1.5 MiB # each\r\nallow_plain_http = TRUE",
                                    &error);
     assert_ok(clean && typed);
