@@ -89,13 +89,17 @@ static void refuse(Transfer *transfer, HttpRefusal reason) {
     transfer->traffic->application.refuse(&transfer->exchange, reason);
 }
 
+static void hand_back(void *transfer) {
+    MHD_resume_connection(((Transfer *)transfer)->connection);
+}
+
 static bool hand_to_worker(Transfer *transfer, void (*run)(void *transfer)) {
     Workers *lane = transfer->traffic->lanes[transfer->exchange.intake.lane];
     if (!workers_reserve(lane, transfer->has_worked))
         return false;
     transfer->has_worked = true;
     transfer->exchange.queued = g_get_monotonic_time();
-    transfer->job = (Job){.run = run, .argument = transfer};
+    transfer->job = (Job){.run = run, .done = hand_back, .argument = transfer};
     deadline_lift(&transfer->client->deadline);
     MHD_suspend_connection(transfer->connection);
     workers_push(lane, &transfer->job);
@@ -125,7 +129,6 @@ static void run_consume(void *argument) {
     if (transfer->exchange.reply.status)
         release_body(transfer);
     expect_progress(transfer);
-    MHD_resume_connection(transfer->connection);
 }
 
 static void run_respond(void *argument) {
@@ -133,7 +136,6 @@ static void run_respond(void *argument) {
     transfer->traffic->application.respond(&transfer->exchange);
     release_body(transfer);
     charge_for_reply(transfer);
-    MHD_resume_connection(transfer->connection);
 }
 
 static void run_produce(void *argument) {
@@ -143,7 +145,6 @@ static void run_produce(void *argument) {
     transfer->piece_sent = 0;
     transfer->piece = transfer->traffic->application.produce(&transfer->exchange, piece);
     charge_for_reply(transfer);
-    MHD_resume_connection(transfer->connection);
 }
 
 static ssize_t read_stream(void *argument, G_GNUC_UNUSED uint64_t position, char *out,

@@ -55,10 +55,12 @@ static void *serve(void *argument) {
     Worker *worker = argument;
     own_pool = worker->pool;
     for (wait_for(&worker->woken); worker->job; wait_for(&worker->woken))
-        for (Job *job = worker->job; job; job = next_job(worker)) {
+        for (Job *job = worker->job, *next; job; job = next) {
             running_jobs++;
             job->run(job->argument);
             running_jobs--;
+            next = next_job(worker);
+            job->done(job->argument);
         }
     return NULL;
 }
@@ -122,7 +124,10 @@ typedef struct {
 static void run_errand(void *argument) {
     Errand *errand = argument;
     errand->work(errand->argument);
-    sem_post(&errand->done);
+}
+
+static void end_errand(void *errand) {
+    sem_post(&((Errand *)errand)->done);
 }
 
 static Worker *borrow_helper(Workers *pool) {
@@ -137,7 +142,7 @@ static Worker *borrow_helper(Workers *pool) {
 
 void workers_run_both(void (*work)(void *argument), void *first, void *second) {
     Errand errand = {.work = work, .argument = second};
-    Job job = {.run = run_errand, .argument = &errand};
+    Job job = {.run = run_errand, .done = end_errand, .argument = &errand};
     sem_init(&errand.done, 0, 0);
     Worker *helper = borrow_helper(own_pool);
     if (helper)
@@ -156,15 +161,16 @@ void workers_stop(Workers *workers) {
     while (workers->places)
         pthread_cond_wait(&workers->emptied, &workers->lock);
     pthread_mutex_unlock(&workers->lock);
-}
-
-void workers_free(Workers *workers) {
-    workers_stop(workers);
-    for (Worker *worker = workers->threads; worker < workers->threads + workers->count; worker++) {
+    for (; workers->count; workers->count--) {
+        Worker *worker = &workers->threads[workers->count - 1];
         hand_over(worker, NULL);
         pthread_join(worker->thread, NULL);
         sem_destroy(&worker->woken);
     }
+}
+
+void workers_free(Workers *workers) {
+    workers_stop(workers);
     pthread_cond_destroy(&workers->emptied);
     pthread_mutex_destroy(&workers->lock);
     g_free(workers);

@@ -6,9 +6,10 @@
 
 typedef struct Workers Workers;
 
-/* The caller owns the job, which may be freed as soon as `run` is entered. */
+/* The caller owns the job. `done` follows `run` once the worker is free for more, so that whoever
+ * it wakes finds room; it must be quick, and may free the job. */
 typedef struct Job {
-    void (*run)(void *argument);
+    void (*run)(void *argument), (*done)(void *argument);
     void *argument;
     struct Job *next;
 } Job;
@@ -24,6 +25,6 @@ void workers_push(Workers *workers, Job *job);
  * otherwise one after the other. */
 void workers_run_both(void (*work)(void *argument), void *first, void *second);
 
-/* Runs every job that has a place, and refuses any more. */
+/* Runs every job that has a place, refuses any more, and ends the threads. */
 void workers_stop(Workers *workers);
 void workers_free(Workers *workers);

@@ -33,6 +33,8 @@ static char **command_line(const DaemonOptions *options) {
 static char **environment(const DaemonOptions *options) {
     char **variables =
         g_environ_setenv(g_get_environ(), "CROSSFACE_ADMIN_KEY", TEST_ADMIN_KEY, true);
+    /* Sanitizers cannot see into the allocator that GLib had before 2.76. */
+    variables = g_environ_setenv(variables, "G_SLICE", "always-malloc", true);
     g_auto(GStrv) pair = options->variable ? g_strsplit(options->variable, "=", 2) : NULL;
     return pair ? g_environ_setenv(variables, pair[0], pair[1], true) : variables;
 }
