@@ -61,12 +61,13 @@ static bool read_text(GKeyFile *keys, const char *key, char *out, size_t size) {
 /* Fills `count` numbers from a list of that many, or from a single one. */
 static bool read_numbers(GKeyFile *keys, const char *key, float *out, size_t count) {
     size_t found = 0;
-    g_autofree double *values = g_key_file_get_double_list(keys, GROUP, key, &found, NULL);
+    g_auto(GStrv) values = g_key_file_get_string_list(keys, GROUP, key, &found, NULL);
     if (found != 1 && found != count)
         return false;
     for (size_t i = 0; i < count; i++) {
-        out[i] = (float)values[i % found];
-        if (!isfinite(out[i]))
+        char *text = g_strstrip(values[i % found]), *end = NULL;
+        out[i] = (float)g_ascii_strtod(text, &end);
+        if (end == text || *end || !isfinite(out[i]))
             return false;
     }
     return true;
@@ -126,7 +127,8 @@ static bool parse(const char *text, size_t size, CfFeature *feature, GError **er
     g_autoptr(GKeyFile) keys = g_key_file_new();
     g_autoptr(GError) cause = NULL;
     g_key_file_set_list_separator(keys, ',');
-    if (!g_key_file_load_from_data(keys, text, size, G_KEY_FILE_NONE, &cause))
+    size_t mark = g_str_has_prefix(text, "\uFEFF") ? 3 : 0;
+    if (!g_key_file_load_from_data(keys, text + mark, size - mark, G_KEY_FILE_NONE, &cause))
         return cf_fail(error, CF_ERROR_INVALID, "%s", cause->message);
     if (!check_keys(keys, error))
         return false;

@@ -18,14 +18,14 @@ static const struct {
     const char *first, *second;
     CfCalibration calibration;
 } measured[] = {
-    {CF_RETAIL_0095_SHA256, "photo", "photo", {3828, 0.2601, 0.1072}},
-    {CF_RETAIL_0095_SHA256, "photo", "sketch", {7656, 0.2079, 0.0336}},
-    {CF_RETAIL_0095_SHA256, "sketch", "sketch", {3828, 0.6112, 0.0743}},
-    {CF_RETAIL_0095_SHA256, "photo", "nir", {48376, -0.0531, 0.1341}},
-    {CF_RETAIL_0095_SHA256, "nir", "nir", {23756, -0.0136, 0.1685}},
-    {"", "photo", "photo", {3828, 0.5405, 0.0885}},
-    {"", "photo", "sketch", {7656, 0.5273, 0.0733}},
-    {"", "sketch", "sketch", {3828, 0.6008, 0.0792}},
+    {CF_RETAIL_0095_SHA256, "photo", "photo", {3828, 0.2375, 0.1420}},
+    {CF_RETAIL_0095_SHA256, "photo", "sketch", {7656, 0.2077, 0.0375}},
+    {CF_RETAIL_0095_SHA256, "sketch", "sketch", {3828, 0.6670, 0.1656}},
+    {CF_RETAIL_0095_SHA256, "photo", "nir", {49033, -0.0652, 0.1444}},
+    {CF_RETAIL_0095_SHA256, "nir", "nir", {24407, -0.0382, 0.1879}},
+    {"", "photo", "photo", {3828, 0.5585, 0.1722}},
+    {"", "photo", "sketch", {7656, 0.5598, 0.1292}},
+    {"", "sketch", "sketch", {3828, 0.6351, 0.1835}},
 };
 
 static CfRecipe gradient_recipe(CfDetectorKind detector) {

@@ -56,12 +56,17 @@ float cf_score_exceeded_by(float *scores, size_t count, double rate) {
     return scores[wanted];
 }
 
+/* Fisher's transform: cosines are bounded, and nearer to normal once it has stretched them. */
+static double stretched(double cosine) {
+    return atanh(CLAMP(cosine, -1 + 1e-9, 1 - 1e-9));
+}
+
 typedef struct {
     double z, score;
 } Quantile;
 
 static Quantile quantile(float *scores, size_t count, double rate) {
-    return (Quantile){normal_quantile(rate), cf_score_exceeded_by(scores, count, rate)};
+    return (Quantile){normal_quantile(rate), stretched(cf_score_exceeded_by(scores, count, rate))};
 }
 
 static double slope(Quantile from, Quantile to) {
@@ -74,7 +79,8 @@ CfCalibration cf_calibration_fit_repeated(float *scores, size_t count, int repea
         return (CfCalibration){0};
     double rate = CLAMP(FEWEST_ABOVE / pairs, 0.01, 0.1);
     Quantile anchor = quantile(scores, count, rate);
-    double bulk = slope(quantile(scores, count, CLAMP(10 * FEWEST_ABOVE / pairs, 0.1, 0.9)), anchor);
+    double bulk =
+        slope(quantile(scores, count, CLAMP(10 * FEWEST_ABOVE / pairs, 0.1, 0.9)), anchor);
     double tail = pairs * 0.001 < FEWEST_ABOVE ? 0 : slope(anchor, quantile(scores, count, 0.001));
     double scale = CLAMP(tail, LEAST_STEEPENING * bulk, MOST_STEEPENING * bulk);
     scale *= 1 + 1 / sqrt(pairs);
@@ -87,5 +93,5 @@ CfCalibration cf_calibration_fit(float *scores, size_t count) {
 }
 
 double cf_calibration_tail(const CfCalibration *calibration, double score) {
-    return normal_tail((score - calibration->location) / calibration->scale);
+    return normal_tail((stretched(score) - calibration->location) / calibration->scale);
 }

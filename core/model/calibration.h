@@ -6,8 +6,8 @@
 #include <stddef.h>
 
 typedef struct {
-    double pairs; /* impostor pairs behind the fit; 0 where there is no calibration */
-    double location, scale;
+    double pairs;           /* impostor pairs behind the fit; 0 where there is no calibration */
+    double location, scale; /* of a normal curve over atanh(score) */
 } CfCalibration;
 
 /* Fits impostor scores from held-out people, and reorders `scores`. Too few of them give an
