@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { FEWEST_PEOPLE = 4, PEOPLE_PER_FOLD = 10, FEW_ROWS = 512 };
+enum { FEWEST_PEOPLE = 4, PEOPLE_PER_FOLD = 10, FEW_ROWS = 512, PEOPLE_FOR_ROUNDS = 60 };
 
 /* Folds are run until `people` have been held out, so a large set costs few more fits. */
 typedef struct {
@@ -14,7 +14,8 @@ typedef struct {
 static const Effort TO_CHOOSE = {4, 5, 500}, TO_CALIBRATE = {4, 1, 200};
 
 /* A supervised method's strangers score more widely the fewer people it was trained on. So where
- * fits are cheap, fewer are held out at a time. */
+ * fits are cheap, fewer are held out at a time, given people enough that rounds repeat few pairs.
+ */
 static const Effort TO_CALIBRATE_CLOSELY = {8, 3, 300};
 
 /* How many people appear in `modality`, and how many of them in another one too. */
@@ -175,7 +176,8 @@ bool cf_choose_settings(const CfTraining *training, const CfGrid *grid, CfSettin
 }
 
 void cf_calibrate_on_folds(const CfTraining *training, const CfSettings *settings, CfModel *model) {
-    bool closely = training->samples->features.rows <= FEW_ROWS && !training->method->takes_bands;
+    bool closely = training->samples->features.rows <= FEW_ROWS && !training->method->takes_bands &&
+                   cf_samples_people(training->samples) >= PEOPLE_FOR_ROUNDS;
     Plan plan = plan_folds(training->samples, closely ? TO_CALIBRATE_CLOSELY : TO_CALIBRATE);
     g_auto(CfHeldOut) scores = {0};
     for (int index = 0; index < plan.count; index++) {

@@ -26,7 +26,7 @@ START_TEST(each_method_recognises_new_people_and_repeats_exactly) {
     g_autoptr(CfModel) model = train(methods[_i], "", &samples, &error);
     assert_ok(model);
     ck_assert_double_gt(noted(model, "held_out", "rank1"), 0.8);
-    ck_assert_double_eq(noted(model, "held_out", "people"), 15);
+    ck_assert_double_eq(noted(model, "held_out", "people"), modalities == 1 ? 15 : 10);
     ck_assert_double_eq(noted(model, "samples", "kind-0"), 120);
 
     g_autoptr(CfModel) again = train(methods[_i], "", &samples, &error);
