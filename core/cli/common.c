@@ -67,7 +67,7 @@ bool bands_for_method(const char *method, const CfManifest *manifest, CfBands *b
     *bands = (CfBands){0};
     if (!named || named->takes_bands)
         return named && cf_bands_of_manifest(manifest, bands, error);
-    const CfEntry *first = cf_manifest_entry(manifest, 0);
+    const CfManifestEntry *first = cf_manifest_entry(manifest, 0);
     if (first->line && first->capture)
         say(stderr, "This method takes each picture by itself; rtpp fuses the bands of a capture.");
     return true;

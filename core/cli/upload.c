@@ -52,7 +52,7 @@ static void add_eyes(Form *form, const CfPoint *eyes) {
 }
 
 static bool fill_form(Form *form, const Upload *upload, const CfItem *item, GError **error) {
-    const CfEntry *entry = item->entry, *marked = cf_item_with_eyes(item);
+    const CfManifestEntry *entry = item->entry, *marked = cf_item_with_eyes(item);
     const char *modality = upload->dataset->modalities->pdata[item->modality];
     crypto_generichash_init(&form->hash, NULL, 0, ID_BYTES);
     add_hashed(form, "subject", entry->subject, strlen(entry->subject));

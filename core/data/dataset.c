@@ -1,7 +1,7 @@
 #include "core/data/dataset.h"
 
 /* Captures may be numbered anew for each person. A row without one stands alone. */
-static char *capture_key(const CfEntry *entry) {
+static char *capture_key(const CfManifestEntry *entry) {
     if (!entry->capture)
         return g_strdup_printf("%p", (const void *)entry);
     return g_strdup_printf("%zu %s%s", strlen(entry->subject), entry->subject, entry->capture);
@@ -14,7 +14,7 @@ static GHashTable *new_capture_table(void) {
 static bool has_several_bands(const CfManifest *manifest) {
     g_autoptr(GHashTable) modalities = new_capture_table();
     for (size_t i = 0; i < manifest->entries->len; i++) {
-        const CfEntry *entry = cf_manifest_entry(manifest, i);
+        const CfManifestEntry *entry = cf_manifest_entry(manifest, i);
         char *key = capture_key(entry);
         const char *other = g_hash_table_lookup(modalities, key);
         g_hash_table_insert(modalities, key, (void *)entry->modality);
@@ -35,7 +35,7 @@ bool cf_bands_of_manifest(const CfManifest *manifest, CfBands *bands, GError **e
     *bands = (CfBands){0};
     size_t count = has_several_bands(manifest) ? manifest->entries->len : 0;
     for (size_t i = 0; i < count; i++) {
-        const CfEntry *entry = cf_manifest_entry(manifest, i);
+        const CfManifestEntry *entry = cf_manifest_entry(manifest, i);
         if (band_index(bands, entry->modality) >= 0)
             continue;
         if (bands->count == CF_MAX_BANDS) {
@@ -96,7 +96,7 @@ static int person_number(CfDataset *dataset, const char *name) {
     return (int)dataset->people->len - 1;
 }
 
-static CfItem *add_item(CfDataset *dataset, const CfEntry *entry, int part) {
+static CfItem *add_item(CfDataset *dataset, const CfManifestEntry *entry, int part) {
     CfItem item = {.entry = entry, .person = person_number(dataset, entry->subject), .part = part};
     g_array_append_val(dataset->items, item);
     return &g_array_index(dataset->items, CfItem, dataset->items->len - 1);
@@ -104,7 +104,7 @@ static CfItem *add_item(CfDataset *dataset, const CfEntry *entry, int part) {
 
 /* The item that starts the entry's capture; for a new capture, the next to be added. */
 static size_t first_of_capture(const CfDataset *dataset, GHashTable *captures,
-                               const CfEntry *entry) {
+                               const CfManifestEntry *entry) {
     char *key = capture_key(entry);
     void *first = NULL;
     if (!g_hash_table_lookup_extended(captures, key, NULL, &first))
@@ -113,8 +113,8 @@ static size_t first_of_capture(const CfDataset *dataset, GHashTable *captures,
     return GPOINTER_TO_SIZE(first);
 }
 
-static bool add_picture(CfDataset *dataset, GHashTable *captures, const CfEntry *entry, int part,
-                        GError **error) {
+static bool add_picture(CfDataset *dataset, GHashTable *captures, const CfManifestEntry *entry,
+                        int part, GError **error) {
     unsigned modality = dataset->modalities->len;
     if (!g_ptr_array_find_with_equal_func(dataset->modalities, entry->modality, g_str_equal,
                                           &modality))
@@ -132,8 +132,8 @@ static bool add_picture(CfDataset *dataset, GHashTable *captures, const CfEntry 
     return true;
 }
 
-static bool add_band(CfDataset *dataset, GHashTable *captures, const CfEntry *entry, int part,
-                     GError **error) {
+static bool add_band(CfDataset *dataset, GHashTable *captures, const CfManifestEntry *entry,
+                     int part, GError **error) {
     int band = band_index(&dataset->bands, entry->modality);
     if (band < 0)
         return cf_fail(error, CF_ERROR_UNKNOWN_MODALITY, "%s is not one of the bands %s",
@@ -152,7 +152,7 @@ bool cf_dataset_add(CfDataset *dataset, CfManifest *manifest, int part, GError *
     g_ptr_array_add(dataset->manifests, manifest);
     g_autoptr(GHashTable) captures = new_capture_table();
     for (size_t i = 0; i < manifest->entries->len; i++) {
-        const CfEntry *entry = cf_manifest_entry(manifest, i);
+        const CfManifestEntry *entry = cf_manifest_entry(manifest, i);
         if (!(dataset->bands.count ? add_band(dataset, captures, entry, part, error)
                                    : add_picture(dataset, captures, entry, part, error)))
             return cf_manifest_blame(manifest, entry->line, error);
@@ -160,7 +160,7 @@ bool cf_dataset_add(CfDataset *dataset, CfManifest *manifest, int part, GError *
     return true;
 }
 
-const CfEntry *cf_item_with_eyes(const CfItem *item) {
+const CfManifestEntry *cf_item_with_eyes(const CfItem *item) {
     for (int band = 0; band < CF_MAX_BANDS; band++)
         if (item->pictures[band] && item->pictures[band]->has_eyes)
             return item->pictures[band];

@@ -11,8 +11,8 @@ typedef struct {
 
 /* One picture, or the bands of one capture. */
 typedef struct {
-    const CfEntry *entry;                  /* the first that is listed */
-    const CfEntry *pictures[CF_MAX_BANDS]; /* NULL for a missing band */
+    const CfManifestEntry *entry;                  /* the first that is listed */
+    const CfManifestEntry *pictures[CF_MAX_BANDS]; /* NULL for a missing band */
     int person, modality;
     size_t capture; /* without bands: the first item that a manifest puts in the same capture */
     int part;       /* the caller's label for the manifest */
@@ -44,4 +44,4 @@ static inline const CfItem *cf_dataset_item(const CfDataset *dataset, size_t ind
 }
 
 /* The row whose eye points hold for the sample, or NULL. Bands are registered, so any will do. */
-const CfEntry *cf_item_with_eyes(const CfItem *item);
+const CfManifestEntry *cf_item_with_eyes(const CfItem *item);

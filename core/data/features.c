@@ -27,7 +27,7 @@ static void close_capture(CfCapture *capture) {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CfCapture, close_capture)
 
 static bool open_capture(const CfItem *item, CfCapture *capture, GError **error) {
-    const CfEntry *marked = cf_item_with_eyes(item);
+    const CfManifestEntry *marked = cf_item_with_eyes(item);
     *capture = (CfCapture){.take_largest = true, .has_eyes = marked != NULL};
     if (marked)
         memcpy(capture->eyes, marked->eyes, sizeof capture->eyes);

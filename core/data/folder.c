@@ -100,10 +100,10 @@ static bool add_picture(CfManifest *manifest, const char *inner, Layout layout,
     char *stem = parts[layout.depth - 1];
     *strrchr(stem, '.') = '\0';
     g_autofree char *path = g_build_filename(manifest->source, inner, NULL);
-    CfEntry entry = {.path = path,
-                     .subject = g_strstrip(parts[layout.subject]),
-                     .modality = layout.modality < 0 ? modality : parts[layout.modality],
-                     .capture = stem};
+    CfManifestEntry entry = {.path = path,
+                             .subject = g_strstrip(parts[layout.subject]),
+                             .modality = layout.modality < 0 ? modality : parts[layout.modality],
+                             .capture = stem};
     return cf_manifest_add(manifest, entry, error);
 }
 

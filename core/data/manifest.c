@@ -7,7 +7,7 @@
 
 CfManifest *cf_manifest_new(const char *source) {
     CfManifest *manifest = g_new(CfManifest, 1);
-    *manifest = (CfManifest){g_strdup(source), g_array_new(false, false, sizeof(CfEntry)),
+    *manifest = (CfManifest){g_strdup(source), g_array_new(false, false, sizeof(CfManifestEntry)),
                              g_string_chunk_new(1 << 14)};
     return manifest;
 }
@@ -40,7 +40,7 @@ static bool is_plain_text(const char *name) {
     return g_utf8_validate(name, -1, NULL);
 }
 
-bool cf_manifest_add(CfManifest *manifest, CfEntry entry, GError **error) {
+bool cf_manifest_add(CfManifest *manifest, CfManifestEntry entry, GError **error) {
     if (!entry.modality)
         return cf_fail(error, CF_ERROR_UNKNOWN_MODALITY, "the pictures' modality is not given");
     if (!*entry.subject || !*entry.modality)
@@ -75,7 +75,7 @@ static const char *file_problem(const char *path) {
 }
 
 static bool check_files(const CfManifest *manifest, GError **error) {
-    const CfEntry *first = NULL;
+    const CfManifestEntry *first = NULL;
     size_t missing = 0;
     for (size_t i = 0; i < manifest->entries->len; i++)
         if (file_problem(cf_manifest_entry(manifest, i)->path) && missing++ == 0)

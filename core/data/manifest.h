@@ -15,11 +15,11 @@ typedef struct {
     bool has_eyes;
     CfPoint eyes[2];
     size_t line; /* 0 in a folder */
-} CfEntry;
+} CfManifestEntry;
 
 typedef struct {
     char *source;
-    GArray *entries; /* of CfEntry; never empty */
+    GArray *entries; /* of CfManifestEntry; never empty */
     GStringChunk *strings;
 } CfManifest;
 
@@ -34,8 +34,8 @@ CfManifest *cf_manifest_parse(GBytes *bytes, const char *source, const char *mod
 void cf_manifest_free(CfManifest *manifest);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfManifest, cf_manifest_free)
 
-static inline const CfEntry *cf_manifest_entry(const CfManifest *manifest, size_t index) {
-    return &g_array_index(manifest->entries, CfEntry, index);
+static inline const CfManifestEntry *cf_manifest_entry(const CfManifest *manifest, size_t index) {
+    return &g_array_index(manifest->entries, CfManifestEntry, index);
 }
 
 /* Puts "FILE, line N: " or "FOLDER: " before an error's message, and returns false. */

@@ -109,7 +109,8 @@ static bool read_coordinate(const char *text, int column, float *value, GError *
                    COLUMN_NAMES[column], text);
 }
 
-static bool read_eyes(const Sheet *sheet, const GPtrArray *cells, CfEntry *entry, GError **error) {
+static bool read_eyes(const Sheet *sheet, const GPtrArray *cells, CfManifestEntry *entry,
+                      GError **error) {
     float *values[] = {&entry->eyes[0].x, &entry->eyes[0].y, &entry->eyes[1].x, &entry->eyes[1].y};
     for (int column = EYE1_X; column <= EYE2_Y; column++)
         entry->has_eyes |= !is_absent(cell(sheet, cells, column));
@@ -169,13 +170,13 @@ static bool read_entry(Sheet *sheet, const GPtrArray *cells, GError **error) {
         return cf_fail(error, CF_ERROR_INVALID, "the path is empty");
     g_autofree char *path = resolve(sheet, cell(sheet, cells, PATH));
     g_autofree char *metadata = other_columns(sheet, cells);
-    CfEntry entry = {.path = path,
-                     .subject = cell(sheet, cells, SUBJECT),
-                     .modality = sheet->columns[MODALITY] < 0 ? sheet->modality
-                                                              : cell(sheet, cells, MODALITY),
-                     .capture = cell(sheet, cells, CAPTURE),
-                     .metadata = metadata,
-                     .line = sheet->line};
+    CfManifestEntry entry = {
+        .path = path,
+        .subject = cell(sheet, cells, SUBJECT),
+        .modality = sheet->columns[MODALITY] < 0 ? sheet->modality : cell(sheet, cells, MODALITY),
+        .capture = cell(sheet, cells, CAPTURE),
+        .metadata = metadata,
+        .line = sheet->line};
     return read_eyes(sheet, cells, &entry, error) && cf_manifest_add(sheet->manifest, entry, error);
 }
 

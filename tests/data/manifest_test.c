@@ -12,7 +12,7 @@ static CfManifest *parse(const char *text, GError **error) {
 
 static void assert_usual_entry(const CfManifest *manifest) {
     ck_assert_uint_eq(manifest->entries->len, 1);
-    const CfEntry *entry = cf_manifest_entry(manifest, 0);
+    const CfManifestEntry *entry = cf_manifest_entry(manifest, 0);
     ck_assert_str_eq(entry->path, "set/a/1.jpg");
     ck_assert_str_eq(entry->subject, "sujet-\u00e9");
     ck_assert_str_eq(entry->modality, "nir");
