@@ -1,9 +1,9 @@
-libserver_a_SOURCES += server/gallery/audit.c server/gallery/audit.h server/gallery/condition.c \
-    server/gallery/condition.h server/gallery/crop.c server/gallery/crop.h \
-    server/gallery/engine.c server/gallery/fields.c server/gallery/fields.h \
+libserver_a_SOURCES += server/gallery/audit.c server/gallery/audit.h server/gallery/carry.c \
+    server/gallery/condition.c server/gallery/condition.h server/gallery/crop.c \
+    server/gallery/crop.h server/gallery/engine.c server/gallery/fields.c server/gallery/fields.h \
     server/gallery/filter.c server/gallery/filter.h server/gallery/follow.c \
-    server/gallery/galleries.c server/gallery/galleries.h server/gallery/keys.c \
-    server/gallery/keys.h server/gallery/private.h server/gallery/records.c \
+    server/gallery/galleries.c server/gallery/galleries.h server/gallery/housekeeping.c \
+    server/gallery/keys.c server/gallery/keys.h server/gallery/private.h server/gallery/records.c \
     server/gallery/records.h server/gallery/search.c server/gallery/search.h \
     server/gallery/service.c server/gallery/service.h server/gallery/subjects.c \
     server/gallery/subjects.h server/gallery/switch.c server/gallery/switch.h \

@@ -1,16 +1,12 @@
 #include "server/gallery/private.h"
-#include "server/store/changes.h"
 #include "server/store/copy.h"
-#include "server/store/erase.h"
-#include "server/store/trail.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-enum { DEFAULT_STALENESS_SECONDS = 5, FLUSH_MILLISECONDS = 500, FLUSHES_PER_TIDYING = 120 };
+enum { DEFAULT_STALENESS_SECONDS = 5 };
 
 void service_log(const Service *service, bool warning, const char *format, ...) {
     va_list arguments;
@@ -115,65 +111,6 @@ bool service_end_read(Service *service, Db *db, GError **error) {
     if (replaced)
         service_catch_up(service, 0, NULL);
     return read;
-}
-
-static void sweep_step(Txn *txn, void *more) {
-    *(bool *)more = store_sweep(txn);
-}
-
-bool service_sweep(Service *service, GError **error) {
-    Db *db = store_read(service->store, DB_READ);
-    bool more = store_needs_sweep(db);
-    bool fine = store_end_read(service->store, db, error);
-    while (fine && more && service_pause(service, 0))
-        fine = store_write(service->store, sweep_step, &more, NULL, error);
-    return fine;
-}
-
-typedef struct {
-    int audit_days;
-    bool more;
-} Pruning;
-
-static void prune_step(Txn *txn, void *context) {
-    Pruning *pruning = context;
-    int64_t now = g_get_real_time();
-    store_prune_changes(txn->db, now - G_TIME_SPAN_HOUR);
-    pruning->more = pruning->audit_days > 0 &&
-                    store_prune_audit(txn->db, now - pruning->audit_days * G_TIME_SPAN_DAY);
-}
-
-static bool tidy(Service *service, GError **error) {
-    Pruning pruning = {service->audit_days, true};
-    bool fine = service_sweep(service, error);
-    while (fine && pruning.more && service_pause(service, 0))
-        fine = store_write(service->store, prune_step, &pruning, NULL, error);
-    return fine;
-}
-
-/* An import or export leaves tens of megabytes that malloc would keep. */
-static void trim_after_bulk_work(Service *service, bool *due) {
-    bool busy = atomic_exchange(&service->bulk_work, false);
-    if (*due && !busy) {
-        store_drop_cache(service->store);
-        malloc_trim(0);
-    }
-    *due = busy;
-}
-
-void *keep_house(void *context) {
-    Service *service = context;
-    bool trim_due = false;
-    g_autofree char *problem = NULL;
-    for (size_t round = 0; service_pause(service, FLUSH_MILLISECONDS); round++) {
-        g_autoptr(GError) error = NULL;
-        if (store_retry_scrub(service->store, &error) && audit_flush(service, &error) &&
-            (problem || round % FLUSHES_PER_TIDYING == 0))
-            tidy(service, &error);
-        service_log_once(service, "writing to the database", error, &problem);
-        trim_after_bulk_work(service, &trim_due);
-    }
-    return NULL;
 }
 
 static bool start_threads(Service *service, GError **error) {

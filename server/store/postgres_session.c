@@ -3,11 +3,13 @@
 #include <poll.h>
 
 /* Every statement was written for its index. A plan that was made while a table was small must
- * stay good when it is large, so the other ways of reading are switched off. */
+ * stay good when it is large, so the other ways of reading are switched off. The server
+ * gives a silent daemon up in 10 s, since that may hold the write lock. */
 static const char SESSION_SETTINGS[] =
     "SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off;"
     "SET enable_mergejoin = off; SET jit = off; SET max_parallel_workers_per_gather = 0;"
     "SET plan_cache_mode = force_generic_plan; SET lock_timeout = '30s';"
+    "SET tcp_keepalives_idle = 4; SET tcp_keepalives_interval = 2; SET tcp_user_timeout = 10000;"
     "SELECT set_config('synchronous_commit', 'on', false) "
     "WHERE current_setting('synchronous_commit') = 'off'";
 

@@ -275,6 +275,15 @@ static void settle(Txn *txn, void *context) {
     txn->erased = true; /* a crash may have come between an erasure and its scrubbing */
 }
 
+/* A scrubbing that fails is tried again later, and is no reason not to serve. */
+static bool settle_in(Store *store, GError **error) {
+    int64_t committed = 0;
+    bool settled = store_write(store, settle, store, &committed, error);
+    if (committed)
+        g_clear_error(error);
+    return settled || committed;
+}
+
 static void free_reader(void *db) {
     db_free(db);
 }
@@ -300,7 +309,7 @@ Store *store_open(const char *location, GError **error) {
         return cf_fail_null(error, CF_ERROR_IO, "there is no source of random numbers");
     g_autoptr(Store) store = store_new(location);
     bool opened = (store->shared || open_file(store, error)) && migrate(store, error) &&
-                  store_write(store, settle, store, NULL, error);
+                  settle_in(store, error);
     return opened ? g_steal_pointer(&store) : NULL;
 }
 

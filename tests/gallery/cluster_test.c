@@ -1,4 +1,5 @@
 /* Several services on one PostgreSQL database. */
+#include "server/store/db.h"
 #include "tests/gallery/fixture.h"
 
 #include <libpq-fe.h>
@@ -96,6 +97,20 @@ START_TEST(a_slow_commit_is_not_skipped_and_needs_no_notice) {
 }
 END_TEST
 
+START_TEST(a_frozen_writer_is_thrown_out) {
+    g_autoptr(GError) error = NULL;
+    const char *url = test_postgres_database();
+    g_autoptr(Service) service = open_first(url);
+    g_autoptr(Db) frozen = db_new(url, DB_WRITER);
+    db_begin(frozen, DB_WRITE);
+    db_query(frozen, "DELETE FROM galleries");
+    db_next(frozen);
+    enrol(service, MAIN, "a", 1);
+    assert_refused(db_end(frozen, &error), CF_ERROR_UNAVAILABLE, "PostgreSQL");
+    assert_in_step(service, MAIN);
+}
+END_TEST
+
 static bool is_unavailable(Service *service) {
     g_autoptr(GError) error = NULL;
     return !service_check_health(service, &error) && error->code == CF_ERROR_UNAVAILABLE;
@@ -173,6 +188,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, daemons_that_start_together_migrate_once);
     tcase_add_test(tests, writes_keys_and_models_reach_the_others);
     tcase_add_loop_test(tests, a_slow_commit_is_not_skipped_and_needs_no_notice, 0, 2);
+    tcase_add_test(tests, a_frozen_writer_is_thrown_out);
     tcase_add_test(tests, a_daemon_that_falls_behind_stops_and_recovers);
     tcase_add_test(tests, a_full_disk_there_leaves_all_in_step);
     tcase_add_test(tests, no_message_holds_a_password);

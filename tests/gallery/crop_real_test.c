@@ -13,7 +13,7 @@ static const char *const MANIFESTS[] = {"data/cuhk-original/gallery.csv", "data/
 
 /* The cosine between the picture's embedding and its crop's. Adds the crop's size to `bytes`. */
 static float compare(const CfModel *model, const CfExtractor *extractor, const char *path,
-                     size_t *bytes) {
+                     bool other_detector, size_t *bytes) {
     g_autoptr(GError) error = NULL;
     g_autoptr(CfPicture) picture = cf_picture_read(path, &error);
     CfCapture capture = {.pictures = {picture}, .take_largest = true};
@@ -21,7 +21,13 @@ static float compare(const CfModel *model, const CfExtractor *extractor, const c
     g_auto(CfMatrix) both = cf_matrix_new(2, model->dimension);
     assert_ok(picture && cf_extractor_locate(extractor, &capture, &face, &error));
     assert_ok(cf_model_embed(model, extractor, 0, &capture, &face, both.values, &error));
-    g_autoptr(GBytes) crop = crop_make(&model->recipe, &capture, &face, &error);
+    CfRecipe recipe = model->recipe;
+    if (other_detector) { /* which put the points elsewhere */
+        recipe.detector = CF_DETECTOR_DLIB;
+        for (int i = 0; i < CF_LANDMARKS; i++)
+            face.points[i].y += face.width / 10;
+    }
+    g_autoptr(GBytes) crop = crop_make(&recipe, &capture, &face, &error);
     assert_ok(crop && crop_embed(crop, model, extractor, 0, cf_matrix_row(&both, 1), &error));
     *bytes += g_bytes_get_size(crop);
     return cf_dot(both.values, cf_matrix_row(&both, 1), model->dimension);
@@ -39,7 +45,7 @@ START_TEST(a_crop_embeds_like_its_picture) {
     float sum = 0, least = 1;
     size_t bytes = 0;
     for (size_t i = 0; i < PICTURES; i++) {
-        float cosine = compare(model, extractor, cf_manifest_entry(manifest, i)->path, &bytes);
+        float cosine = compare(model, extractor, cf_manifest_entry(manifest, i)->path, false, &bytes);
         sum += cosine;
         least = MIN(least, cosine);
     }
@@ -47,6 +53,7 @@ START_TEST(a_crop_embeds_like_its_picture) {
            least, bytes / PICTURES);
     ck_assert_float_gt(sum / PICTURES, 0.995f);
     ck_assert_float_gt(least, 0.98f);
+    ck_assert_float_gt(compare(model, extractor, cf_manifest_entry(manifest, 0)->path, true, &bytes), 0.95f);
 }
 END_TEST
 
