@@ -1,5 +1,6 @@
 # One non-recursive build. Each folder's local.mk adds its files to the lists below.
-WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
+WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla \
+    -Wno-missing-field-initializers
 if WERROR
 WARNINGS += -Werror
 endif

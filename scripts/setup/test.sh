@@ -72,10 +72,13 @@ stage_thread() {
 }
 
 # This build also shows that the project compiles with clang, and with neither optional library.
+# Instrumented loops cannot be vectorised, which clang would report.
 stage_fuzz() {
     sanitized build-fuzz address,undefined,fuzzer-no-link CC=clang CXX=clang++ \
-        --without-onnxruntime --without-dlib && step make_in build-fuzz CPPFLAGS=-Werror all fuzz \
-        FUZZ_OPTIONS='-seed=1 -runs=100000 -max_total_time=10'
+        --without-onnxruntime --without-dlib &&
+        step make_in build-fuzz CPPFLAGS='-Werror -Wno-pass-failed' &&
+        step make_in build-fuzz CPPFLAGS=-Werror fuzz \
+            FUZZ_OPTIONS='-seed=1 -runs=100000 -max_total_time=10'
 }
 
 run_stages() {
