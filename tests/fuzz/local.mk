@@ -5,6 +5,10 @@ FUZZERS = tests/fuzz/manifest tests/fuzz/model tests/fuzz/picture tests/fuzz/req
 EXTRA_PROGRAMS += $(FUZZERS)
 CLEANFILES += $(FUZZERS)
 EXTRA_DIST += tests/fuzz/fuzz.h tests/fuzz/seeds.py
+tests_fuzz_manifest_LDADD = libtrainer.a $(RUNTIME_LIBS) $(CLI_LIBS)
+tests_fuzz_model_LDADD = $(RUNTIME_LIBS)
+tests_fuzz_picture_LDADD = $(RUNTIME_LIBS)
+tests_fuzz_request_LDADD = libserver.a $(RUNTIME_LIBS) $(SERVER_LIBS)
 $(FUZZERS): private AM_CFLAGS += -fsanitize=fuzzer
 
 corpus/seeded: tests/fuzz/seeds.py | crossface
