@@ -8,6 +8,7 @@
 
 /* Helpers end within microseconds of their caller, which is less than it takes to wake it. */
 enum { YIELDS_BEFORE_SLEEP = 100 };
+enum { MOST_HELPERS = 63 }; /* far more than it takes to use up the memory bandwidth */
 
 typedef struct {
     void (*work)(void *context);
@@ -20,7 +21,9 @@ static struct {
     pthread_mutex_t lock; /* for all here and in the jobs */
     pthread_cond_t posted, finished;
     Job *job; /* the one that takes helpers now */
+    pthread_t threads[MOST_HELPERS];
     size_t started;
+    int avoided_core;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER,
           .posted = PTHREAD_COND_INITIALIZER,
           .finished = PTHREAD_COND_INITIALIZER};
@@ -55,10 +58,22 @@ static void start_helpers(size_t wanted) {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    for (pthread_t thread; pool.started < wanted && !pthread_create(&thread, NULL, help, NULL);
-         pool.started++)
-        pthread_detach(thread);
+    while (pool.started < wanted && !pthread_create(&pool.threads[pool.started], NULL, help, NULL))
+        pthread_detach(pool.threads[pool.started++]);
+    pool.avoided_core = -1;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+/* On an idle machine the scheduler may wake a helper on its caller's core, to let the others sleep,
+ * and move it only after the scan has ended. */
+static void keep_helpers_off(int core) {
+    cpu_set_t cores;
+    if (core == pool.avoided_core || core < 0 || sched_getaffinity(0, sizeof cores, &cores) != 0)
+        return;
+    CPU_CLR(core, &cores);
+    for (size_t i = 0; i < pool.started; i++)
+        pthread_setaffinity_np(pool.threads[i], sizeof cores, &cores);
+    pool.avoided_core = core;
 }
 
 static void post(Job *job) {
@@ -66,6 +81,8 @@ static void post(Job *job) {
     pthread_mutex_lock(&pool.lock);
     if (pool.started < wanted)
         start_helpers(wanted);
+
+    keep_helpers_off(sched_getcpu());
     pool.job = job;
     pthread_mutex_unlock(&pool.lock);
     for (size_t i = 0; i < wanted; i++)
@@ -88,7 +105,9 @@ void cf_run_with_helpers(size_t threads, void (*work)(void *context), void *cont
         work(context);
         return;
     }
-    Job job = {.work = work, .context = context, .vacancies = threads - 1};
+    Job job = {.work = work,
+               .context = context,
+               .vacancies = threads > MOST_HELPERS ? MOST_HELPERS : threads - 1};
     post(&job);
     work(context);
     withdraw(&job);

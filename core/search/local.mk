@@ -20,3 +20,6 @@ EXTRA_DIST += tests/search/neon_main.c tests/search/neon_test.sh
 AM_TESTS_ENVIRONMENT += export SCAN_SOURCES='$(filter %.c,$(SCAN_FILES))';
 
 libcrossface_a_SOURCES += core/search/sparse.c core/search/sparse.h
+
+# ThreadSanitizer cannot see the locks of GLib's own allocator.
+AM_TESTS_ENVIRONMENT += export G_SLICE=always-malloc;
