@@ -5,14 +5,9 @@
 #include "server/gallery/galleries.h"
 #include "server/log.h"
 
-#include <inttypes.h>
-#include <malloc.h>
 #include <math.h>
 #include <sodium.h>
 #include <stdio.h>
-
-/* The allocator would keep the many small blocks that a large import has freed. */
-enum { LINES_WORTH_A_TRIM = 2000 };
 
 Api *api_new(Service *service, const HttpServer *server, const ApiSettings *settings) {
     Api *api = g_new0(Api, 1);
@@ -215,8 +210,6 @@ static void respond(HttpExchange *exchange) {
     if (!prepare(call, &error) || !handle(call, &error))
         fail(call, error);
     audit(call);
-    if (call->stream.lines >= LINES_WORTH_A_TRIM)
-        malloc_trim(0);
 }
 
 static HttpPiece produce(HttpExchange *exchange, GBytes **piece) {
