@@ -81,9 +81,10 @@ static bool read_text(const Setting *setting, Span text, char **out, GError **er
 static double take_unit(Span *text) {
     for (const char *letter = "bi"; *letter; letter++)
         text->size -= text->size && g_ascii_tolower(text->data[text->size - 1]) == *letter;
-    static const char UNITS[] = "kmg";
+    static const char UNITS[] = {'k', 'm', 'g'};
     const char *unit =
-        text->size ? memchr(UNITS, g_ascii_tolower(text->data[text->size - 1]), 3) : NULL;
+        text->size ? memchr(UNITS, g_ascii_tolower(text->data[text->size - 1]), sizeof UNITS)
+                   : NULL;
     text->size -= unit != NULL;
     return unit ? 1 << 10 * (unit - UNITS + 1) : 1;
 }

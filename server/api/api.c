@@ -5,6 +5,7 @@
 #include "server/gallery/galleries.h"
 #include "server/log.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <sodium.h>
 #include <stdio.h>

@@ -103,8 +103,8 @@ bool arguments_read_json(Arguments *arguments, Span json, GError **error) {
 /* Whether the body starts with "name=". A BMP or WebP file can too, but a zero byte follows. */
 static bool looks_like_form(Span body) {
     size_t length = 0;
-    while (length < body.size &&
-           (g_ascii_isalnum(body.data[length]) || memchr("_.-", body.data[length], 3)))
+    while (length < body.size && (g_ascii_isalnum(body.data[length]) || body.data[length] == '_' ||
+                                  body.data[length] == '.' || body.data[length] == '-'))
         length++;
     return length && span_starts(span_after(body, length), "=") &&
            !memchr(body.data, '\0', MIN(body.size, SNIFFED_BYTES));

@@ -3,5 +3,7 @@
 #include "core/base/error.h"
 #include "server/api/span.h"
 
+#include <stdint.h>
+
 /* Decodes base64 of either alphabet, wrapped or not, padded or not, bare or as a data: URI. */
 GBytes *base64_decode(Span text, GError **error);

@@ -172,15 +172,19 @@ Span json_trim(Span text) {
     return span_trim(span_after(text, span_starts(text, "\xEF\xBB\xBF") ? 3 : 0));
 }
 
-bool json_read_object(Span text, JsonVisitor visit, void *context, GError **error) {
+static bool read_object(Span text, int depth, JsonVisitor visit, void *context, GError **error) {
     if (span_starts(text, "\xFF\xFE") || span_starts(text, "\xFE\xFF"))
         return api_fail(error, API_MALFORMED, "the JSON is in UTF-16; save it as UTF-8");
     Span object = json_trim(text);
     Reader reader = {text.data, object.data, object.data + object.size, 0, error};
     if (!take(&reader, "{"))
         return malformed(&reader, "expected an object");
-    return read_members(&reader, 1, visit, context) &&
+    return read_members(&reader, depth, visit, context) &&
            (reader.at == reader.end || malformed(&reader, "there is more after the object"));
+}
+
+bool json_read_object(Span text, JsonVisitor visit, void *context, GError **error) {
+    return read_object(text, 1, visit, context, error);
 }
 
 Span json_string(Span string, char **copy) {
@@ -217,7 +221,8 @@ static char *without_space(Span text) {
 }
 
 char *json_compact_object(Span text, GError **error) {
-    if (!json_read_object(text, NULL, NULL, error))
+    /* One level down, where it will lie in an export that must import again. */
+    if (!read_object(text, 2, NULL, NULL, error))
         return NULL;
     g_autofree char *compact = without_space(json_trim(text));
     g_autoptr(cJSON) object = cJSON_Parse(compact);

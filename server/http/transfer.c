@@ -250,7 +250,8 @@ static void append(Transfer *transfer, const char *data, size_t size) {
     HttpRequest *request = &transfer->exchange.request;
     if (request->body_size + size > transfer->exchange.intake.body_limit) {
         refuse(transfer, HTTP_BODY_TOO_LARGE);
-    } else if ((traffic->body_bytes += size) > traffic->settings->memory_in_flight ||
+    } else if (atomic_fetch_add(&traffic->body_bytes, size) + size >
+                   traffic->settings->memory_in_flight ||
                !make_room(transfer, request->body_size + size)) {
         traffic->body_bytes -= size;
         refuse(transfer, HTTP_MEMORY_FULL);

@@ -109,7 +109,8 @@ END_TEST
 
 /* The only storage worker waits for a lock that the test holds on the database. */
 START_TEST(a_full_queue_answers_503_and_holds_up_no_search) {
-    g_autoptr(Daemon) daemon = site_start_with("--set=workers=1", "--set=queue=0");
+    g_autoptr(Daemon) daemon =
+        site_start_with("--set=workers=1", "--set=queue=0", "--set=network_threads=1");
     sqlite3 *blocker = NULL;
     sqlite3_open(test_scratch_path("gallery.db"), &blocker);
     sqlite3_busy_timeout(blocker, 60000);

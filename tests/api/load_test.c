@@ -2,6 +2,7 @@
 #include "tests/api/site.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 
 enum { THREADS = 6, PROBES = 6, QUESTIONS = 4 * PROBES, GALLERY_SIZE = 1000 };
@@ -116,6 +117,35 @@ START_TEST(parallel_answers_equal_serial_ones) {
 }
 END_TEST
 
+static atomic_bool switching;
+
+static void *search_and_enrol(void *client) {
+    const Drawing *photo = plan.photos;
+    while (switching) {
+        ask(client, 201, photo->jpeg, "POST /enroll?subject=a&eyes=%s", photo->eyes);
+        const Reply *reply =
+            ask(client, 200, photo->jpeg, "POST /identify?modality=photo&eyes=%s", photo->eyes);
+        ck_assert_double_gt(reply_number(reply, "candidates.0.score"), 0.99);
+    }
+    return NULL;
+}
+
+START_TEST(no_picture_is_refused_while_the_model_changes) {
+    g_autoptr(Daemon) daemon = site_start(_i);
+    plan.photos[0] = drawing_of(0, CF_SYNTHETIC_PHOTO, 0);
+    g_autoptr(Client) client = client_new(daemon->client->url, TEST_ADMIN_KEY);
+    pthread_t thread;
+    switching = true;
+    pthread_create(&thread, NULL, search_and_enrol, client);
+    for (int round = 0; round < 6; round++)
+        assert_text(
+            switch_to(daemon->client, plain_model_path(round % 2 ? FIRST_SIDE : SECOND_SIDE)),
+            "state", "none");
+    switching = false;
+    pthread_join(thread, NULL);
+}
+END_TEST
+
 START_TEST(memory_stays_flat) {
     enum { STEPS = 10, WARM_STEPS = 3, ALLOWED_GROWTH = 4 << 20 };
     int requests = (int)strtol(g_getenv("SOAK_REQUESTS"), NULL, 10);
@@ -138,6 +168,8 @@ void add_tests(TCase *tests) {
         tcase_set_timeout(tests, 0);
         tcase_add_test(tests, memory_stays_flat);
     } else {
-        tcase_add_loop_test(tests, parallel_answers_equal_serial_ones, 0, test_databases());
+        int databases = test_databases();
+        tcase_add_loop_test(tests, parallel_answers_equal_serial_ones, 0, databases);
+        tcase_add_loop_test(tests, no_picture_is_refused_while_the_model_changes, 0, databases);
     }
 }

@@ -1,5 +1,4 @@
 /* Galleries, subjects, templates, export, backup and the change of model, on both databases. */
-#include "core/base/file.h"
 #include "tests/api/site.h"
 
 START_TEST(any_name_that_is_accepted_can_be_read_and_deleted) {
@@ -191,14 +190,6 @@ START_TEST(a_failed_import_names_the_line_and_says_what_was_kept) {
     assert_error(ask(client, 413, span_of(endless), "POST /import"), "too_large", "a line");
 }
 END_TEST
-
-static const Reply *switch_to(Client *client, const char *path) {
-    g_autoptr(GBytes) file = cf_file_read(path, SIZE_MAX, NULL);
-    ask(client, 202, body_of(file), "PUT /model");
-    assert_soon(!g_str_equal(reply_text(ask(client, 200, NO_BODY, "GET /model/switch"), "state"),
-                             "running"));
-    return &client->reply;
-}
 
 START_TEST(the_model_is_switched_and_never_mixed) {
     DaemonOptions options = {.db = test_database(_i), .model = calibrated_model_path()};

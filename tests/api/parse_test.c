@@ -161,6 +161,11 @@ START_TEST(json_is_limited_in_depth_and_size) {
     g_autofree char *brackets = g_strnfill(100000, '[');
     assert_refused(parse("/identify", NULL, text_of("{\"filter\":%s", brackets), &error),
                    CF_ERROR_TOO_LARGE, "deeper than the limit of 32");
+    g_autofree char *closers = g_strnfill(JSON_MAX_DEPTH, ']');
+    const char *deepest = text_of("{\"a\":%.32s%.32s}", brackets, closers);
+    assert_ok(json_read_object(span_of(deepest), NULL, NULL, &error));
+    assert_refused(parse(text_of("/enroll?metadata=%s", deepest), NULL, "", &error),
+                   CF_ERROR_TOO_LARGE, "metadata: ");
     g_autoptr(GString) zeros = g_string_new("{\"filter\":[");
     for (int i = 0; i < JSON_MAX_VALUES; i++)
         g_string_append(zeros, "0,");

@@ -22,6 +22,7 @@ START_TEST(an_unsafe_or_impossible_start_is_refused) {
     assert_will_not_start("--model=gone.model", NULL, "gone.model");
     assert_will_not_start(NULL, "CROSSFACE_ADMIN_KEY=short", "at least 16");
     assert_will_not_start("--set=key_file=no/folder", "CROSSFACE_ADMIN_KEY=", "key_file: ");
+    daemon_free(site_start_with("--listen=0.0.0.0:0", "--set=allow_plain_http=true"));
     g_autoptr(Daemon) daemon = site_start_with(NULL);
     ask(daemon->client, 200, NO_BODY, "GET /whoami");
     assert_will_not_start(text_of("--listen=%s", daemon->client->url + strlen("http://")), NULL,

@@ -1,5 +1,7 @@
 #include "tests/api/site.h"
 
+#include "core/base/file.h"
+
 #include <arpa/inet.h>
 #include <unistd.h>
 
@@ -93,6 +95,14 @@ void import_vectors(Client *client, unsigned first, unsigned count) {
     g_autoptr(GString) lines = vector_lines(model_id(client), first, count);
     ck_assert_int_eq(
         reply_number(ask(client, 200, body_of_text(lines), "POST /import"), "imported"), count);
+}
+
+const Reply *switch_to(Client *client, const char *path) {
+    g_autoptr(GBytes) file = cf_file_read(path, SIZE_MAX, NULL);
+    ask(client, 202, body_of(file), "PUT /model");
+    assert_soon(!g_str_equal(reply_text(ask(client, 200, NO_BODY, "GET /model/switch"), "state"),
+                             "running"));
+    return &client->reply;
 }
 
 int wire_open(const Daemon *daemon) {

@@ -45,6 +45,9 @@ static inline Span body_of_text(const GString *text) {
     return (Span){text->str, text->len};
 }
 
+/* Uploads a model, and gives the state of the switch once it no longer runs. */
+const Reply *switch_to(Client *client, const char *path);
+
 /* A bare connection, for requests that libcurl would not send. */
 int wire_open(const Daemon *daemon);
 void wire_send(int wire, const char *text);
