@@ -45,7 +45,8 @@ START_TEST(a_crop_embeds_like_its_picture) {
     float sum = 0, least = 1;
     size_t bytes = 0;
     for (size_t i = 0; i < PICTURES; i++) {
-        float cosine = compare(model, extractor, cf_manifest_entry(manifest, i)->path, false, &bytes);
+        float cosine =
+            compare(model, extractor, cf_manifest_entry(manifest, i)->path, false, &bytes);
         sum += cosine;
         least = MIN(least, cosine);
     }
@@ -53,7 +54,8 @@ START_TEST(a_crop_embeds_like_its_picture) {
            least, bytes / PICTURES);
     ck_assert_float_gt(sum / PICTURES, 0.995f);
     ck_assert_float_gt(least, 0.98f);
-    ck_assert_float_gt(compare(model, extractor, cf_manifest_entry(manifest, 0)->path, true, &bytes), 0.95f);
+    ck_assert_float_gt(
+        compare(model, extractor, cf_manifest_entry(manifest, 0)->path, true, &bytes), 0.95f);
 }
 END_TEST
 
