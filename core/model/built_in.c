@@ -63,6 +63,8 @@ float cf_built_in_network_weight(const char *modality) {
 
 CfCalibration cf_built_in_calibration(const CfRecipe *recipe, const char *first,
                                       const char *second) {
+    if (recipe->blocks[CF_GRADIENT_BLOCK].kind != CF_FEATURE_GRADIENT)
+        return (CfCalibration){0};
     for (size_t i = 0; i < G_N_ELEMENTS(measured); i++)
         if (strcmp(recipe->blocks[CF_NETWORK_BLOCK].network.sha256, measured[i].network) == 0 &&
             ((is_named(first, measured[i].first) && is_named(second, measured[i].second)) ||
@@ -100,6 +102,13 @@ CfModel *cf_built_in_model(const char *network, GError **error) {
     CfRecipe recipe;
     return cf_built_in_recipe(network, &recipe, error) ? untrained_model("built-in", &recipe, error)
                                                        : NULL;
+}
+
+CfModel *cf_network_model(const char *network, GError **error) {
+    CfRecipe recipe = {.detector = CF_DETECTOR_YUNET, .block_count = 1};
+    return cf_feature_named("network", network, &recipe.blocks[0], error)
+               ? untrained_model("network", &recipe, error)
+               : NULL;
 }
 
 CfModel *cf_basic_model(GError **error) {

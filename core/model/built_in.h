@@ -20,5 +20,8 @@ CfCalibration cf_built_in_calibration(const CfRecipe *recipe, const char *first,
 
 CfModel *cf_built_in_model(const char *network, GError **error);
 
+/* The network alone, as photo-only services match: a baseline for evaluations. */
+CfModel *cf_network_model(const char *network, GError **error);
+
 /* Gradients alone, on faces that dlib finds. */
 CfModel *cf_basic_model(GError **error);

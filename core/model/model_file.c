@@ -82,6 +82,8 @@ bool cf_model_save(const CfModel *model, const char *path, GError **error) {
 CfModel *cf_model_open(const char *name, const char *network, GError **error) {
     if (!name || strcmp(name, "built-in") == 0)
         return cf_built_in_model(network, error);
+    if (strcmp(name, "network") == 0)
+        return cf_network_model(network, error);
     if (strcmp(name, "basic") == 0)
         return cf_basic_model(error);
     g_autoptr(GBytes) bytes = cf_file_read(name, LARGEST_FILE, error);
