@@ -29,18 +29,23 @@ static const char *name_of(Parameter parameter) {
     return PARAMETERS[parameter].name;
 }
 
-/* What `curl -F image=photo.jpg` sends, or a client that hopes to have a URL fetched. */
-static bool looks_like_name(GBytes *bytes) {
+/* The two usual slips with curl: -F image=FILE sends a name, and -d drops some bytes. */
+static void advise_on_sending(GBytes *bytes, GError *error) {
     size_t size;
     const char *data = g_bytes_get_data(bytes, &size);
-    return size && size < 512 && g_utf8_validate_len(data, size, NULL) && memchr(data, '.', size);
+    if (!size || memchr(data, '\0', size) || memchr(data, '\n', size))
+        return;
+    bool is_text = g_utf8_validate_len(data, size, NULL);
+    append_advice(error,
+                  is_text ? "send the file's own bytes (in curl, @FILE), not its name or other text"
+                          : "curl -d damages pictures, so use --data-binary");
 }
 
 static bool open_picture(const Call *call, GBytes *bytes, Pictures *pictures, int band,
                          GError **error) {
     CfPicture *picture = cf_picture_open_within(bytes, call->api->settings->max_pixels, error);
-    if (!picture && looks_like_name(bytes))
-        append_advice(*error, "send the file's content (in curl, @FILE), not its name");
+    if (!picture)
+        advise_on_sending(bytes, *error);
     pictures->capture.pictures[band] = picture;
     pictures->memory += picture ? cf_picture_memory(picture) : 0;
     return picture;

@@ -81,9 +81,10 @@ bool http_server_start(HttpServer *server, const HttpApplication *application, G
     for (int lane = 0; lane < HTTP_LANES; lane++)
         server->traffic.lanes[lane] = workers_start(settings->workers, settings->queue);
     server->daemon = start_daemon(server);
+    server->listener = -1; /* the library closes it */
     if (server->daemon)
         return true;
-    server->listener = -1; /* the library may have closed it */
+
     if (server->key)
         return cf_fail(error, CF_ERROR_INVALID,
                        "cannot start TLS: %s and %s must be a PEM certificate and its "
@@ -107,9 +108,8 @@ HttpLoad http_server_load(const HttpServer *server) {
 
 void http_server_drain(HttpServer *server) {
     Traffic *traffic = &server->traffic;
+    /* New clients are told so with a 503. MHD_quiesce_daemon() races with its own threads. */
     traffic->draining = true;
-    MHD_quiesce_daemon(server->daemon);
-    shutdown(server->listener, SHUT_RDWR); /* or new clients would wait in the backlog */
     gint64 end = g_get_monotonic_time() + traffic->settings->drain_seconds * G_USEC_PER_SEC;
     while (traffic->requests && g_get_monotonic_time() < end) {
         http_server_tick(server);

@@ -25,7 +25,7 @@ typedef struct {
     struct MHD_Connection *connection;
     Client *client;
     Job job;
-    bool admitted, has_worked;
+    bool begun, admitted, has_worked;
     char *body;
     size_t capacity, announced, received, discarded;
     size_t batch_end; /* the size at which a streamed body next goes to a worker */
@@ -215,8 +215,8 @@ static enum MHD_Result begin(Transfer *transfer, const char *method) {
     HttpExchange *exchange = &transfer->exchange;
     read_headers(transfer, method);
     expect_progress(transfer);
-    transfer->admitted = true;
-    traffic->requests++;
+    transfer->begun = true;
+    traffic->requests++; /* before `draining` is read, so that a drain cannot miss it */
     traffic->application.admit(exchange, traffic->application.context);
     if (traffic->draining)
         refuse(transfer, HTTP_STOPPING);
@@ -225,6 +225,8 @@ static enum MHD_Result begin(Transfer *transfer, const char *method) {
         refuse(transfer, HTTP_BODY_TOO_LARGE);
     if (!exchange->reply.status && traffic->body_bytes > traffic->settings->memory_in_flight)
         refuse(transfer, HTTP_MEMORY_FULL);
+    transfer->admitted = !exchange->reply.status;
+    traffic->requests -= !transfer->admitted;
     bool skip_body =
         header(transfer, MHD_HTTP_HEADER_EXPECT) || transfer->announced > DISCARD_LIMIT;
     return exchange->reply.status && skip_body ? send_reply(transfer) : MHD_YES;
@@ -294,7 +296,7 @@ enum MHD_Result transfer_on_request(G_GNUC_UNUSED void *context,
                                     G_GNUC_UNUSED const char *version, const char *upload,
                                     size_t *upload_size, void **state) {
     Transfer *transfer = *state;
-    if (!transfer->admitted)
+    if (!transfer->begun)
         return begin(transfer, method);
     if (*upload_size)
         return receive(transfer, upload, upload_size);
@@ -312,11 +314,10 @@ void transfer_on_end(void *context, G_GNUC_UNUSED struct MHD_Connection *connect
     Transfer *transfer = g_steal_pointer(state);
     if (!transfer)
         return;
-    if (transfer->admitted) {
+    if (transfer->begun)
         traffic->application.finish(&transfer->exchange,
                                     ending == MHD_REQUEST_TERMINATED_COMPLETED_OK);
-        traffic->requests--;
-    }
+    traffic->requests -= transfer->admitted;
     deadline_set(&transfer->client->deadline, traffic->settings->idle_seconds);
     release_body(transfer);
     traffic->body_bytes -= transfer->reply_memory;

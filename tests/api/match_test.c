@@ -134,6 +134,8 @@ START_TEST(bad_input_names_its_field_and_writes_nothing) {
     assert_error(ask(client, 422, (Span){photo.jpeg.data, photo.jpeg.size / 3}, "%s", enrol),
                  "bad_picture", "image: ");
     assert_error(ask(client, 422, span_of("photo.jpg"), "%s", enrol), "bad_picture", "@FILE");
+    assert_error(ask(client, 422, span_of(photo.jpeg.data), "%s", enrol), "bad_picture",
+                 "--data-binary");
     assert_error(ask(client, 400, NO_BODY, "%s", enrol), "missing_parameter", "image: ");
     assert_error(ask(client, 400, photo.jpeg, "%s&modality=xray", enrol), "unknown_modality",
                  "sketch");
