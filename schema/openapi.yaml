@@ -18,7 +18,8 @@ info:
 
     **Scopes.** An operation's `x-scope` is the least that its key needs, in the order `decide`,
     `monitor`, `search`, `enroll`, `admin`; but `monitor` gets no decisions. A `decide` key is told
-    only `match`, and may not send a parameter whose own `x-scope` is higher.
+    only `match`, and may not send a parameter whose own `x-scope` is higher, nor
+    another `modality` than the key's own, if it has one.
 
     | Limit | Value | Setting |
     |---|---|---|
@@ -143,7 +144,10 @@ components:
     reference_modality: &q_reference_modality
       name: reference_modality
       in: query
-      schema: &reference_modality {<<: *name, description: The reference's; photo if absent.}
+      schema: &reference_modality
+        <<: *name
+        description: The reference's; photo if absent.
+        x-scope: search
     reference_eyes: &q_reference_eyes
       name: reference_eyes
       in: query

@@ -36,6 +36,13 @@ bool access_check_route(const Key *key, const Route *route, GError **error) {
                     route->method, route->path);
 }
 
+/* Each modality has its own threshold, so naming another would be a way to choose one. */
+static bool check_modality(const Key *key, const char *modality, GError **error) {
+    return scope_named(key->scope) != SCOPE_DECIDE || !key->modality || !modality ||
+           g_ascii_strcasecmp(modality, key->modality) == 0 ||
+           api_fail(error, API_FORBIDDEN, "modality: this key may send only %s", key->modality);
+}
+
 bool access_check_arguments(const Key *key, const Arguments *arguments, GError **error) {
     Scope scope = scope_named(key->scope);
     for (Parameter parameter = 0; parameter < PARAMETER_COUNT; parameter++)
@@ -43,7 +50,7 @@ bool access_check_arguments(const Key *key, const Arguments *arguments, GError *
             !scope_allows(scope, PARAMETERS[parameter].scope))
             return api_fail(error, API_FORBIDDEN, "%s: a key with the scope %s may not send it",
                             PARAMETERS[parameter].name, key->scope);
-    return true;
+    return check_modality(key, argument_text(arguments, P_MODALITY), error);
 }
 
 bool access_allows_gallery(const Key *key, const char *gallery) {

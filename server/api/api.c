@@ -194,15 +194,21 @@ static bool handle(Call *call, GError **error) {
     return true;
 }
 
-static void audit(Call *call) {
-    if (call->audited || !call->audit.action || (call->route->unaudited && !call->failure))
+/* `mishap` is NULL for a success. An import that stops after some batches gets a second entry,
+ * since the first was written with them. */
+static void audit(Call *call, const char *mishap) {
+    if (call->audited || !call->audit.action || (call->route->unaudited && !mishap))
         return;
-    if (call->failure) {
-        call->audit.outcome = call->failure->code;
-        call->audit.recorded = false; /* an import may fail after batches that were recorded */
+    if (mishap) {
+        call->audit.outcome = mishap;
+        call->audit.recorded = false;
     }
     audit_record(call->service, &call->audit);
     call->audited = true;
+}
+
+static const char *failure_code(const Call *call) {
+    return call->failure ? call->failure->code : NULL;
 }
 
 static void respond(HttpExchange *exchange) {
@@ -210,7 +216,7 @@ static void respond(HttpExchange *exchange) {
     g_autoptr(GError) error = NULL;
     if (!prepare(call, &error) || !handle(call, &error))
         fail(call, error);
-    audit(call);
+    audit(call, failure_code(call));
 }
 
 static HttpPiece produce(HttpExchange *exchange, GBytes **piece) {
@@ -241,9 +247,7 @@ static void finish(HttpExchange *exchange, bool delivered) {
     int64_t duration = g_get_monotonic_time() - call->started;
     if (exchange->reply.status)
         metrics_add_request(call->api->metrics, call->route, call->failure, duration);
-    else
-        call->audit.outcome = "abandoned";
-    audit(call);
+    audit(call, exchange->reply.status ? failure_code(call) : "abandoned");
     log_call(call, delivered, duration);
     arguments_clear(&call->arguments);
     g_clear_pointer(&call->engine, engine_unref);

@@ -88,6 +88,11 @@ START_TEST(a_door_camera_cannot_steer_the_decision) {
     for (size_t i = 0; i < G_N_ELEMENTS(BARRED); i++)
         assert_error(ask(camera, 403, NO_BODY, "POST /identify?%s", BARRED[i]), "forbidden",
                      "may not send it");
+    assert_error(ask(camera, 403, NO_BODY, "POST /identify?modality=photo"), "forbidden",
+                 "only sketch");
+    assert_error(ask(camera, 400, NO_BODY, "POST /identify?modality=Sketch"), "missing_parameter",
+                 "image");
+    ask(camera, 403, NO_BODY, "POST /verify?reference_modality=sketch");
     ask(camera, 403, span_of("{\"reference_embedding\": \"QUJD\"}"), "POST /verify");
     ask_with_parts(camera, 403, (Part[]){{"reference_eyes", span_of("1,2,3,4")}, {0}}, "/verify");
 }

@@ -186,6 +186,9 @@ START_TEST(a_failed_import_names_the_line_and_says_what_was_kept) {
                  text_of("line %d: ", MANY + 1));
     g_autofree char *message = g_strdup(reply_text(&client->reply, "error.message"));
     ck_assert(strstr(message, text_of("lines 1 to %.0f were imported", template_count(client))));
+    const Reply *trail = ask(client, 200, NO_BODY, "GET /audit?action=import");
+    assert_text(trail, "entries.0.outcome", "malformed_request");
+    ck_assert(strstr(trail->body->str, "\"outcome\":\"ok\""));
     g_autofree char *endless = g_strnfill(9 << 20, 'x');
     assert_error(ask(client, 413, span_of(endless), "POST /import"), "too_large", "a line");
 }
