@@ -46,7 +46,7 @@ KERNEL_PART AVX512 void tile_dots(Chunk chunk, size_t tile, const CfQueryGroup *
         others[q] = _mm512_setzero_si512();
         dots[q] = _mm512_set1_epi32(groups[q]->offset * (chunk.joined ? 17 : 1)); /* 127.5 / 7.5 */
     }
-#pragma GCC unroll 16
+#pragma GCC unroll 4 /* unrolled whole, it reads memory a tenth more slowly */
     for (size_t line = 0; line < CF_LINES; line++) {
         Numbers numbers = load_line(chunk, tile, line);
         for (size_t q = 0; q < count; q++)
