@@ -21,8 +21,8 @@ curl -H "Authorization: Bearer \$KEY" -F image=@photo/subject-001/1.jpg -F subje
 curl -H "Authorization: Bearer \$KEY" -F image=@photo/subject-002/1.jpg -F subject=subject-002 -F gallery=demo $1/enroll
 curl -H "Authorization: Bearer \$KEY" -F image=@sketch/subject-001/1.jpg -F modality=sketch -F gallery=demo $1/identify
 
-The console is at $1/ and asks for the same key. The thresholds are made for
-real faces; drawn ones are more alike, so drawn strangers match too.
+The console is at $1/ and asks for the same key. Look at the order of the
+candidates: thresholds are made for real faces, and drawn ones are more alike.
 END
 }
 

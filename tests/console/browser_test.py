@@ -38,7 +38,7 @@ class Console(unittest.TestCase):
     def setUp(self):
         self.page = browser.new_page(viewport={"width": 1280, "height": 760})
         self.addCleanup(self.page.close)
-        self.problems = []
+        self.url, self.problems = daemon.url, []
         self.page.on("pageerror", self.problems.append)
         self.page.on("dialog", self.problems.append)
         self.page.on("console", self.note_message)
@@ -53,11 +53,11 @@ class Console(unittest.TestCase):
             self.problems.append(message.text)
 
     def note_request(self, request):
-        if not request.url.removeprefix("blob:").startswith(daemon.url):
+        if not request.url.removeprefix("blob:").startswith(self.url):
             self.problems.append(request.url)
 
     def sign_in(self, key=None, gallery=None):
-        self.page.goto(daemon.url)
+        self.page.goto(self.url)
         self.page.get_by_label("Access key").fill(key or daemon.key)
         self.page.keyboard.press("Enter")
         if gallery:
@@ -182,6 +182,49 @@ class Console(unittest.TestCase):
         self.choose(search, {"name": "a.txt", "mimeType": "", "buffer": b"words"})
         expect(search.locator(".message.bad")).to_contain_text("image:")
 
+    def test_a_small_face_in_a_rotated_photo(self):
+        scene, exif, file = Image.new("RGB", (900, 1400), "tan"), Image.Exif(), io.BytesIO()
+        scene.paste(Image.open(daemon.face("photo", 7)), (560, 900))
+        exif[0x0112] = 6
+        scene.rotate(90, expand=True).save(file, "JPEG", exif=exif, quality=95)
+        self.sign_in(gallery="default")
+        search = self.search({"name": "a.jpg", "mimeType": "", "buffer": file.getvalue()}, "photo")
+        expect(search.locator("button.name").first).to_have_text("subject-007")
+        search.get_by_role("button", name="Zoom").click()
+        frame, sheet = (search.locator(part).bounding_box() for part in (".frame", ".sheet"))
+        self.assertAlmostEqual(sheet["width"] / sheet["height"], 900 / 1400, delta=0.01)
+        self.assertGreater(search.locator(".outline").bounding_box()["width"], frame["width"] / 3)
+        self.shoot("zoom")
+
+    def test_two_bands_are_sent_together_and_forgotten_together(self):
+        training = ["train", "bands-train.csv", "--method", "rtpp", "--detector", "dlib"]
+        with Daemon().with_model(*training) as other:
+            self.url = other.url
+            self.sign_in(other.key)
+            form = self.open("Enrol").locator(".one")
+            for person, words in ((5, "Enrolled subject-5"), (6, "image.nir: is missing")):
+                self.choose(form, other.face("photo", person))
+                expect(form).to_contain_text("image.nir: is missing")
+                if person == 5:
+                    form.get_by_label("The nir band").set_input_files(other.face("nir", person))
+                form.get_by_label("Subject").fill(f"subject-{person}")
+                form.get_by_role("button", name="Enrol", exact=True).click()
+                expect(form).to_contain_text(words)
+        self.open("Subjects")
+        expect(self.page.locator("main")).to_contain_text("The daemon cannot be reached")
+
+    def test_pages_follow_the_scope(self):
+        pages = {"monitor": ["Status"], "search": ["Search", "Verify", "Subjects", "Status"]}
+        for scope, names in pages.items():
+            key = daemon.call("POST", f"/keys?name={scope}&scope={scope}&galleries=default")
+            self.sign_in(key["key"])
+            expect(self.page.get_by_role("link")).to_have_text(names)
+            status = self.open("Status")
+            expect(status).to_contain_text("SQLite")
+            expect(status.locator(".bad:visible, .keys:visible, .audit:visible")).to_have_count(0)
+            self.page.get_by_role("button", name="Sign out").click()
+            expect(self.page.get_by_label("Access key")).to_be_visible()
+
     def test_verify(self):
         self.sign_in(gallery="default")
         verify = self.open("Verify")
@@ -248,6 +291,7 @@ class Console(unittest.TestCase):
         self.shoot("status")
 
         self.page.get_by_role("button", name="Sign out").click()
+        expect(self.page.get_by_label("Access key")).to_be_visible()
         self.sign_in(key)
         expect(self.page.get_by_role("link")).to_have_text(["Search", "Verify"])
         search = self.search(daemon.face("photo", 6), "photo")
@@ -286,7 +330,8 @@ with contextlib.ExitStack() as stack:
         skip("needs Chromium, which ./setup test installs")
     browser = stack.enter_context(chromium.launch(executable_path=program))
     expect.set_options(timeout=30_000)
-    daemon = stack.enter_context(Daemon(people=60).calibrated())
+    # Drawn faces are more alike than real ones, so uncalibrated, strangers would match.
+    daemon = stack.enter_context(Daemon(people=60).with_model("calibrate", "basic", "train.csv"))
     for number in range(1, PEOPLE + 1):
         site = quote(json.dumps({"site": ["north", "east", "harbour"][number % 3]}))
         path = f"/enroll?subject=subject-{number:03}&metadata={site}"

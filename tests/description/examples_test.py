@@ -33,7 +33,6 @@ class Examples(unittest.TestCase):
     def test_api_page(self):
         self.run_page("docs/api.md")
 
-    @unittest.skipUnless((SOURCE / "README.md").exists(), "no README yet")
     def test_readme(self):
         self.run_page("README.md")
 

@@ -58,11 +58,11 @@ class Daemon:
         subprocess.run(synth, check=True, stdout=subprocess.DEVNULL)
         self.model = "basic"
 
-    def calibrated(self):
-        """Drawn faces are more alike than real ones, so strangers would otherwise match."""
+    def with_model(self, *command):
+        """Serves the model that this command of crossface makes in the folder of faces."""
         self.model = self.folder / "drawn.model"
-        command = [BUILD / "crossface", "calibrate", "basic", self.faces / "train.csv"]
-        subprocess.run([*command, "-o", self.model], check=True, stdout=subprocess.DEVNULL)
+        command = [BUILD / "crossface", *command, "-o", self.model]
+        subprocess.run(command, cwd=self.faces, check=True, stdout=subprocess.DEVNULL)
         return self
 
     def __enter__(self):

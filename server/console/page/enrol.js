@@ -11,6 +11,11 @@ function receipt({subject, gallery, duplicate_of: other}) {
                  other && `This face also matches ${other.subject} (${score(other.score)}).`);
 }
 
+function explainChoice(error) {
+  if (error.code !== 'several_faces') throw error;
+  throw new Error('The picture has several faces. Move the eye points onto the one that you mean.');
+}
+
 function pictureForm(form) {
   const notice = find('.notice', form), {subject, metadata} = form.elements;
   const picture = new PictureField(find('.picture', form), 'image', usualModality(), preview);
@@ -32,11 +37,11 @@ function pictureForm(form) {
     if (!picture.file) throw new Error('Choose a picture first.');
     nextSignal();
     const reply = await call('POST', 'enroll', {
-      ...picture.fields(),
-      gallery: session.gallery,
-      subject: subject.value.trim(),
-      metadata: metadata.value.trim(),
-    });
+                    ...picture.fields(),
+                    gallery: session.gallery,
+                    subject: subject.value.trim(),
+                    metadata: metadata.value.trim(),
+                  }).catch(explainChoice);
     picture.clear();
     subject.value = metadata.value = '';
     await loadGalleries().catch(() => {});  // the enrolment stands, and must be reported so

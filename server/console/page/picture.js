@@ -27,13 +27,14 @@ addEventListener('paste', event => {
 export class PictureField {
   /** `name` is the API's parameter: image or reference. `modality` may be absent. */
   constructor(root, name, modality, onchange) {
-    Object.assign(this, {root, name, onchange, bands: {}});
-    const {modalities, bands} = session.model;
+    Object.assign(this, {root, name, onchange});
+    const {modalities} = session.model;
     this.modality = modalities.length === 1 ? modalities[0] : modality;
     this.frame = el('div.frame');
     this.tools = el('div.tools');
+    this.bandList = el('div.list');
     this.input = this.fileInput(file => this.load(file));
-    fill(root, this.frame, this.tools, this.input, bands.slice(1).map(band => this.bandInput(band)),
+    fill(root, this.frame, this.tools, this.input, this.bandList,
          modalities.length > 1 && this.modalityChoice(modalities));
     this.frame.ondragover = () => this.frame.classList.add('over');
     this.frame.ondragleave = () => this.frame.classList.remove('over');
@@ -74,6 +75,12 @@ export class PictureField {
   }
 
   clear() {
+    this.bands = {};
+    fill(this.bandList, session.model.bands.slice(1).map(band => this.bandInput(band)));
+    this.clearFrame();
+  }
+
+  clearFrame() {
     if (this.url) URL.revokeObjectURL(this.url);
     Object.assign(this, {file: null, url: null, image: null, eyes: null, box: null, moved: false});
     const [band] = session.model.bands;
@@ -86,7 +93,9 @@ export class PictureField {
   }
 
   async load(file) {
-    this.clear();
+    // The other bands belong to the picture that is being replaced.
+    if (this.file && this.file !== file) this.clear();
+    this.clearFrame();
     const url = URL.createObjectURL(file);
     Object.assign(this, {file, url, zoomed: false});
     const image = el('img', {src: url, alt: file.name, draggable: false});
