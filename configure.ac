@@ -21,7 +21,7 @@ AC_PROG_RANLIB
 
 PKG_CHECK_MODULES([CORE],
     [glib-2.0 libsodium libcjson openblas lapacke libturbojpeg libjpeg libexif dnl
-     libpng lept libwebpdemux libtiff-4])
+     libpng lept stb libwebpdemux libtiff-4])
 PKG_CHECK_MODULES([CLI], [libcurl])
 PKG_CHECK_MODULES([SERVER], [libmicrohttpd sqlite3 libpq libsystemd])
 PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([make check needs the check library])])

@@ -23,6 +23,8 @@ typedef struct {
 extern const CfDecoder cf_jpeg_decoder, cf_png_decoder, cf_webp_decoder, cf_tiff_decoder,
     cf_gif_decoder, cf_bmp_decoder, cf_pnm_decoder;
 
+bool cf_leptonica_decode(const CfEncoded *encoded, CfRaster *raster, GError **error);
+
 /* Sets the format's name. A format that is known but not read is named in the error. */
 const CfDecoder *cf_decoder_for(CfEncoded *encoded, GError **error);
 

@@ -1,4 +1,4 @@
-/* BMP and PNM through Leptonica. The other formats use their own libraries, because Leptonica
+/* PNM and most BMP through Leptonica. The other formats use their own libraries, because Leptonica
  * loses GIF transparency, takes CMYK TIFF for RGBA, refuses tiles, and lets libpng print. */
 #include "core/image/format.h"
 
@@ -21,8 +21,7 @@ static PIX *read_rgb(const CfEncoded *encoded) {
     return rgb;
 }
 
-static bool decode(const CfEncoded *encoded, G_GNUC_UNUSED int shrink, CfRaster *raster,
-                   GError **error) {
+bool cf_leptonica_decode(const CfEncoded *encoded, CfRaster *raster, GError **error) {
     PIX *pix = read_rgb(encoded);
     bool done = pix && pixGetWidth(pix) == encoded->width && pixGetHeight(pix) == encoded->height;
     if (done) {
@@ -36,25 +35,6 @@ static bool decode(const CfEncoded *encoded, G_GNUC_UNUSED int shrink, CfRaster 
     pixDestroy(&pix);
     return done;
 }
-
-/* Leptonica would decode the whole file to tell its size. */
-static bool read_bmp_header(CfEncoded *encoded, GError **error) {
-    struct {
-        int32_t size, width, height, planes_and_bits, compression;
-    } info;
-    if (cf_encoded_read(encoded, &(size_t){14}, &info, sizeof info) < sizeof info)
-        return cf_fail_damaged(error, encoded, "its header cannot be read");
-    if (info.compression != 0)
-        return cf_fail(error, CF_ERROR_UNSUPPORTED_FORMAT,
-                       "BMP with compression or colour masks is not supported: save the picture "
-                       "as PNG, JPEG or 24-bit BMP");
-    encoded->width = GINT32_FROM_LE(info.width);
-    encoded->height = ABS((int64_t)GINT32_FROM_LE(info.height));
-    encoded->bytes_per_pixel = 11;
-    return true;
-}
-
-const CfDecoder cf_bmp_decoder = {read_bmp_header, decode, .shrinks = false};
 
 typedef struct {
     int64_t width, height, maximum;
@@ -94,10 +74,11 @@ static bool read_pnm_header(CfEncoded *encoded, GError **error) {
 
 /* Infrared cameras write 10 to 16 bits, which Leptonica refuses or reads with the bytes swapped.
  * They are big-endian numbers straight after the header. */
-static bool decode_pnm(const CfEncoded *encoded, int shrink, CfRaster *raster, GError **error) {
+static bool decode_pnm(const CfEncoded *encoded, G_GNUC_UNUSED int shrink, CfRaster *raster,
+                       GError **error) {
     PnmHeader header;
     if (!parse_pnm_header(encoded, &header) || header.maximum <= 255)
-        return decode(encoded, shrink, raster, error);
+        return cf_leptonica_decode(encoded, raster, error);
     int channels = encoded->data[1] == '6' ? 3 : 1;
     size_t count = header.width * header.height * channels, offset = header.size;
     g_autofree uint16_t *values = g_try_new(uint16_t, count);

@@ -1,4 +1,5 @@
-libcrossface_a_SOURCES += core/image/format.c core/image/format.h core/image/gif.c \
+libcrossface_a_SOURCES += core/image/bmp.c \
+    core/image/format.c core/image/format.h core/image/gif.c \
     core/image/image.c core/image/image.h core/image/jpeg.c core/image/leptonica.c \
     core/image/picture.c core/image/picture.h core/image/plane.c core/image/plane.h \
     core/image/png.c core/image/raster.c core/image/raster.h core/image/samples.c \

@@ -6,7 +6,7 @@ build_packages=(
     libcjson-dev libcsv-dev libcurl4-openssl-dev libdlib-data libdlib-dev libexif-dev
     libglib2.0-dev libjpeg-dev liblapacke-dev libmicrohttpd-dev libleptonica-dev libtiff-dev
     libopenblas-pthread-dev libpq-dev libsodium-dev libsqlite3-dev libsystemd-dev
-    libgif-dev libpng-dev libwebp-dev
+    libgif-dev libpng-dev libstb-dev libwebp-dev
 )
 test_packages=(clang git jq openssl postgresql python3-numpy python3-pil python3-venv qemu-user
     shellcheck)

@@ -153,8 +153,8 @@ START_TEST(unsupported_variants_are_named) {
     g_autoptr(GError) error = NULL;
     g_autoptr(GBytes) bytes = sample("unsupported-float.tif");
     assert_refused(cf_picture_open(bytes, &error), CF_ERROR_UNSUPPORTED_FORMAT, "floating-point");
-    g_autoptr(GBytes) masks = sample("unsupported-masks.bmp");
-    assert_refused(cf_picture_open(masks, &error), CF_ERROR_UNSUPPORTED_FORMAT, "colour masks");
+    g_autoptr(GBytes) runs = sample("unsupported-runs.bmp");
+    assert_refused(cf_picture_open(runs, &error), CF_ERROR_UNSUPPORTED_FORMAT, "compressed");
 }
 END_TEST
 

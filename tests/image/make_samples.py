@@ -20,7 +20,8 @@ CONVERTED = {
     "colour-tiles.tif": "-define tiff:tile-geometry=16x16 -compress zip",
     "colour-planar.tif": "-interlace plane",
     "colour-16-big-endian.tif": "-depth 16 -define tiff:endian=msb -define tiff:rows-per-strip=4",
-    "unsupported-masks.bmp": "-type TrueColor -define bmp:subtype=RGB565",
+    "colour-lossy-565.bmp": "-type TrueColor -define bmp:subtype=RGB565",
+    "unsupported-runs.bmp": "-type Palette -compress RLE",
     "colour-text.ppm": "-compress none",
     "grey-text.pgm": "-compress none",
     "ink-4-bit.png": "-define png:bit-depth=4 -define png:color-type=0",
@@ -43,6 +44,7 @@ def save_plain(colour, grey, ink):
         ink.save(FOLDER / f"ink.{kind}")
     ink.convert("L").save(FOLDER / "ink.pgm")
     ink.save(FOLDER / "ink-fax.tif", compression="group4")
+    colour.convert("RGBA").save(FOLDER / "colour-32.bmp")
     colour.quantize().save(FOLDER / "colour-palette.png")
     colour.save(FOLDER / "colour-lzw.tif", compression="tiff_lzw")
     colour.save(FOLDER / "colour-lossy.webp", quality=98)
@@ -75,6 +77,7 @@ def save_transparent(grey, ink):
     for kind in ("png", "webp", "tif"):
         on_glass.save(FOLDER / f"grey-alpha.{kind}", lossless=True)
     on_glass.convert("LA").save(FOLDER / "grey-two-channels.png")
+    convert("grey-alpha.png", "grey-alpha.bmp", "-type TrueColorAlpha")
     convert("grey-alpha.png", "grey-premultiplied.tif", "-define tiff:alpha=associated")
     keyed = Image.fromarray(np.array(ink).astype("u1"), "P")
     keyed.putpalette([0, 0, 0, 255, 0, 0])
