@@ -62,15 +62,28 @@ static unsigned depth_of(const char *path) {
     return depth;
 }
 
-static bool names_modalities(const GPtrArray *paths, int level) {
-    static const char *const usual[] = {"photo", "photos",   "sketch",  "sketches", "nir", "ir",
-                                        "vis",   "infrared", "visible", "thermal",  NULL};
+/* "Nir" is a given name too. */
+static const char *const SURE_MODALITIES[] = {"photo",    "photos",  "sketch",  "sketches",
+                                              "infrared", "visible", "thermal", NULL};
+static const char *const LIKELY_MODALITIES[] = {"nir", "ir", "vis", "rgb", "depth", NULL};
+
+/* A level with both a modality and another name could hold either modalities or people. */
+static bool names_modalities(const GPtrArray *paths, int level, bool *all, GError **error) {
+    g_autofree char *sure = NULL, *other = NULL;
     for (unsigned i = 0; i < paths->len; i++) {
         g_auto(GStrv) parts = g_strsplit(paths->pdata[i], "/", -1);
-        if (!is_among(parts[level], usual))
-            return false;
+        if (!sure && is_among(parts[level], SURE_MODALITIES))
+            sure = g_strdup(parts[level]);
+        if (!other && !is_among(parts[level], SURE_MODALITIES) &&
+            !is_among(parts[level], LIKELY_MODALITIES))
+            other = g_strdup(parts[level]);
     }
-    return true;
+    *all = !other;
+    return !sure || !other ||
+           cf_fail(error, CF_ERROR_INVALID,
+                   "the folder %s looks like a modality, and %s beside it like a person; lay them "
+                   "out as modality/person/picture, or write a manifest",
+                   sure, other);
 }
 
 static bool find_layout(const GPtrArray *paths, Layout *layout, GError **error) {
@@ -85,13 +98,22 @@ static bool find_layout(const GPtrArray *paths, Layout *layout, GError **error) 
                            (const char *)paths->pdata[i], wanted);
     if (depth > MAX_DEPTH)
         return cf_fail(error, CF_ERROR_INVALID, "%s lies too deep; %s", first, wanted);
-    if (depth == 3 && names_modalities(paths, 1))
+    bool in_modalities = false; /* the pictures' own folders */
+    if (depth > 1 && !names_modalities(paths, (int)depth - 2, &in_modalities, error))
+        return false;
+    if (depth == 3 && in_modalities)
         *layout = (Layout){depth, .modality = 1, .subject = 0};
-    else if (depth == 3 || (depth == 2 && names_modalities(paths, 0)))
+    else if (depth == 3 || in_modalities)
         *layout = (Layout){depth, .modality = 0, .subject = 1};
     else
         *layout = (Layout){depth, .modality = -1, .subject = 0};
     return true;
+}
+
+static const char *singular(const char *folder) {
+    if (g_ascii_strcasecmp(folder, "photos") == 0)
+        return "photo";
+    return g_ascii_strcasecmp(folder, "sketches") == 0 ? "sketch" : folder;
 }
 
 static bool add_picture(CfManifest *manifest, const char *inner, Layout layout,
@@ -102,7 +124,8 @@ static bool add_picture(CfManifest *manifest, const char *inner, Layout layout,
     g_autofree char *path = g_build_filename(manifest->source, inner, NULL);
     CfManifestEntry entry = {.path = path,
                              .subject = g_strstrip(parts[layout.subject]),
-                             .modality = layout.modality < 0 ? modality : parts[layout.modality],
+                             .modality =
+                                 layout.modality < 0 ? modality : singular(parts[layout.modality]),
                              .capture = stem};
     return cf_manifest_add(manifest, entry, error);
 }

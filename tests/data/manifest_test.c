@@ -119,11 +119,10 @@ END_TEST
 
 static const struct {
     const char *picture, *modality;
-} LAYOUTS[] = {{"f/badge-1/a.JPG", "photo"},
-               {"f/Depth/badge-1/a.png", "depth"},
-               {"f/badge-1/sketch/a.heic", "sketch"},
-               {"f/nir/badge-1.pgm", "nir"},
-               {"f/badge-1.jpeg", "photo"}};
+} LAYOUTS[] = {{"f/badge-1/a.JPG", "photo"},          {"f/Depth/badge-1/a.png", "depth"},
+               {"f/badge-1/sketch/a.heic", "sketch"}, {"f/Sketches/badge-1.png", "sketch"},
+               {"f/photos/badge-1/a.png", "photo"},   {"f/badge-1/depth/a.png", "depth"},
+               {"f/nir/badge-1.pgm", "nir"},          {"f/badge-1.jpeg", "photo"}};
 
 START_TEST(a_folder_gives_subject_and_modality) {
     g_autoptr(GError) error = NULL;
@@ -150,6 +149,27 @@ START_TEST(a_folder_without_one_layout_is_refused) {
     assert_refused(cf_manifest_open(folder, "photo", &error), CF_ERROR_INVALID, "too deep");
     put("f/a/1.jpg", "");
     assert_refused(cf_manifest_open(folder, "photo", &error), CF_ERROR_INVALID, "different depths");
+}
+END_TEST
+
+START_TEST(modalities_are_not_taken_for_people) {
+    g_autoptr(GError) error = NULL;
+    put("f/photo/badge-1.jpg", "");
+    put("f/drawing/badge-1.jpg", "");
+    assert_refused(cf_manifest_open(test_scratch_path("f"), "photo", &error), CF_ERROR_INVALID,
+                   "photo looks like a modality, and drawing");
+}
+END_TEST
+
+START_TEST(swapped_eye_columns_are_refused_but_not_a_picture_upside_down) {
+    g_autoptr(GError) error = NULL;
+    put("a.jpg", "");
+    put("m.csv", HEADER "\na.jpg,a,nir,90,5,10,7\na.jpg,b,nir,,,,\n");
+    assert_refused(cf_manifest_open(test_scratch_path("m.csv"), NULL, &error), CF_ERROR_INVALID,
+                   "swap the columns");
+    put("m.csv", HEADER "\na.jpg,a,nir,90,5,10,7\na.jpg,b,nir,10,5,90,7\n");
+    g_autoptr(CfManifest) manifest = cf_manifest_open(test_scratch_path("m.csv"), NULL, &error);
+    assert_ok(manifest);
 }
 END_TEST
 
@@ -187,6 +207,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, limits_and_an_absent_modality_are_refused);
     tcase_add_test(tests, other_columns_become_metadata_without_loss);
     tcase_add_test(tests, a_missing_file_is_named);
+    tcase_add_test(tests, modalities_are_not_taken_for_people);
+    tcase_add_test(tests, swapped_eye_columns_are_refused_but_not_a_picture_upside_down);
     tcase_add_loop_test(tests, a_folder_gives_subject_and_modality, 0, G_N_ELEMENTS(LAYOUTS));
     tcase_add_test(tests, a_folder_without_one_layout_is_refused);
     tcase_add_test(tests, rows_of_one_capture_and_person_are_bands);
