@@ -1,5 +1,8 @@
+#include "tests/api/site.h"
 #include "tests/cli/program.h"
-#include "tests/support/daemon.h"
+
+#include <pthread.h>
+#include <unistd.h>
 
 static Daemon *daemon_with(const char *training) {
     crossface(0, "train %s -o m", training);
@@ -59,27 +62,52 @@ START_TEST(a_rate_limit_is_waited_out) {
 }
 END_TEST
 
+typedef struct {
+    Client *client;
+    int wire;
+    double refusals;
+} Blockage;
+
+static double busy_replies(Client *client) {
+    return metric(client, "crossface_requests_total{route=\"enroll\",outcome=\"busy\"}");
+}
+
+static void *clear_after_a_refusal(void *context) {
+    const Blockage *blockage = context;
+    while (busy_replies(blockage->client) <= blockage->refusals)
+        g_usleep(10000);
+    close(blockage->wire);
+    return NULL;
+}
+
+/* An upload that never ends holds nearly all of the daemon's memory for bodies. */
+START_TEST(a_busy_daemon_is_waited_for) {
+    enum { HELD = (1 << 20) - 2000 };
+    g_setenv("CROSSFACE_KEY", TEST_ADMIN_KEY, true);
+    g_autoptr(Daemon) daemon = site_start_with("--set=max_body=1M", "--set=memory_in_flight=1M");
+    Blockage blockage = {daemon->client, wire_open(daemon), 0};
+    g_autofree char *part = g_strnfill(HELD, 'x');
+    wire_send(blockage.wire, text_of("%s\r\n%s", wire_head("POST /identify", HELD + 1), part));
+    assert_soon(metric(daemon->client, "crossface_body_bytes") == HELD);
+    const char *import = text_of("import faces/gallery.csv --url %s", daemon->client->url);
+    const Reply *reply = crossface(1, "%s --patience 0 --jobs 1", import);
+    assert_says(reply, "answered 503");
+    assert_says(reply, "0 enrolled, 0 already there, 0 refused");
+
+    blockage.refusals = busy_replies(daemon->client);
+    ck_assert_double_eq(blockage.refusals, 1);
+    pthread_t clearer;
+    ck_assert_int_eq(pthread_create(&clearer, NULL, clear_after_a_refusal, &blockage), 0);
+    assert_says(crossface(0, "%s", import), "6 enrolled");
+    pthread_join(clearer, NULL);
+}
+END_TEST
+
 START_TEST(https_needs_a_trusted_certificate) {
-    const char *make[] = {"openssl",
-                          "req",
-                          "-x509",
-                          "-newkey",
-                          "ec",
-                          "-pkeyopt",
-                          "ec_paramgen_curve:P-256",
-                          "-nodes",
-                          "-subj",
-                          "/CN=test",
-                          "-addext",
-                          "subjectAltName=IP:127.0.0.1",
-                          "-keyout",
-                          "tls.key",
-                          "-out",
-                          "tls.crt",
-                          NULL};
-    ck_assert(g_spawn_sync(test_scratch_path("."), (char **)make, NULL,
-                           G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, NULL, NULL,
-                           NULL, NULL));
+    run_program((const char *[]){
+        "openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
+        "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout",
+        test_scratch_path("tls.key"), "-out", test_scratch_path("tls.crt"), NULL});
     g_autofree char *key = g_strconcat("--set=tls_key=", test_scratch_path("tls.key"), NULL);
     g_autofree char *certificate =
         g_strconcat("--set=tls_certificate=", test_scratch_path("tls.crt"), NULL);
@@ -125,6 +153,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, refusals_are_listed_and_the_rest_is_enrolled_with_metadata);
     tcase_add_test(tests, captures_are_sent_as_bands);
     tcase_add_test(tests, a_rate_limit_is_waited_out);
+    tcase_add_test(tests, a_busy_daemon_is_waited_for);
     tcase_add_test(tests, https_needs_a_trusted_certificate);
     tcase_add_test(tests, what_stops_an_import_is_named);
     tcase_add_test(tests, plain_http_stays_on_this_machine);
