@@ -1,4 +1,5 @@
 #include "core/cli/common.h"
+#include "core/cli/provenance.h"
 #include "core/cli/terminal.h"
 #include "core/eval/site.h"
 #include "core/model/model_file.h"
@@ -49,6 +50,12 @@ static GArray *calibrate(CfModel *model, const char *source, GError **error) {
     for (unsigned i = 0; i < dataset->modalities->len; i++)
         if (cf_model_modality(model, dataset->modalities->pdata[i], error) < 0)
             return NULL;
+    const char *known = find_training_picture(model, dataset, 0);
+    if (known)
+        return cf_fail_null(error, CF_ERROR_INVALID,
+                            "the model was trained on %s; its training people would set thresholds "
+                            "that strangers pass, so calibrate on other people",
+                            known);
     g_auto(CfFeatures) features = {.recipe = model->recipe};
     if (!measure_dataset(dataset, &features, 1, error))
         return NULL;

@@ -24,7 +24,8 @@ bool training_recipe(const CfTrainOptions *options, const CfBands *bands, CfReci
 bool bands_for_method(const char *method, const CfManifest *manifest, CfBands *bands,
                       GError **error);
 
-/* Measures with progress, and lists the pictures that could not be used. */
+/* Measures with progress, and lists the pictures that could not be used. It fails if that is
+ * nearly all of a modality, other than in a given gallery or its probes. */
 bool measure_dataset(const CfDataset *dataset, CfFeatures *features, size_t count, GError **error);
 
 /* Finds out before long work whether `path` can be written, and that it is not one of the files

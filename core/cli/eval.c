@@ -1,9 +1,11 @@
 #include "core/cli/eval.h"
 #include "core/base/file.h"
+#include "core/cli/provenance.h"
 #include "core/cli/terminal.h"
 #include "core/eval/report.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <unistd.h>
 
 /* What /identify asks for unless it is told otherwise. */
@@ -76,6 +78,12 @@ static bool choose_classifier(CfExperiment *experiment, GError **error) {
                    chosen.classifier);
 }
 
+static bool is_same_path(const char *a, const char *b) {
+    g_autofree char *first = g_canonicalize_filename(a, NULL);
+    g_autofree char *second = g_canonicalize_filename(b, NULL);
+    return g_str_equal(first, second);
+}
+
 static bool check_outputs(char **models, GError **error) {
     g_autoptr(GPtrArray) inputs = g_ptr_array_new();
     list_test_data(inputs);
@@ -84,26 +92,43 @@ static bool check_outputs(char **models, GError **error) {
     g_ptr_array_add(inputs, NULL);
     if (chosen.mistakes < 0 || chosen.mistakes > CF_MAX_MISTAKES)
         return cf_fail(error, CF_ERROR_INVALID, "--mistakes is from 0 to %d", CF_MAX_MISTAKES);
-    if (chosen.report && g_strcmp0(chosen.report, chosen.scores) == 0)
+    if (chosen.report && chosen.scores && is_same_path(chosen.report, chosen.scores))
         return cf_fail(error, CF_ERROR_INVALID, "--report and --scores name the same file");
     return check_output(chosen.report, (const char *const *)inputs->pdata, error) &&
            check_output(chosen.scores, (const char *const *)inputs->pdata, error);
 }
 
+/* It is never freed, as a signal may come to any thread at any time. */
+static char *unfinished_scores;
+
+static void remove_scores_and_end(int number) {
+    unlink(unfinished_scores);
+    raise(number);
+}
+
+/* A signal that is ignored, as under nohup, stays so. */
+static void remove_scores_on_signals(void) {
+    static const int endings[] = {SIGHUP, SIGINT, SIGTERM};
+    struct sigaction removal = {.sa_handler = remove_scores_and_end, .sa_flags = SA_RESETHAND}, old;
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
+        if (sigaction(endings[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+            sigaction(endings[i], &removal, NULL);
+}
+
 /* The scores may be larger than memory, so they stream into a file that is renamed when whole. */
 static GArray *run_with_scores(CfExperiment *experiment, GError **error) {
-    g_autofree char *temporary = NULL;
-    experiment->scores = open_beside(chosen.scores, &temporary, error);
+    experiment->scores = open_beside(chosen.scores, &unfinished_scores, error);
     if (!experiment->scores)
         return NULL;
+    remove_scores_on_signals();
     g_autoptr(GArray) results = cf_experiment_run(experiment, error);
     bool written = !ferror(experiment->scores);
     written &= fclose(experiment->scores) == 0;
-    if (results && written && rename(temporary, chosen.scores) == 0)
+    if (results && written && rename(unfinished_scores, chosen.scores) == 0)
         return g_steal_pointer(&results);
     if (results)
         cf_set_error(error, CF_ERROR_IO, "cannot write %s: %s", chosen.scores, g_strerror(errno));
-    unlink(temporary);
+    unlink(unfinished_scores);
     return NULL;
 }
 
@@ -118,6 +143,18 @@ static bool present(const CfExperiment *experiment, const GArray *results, GErro
         return true;
     g_autoptr(GString) page = cf_report_html(experiment, results, chosen.mistakes);
     return cf_file_write(chosen.report, page->str, page->len, error);
+}
+
+static void mention_training_pictures(const CfExperiment *experiment) {
+    int searching = experiment->protocol.kind == CF_PROTOCOL_GIVEN ? CF_ROLE_PROBE : 0;
+    for (unsigned i = 0; i < experiment->contenders->len; i++) {
+        const CfContender *contender = &g_array_index(experiment->contenders, CfContender, i);
+        const char *known = contender->model ? find_training_picture(contender->model,
+                                                                     experiment->dataset, searching)
+                                             : NULL;
+        if (known)
+            say(stderr, "%s was trained on %s, which flatters every rate.", contender->name, known);
+    }
 }
 
 static bool run(char **models, GError **error) {
@@ -136,6 +173,7 @@ static bool run(char **models, GError **error) {
     experiment.dataset = dataset;
     if (!dataset || !field_measure(&field, dataset, error))
         return false;
+    mention_training_pictures(&experiment);
     g_autoptr(GArray) results =
         chosen.scores ? run_with_scores(&experiment, error) : cf_experiment_run(&experiment, error);
     return results && present(&experiment, results, error);

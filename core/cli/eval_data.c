@@ -151,17 +151,17 @@ static bool add_given_parts(CfDataset *dataset, const char *gallery, const char 
     if (!add_part(dataset, chosen.gallery, gallery, CF_ROLE_GALLERY, error) ||
         !add_part(dataset, chosen.probe, probes, CF_ROLE_PROBE, error))
         return false;
-    g_autoptr(GHashTable) enrolled = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     size_t repeated = 0;
     for (size_t i = 0; i < dataset->items->len; i++) {
         const CfItem *item = cf_dataset_item(dataset, i);
-        if (item->part == CF_ROLE_GALLERY)
-            g_hash_table_add(enrolled, (void *)item->entry->path);
-        repeated +=
-            item->part == CF_ROLE_PROBE && g_hash_table_contains(enrolled, item->entry->path);
+        if (item->part != CF_ROLE_PROBE)
+            g_hash_table_add(seen, (void *)item->entry->path);
+        repeated += item->part == CF_ROLE_PROBE && g_hash_table_contains(seen, item->entry->path);
     }
     if (repeated)
-        say(stderr, "%zu probes are also in the gallery, which flatters every rate.", repeated);
+        say(stderr, "%zu probes are also enrolled or trained on, which flatters every rate.",
+            repeated);
     return true;
 }
 

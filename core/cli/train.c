@@ -1,4 +1,5 @@
 #include "core/cli/common.h"
+#include "core/cli/provenance.h"
 #include "core/cli/summary.h"
 #include "core/cli/terminal.h"
 #include "core/model/model_file.h"
@@ -27,17 +28,12 @@ static CfDataset *open_dataset(const char *source, GError **error) {
     return g_steal_pointer(&dataset);
 }
 
-/* A model that silently lacked a modality would fail only when it is first used. */
-static bool check_modalities(const CfSamples *samples, const CfDataset *dataset, GError **error) {
-    for (unsigned i = 0; i < dataset->modalities->len; i++) {
-        const char *name = dataset->modalities->pdata[i];
-        bool present = false;
-        for (int modality = 0; modality < samples->modality_count; modality++)
-            present |= g_str_equal(samples->modality_names[modality], name);
-        if (!present)
-            return cf_fail(error, CF_ERROR_INVALID, "none of the %s pictures can be used", name);
-    }
-    return true;
+static bool check_network(const CfTrainOptions *options, const CfRecipe *recipe, GError **error) {
+    for (int i = 0; i < recipe->block_count; i++)
+        if (recipe->blocks[i].kind == CF_FEATURE_NETWORK)
+            return true;
+    return !options->network ||
+           cf_fail(error, CF_ERROR_INVALID, "--network needs --features network with this method");
 }
 
 static CfModel *train(const CfDataset *dataset, GError **error) {
@@ -46,12 +42,23 @@ static CfModel *train(const CfDataset *dataset, GError **error) {
     options.features = chosen.features;
     g_auto(CfFeatures) features = {0};
     if (!training_recipe(&options, &dataset->bands, &features.recipe, error) ||
+        !check_network(&options, &features.recipe, error) ||
         !measure_dataset(dataset, &features, 1, error))
         return NULL;
     g_auto(CfSamples) samples = cf_features_take_samples(&features, dataset);
-    if (!check_modalities(&samples, dataset, error))
-        return NULL;
-    return cf_train(&samples, &features.recipe, &options, error);
+    CfModel *model = cf_train(&samples, &features.recipe, &options, error);
+    if (model)
+        note_training_pictures(model, dataset);
+    return model;
+}
+
+static void mention_missing_calibration(const CfModel *model) {
+    for (int a = 0; a < model->modality_count; a++)
+        for (int b = a; b < model->modality_count; b++)
+            if (model->calibration[a][b].pairs <= 0)
+                say(stdout,
+                    "Too few people to set a threshold for %s with %s; see `crossface calibrate`.",
+                    model->modalities[a].name, model->modalities[b].name);
 }
 
 static bool run(char **arguments, GError **error) {
@@ -63,6 +70,7 @@ static bool run(char **arguments, GError **error) {
         return false;
     say(stdout, "%-12s%s", "wrote", chosen.output);
     print_model(model);
+    mention_missing_calibration(model);
     print_estimates(model);
     return true;
 }

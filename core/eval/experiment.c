@@ -108,7 +108,8 @@ GArray *cf_experiment_run(const CfExperiment *experiment, GError **error) {
         CfResult *result = &g_array_index(results, CfResult, i);
         while (result->runs < runs_for(experiment, result))
             if (!run_once(&plan, result, error)) {
-                g_prefix_error(error, "%s: ", result->contender->name);
+                g_autofree char *name = cf_result_name(experiment, result);
+                g_prefix_error(error, "%s: ", name);
                 return NULL;
             }
     }

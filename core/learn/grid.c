@@ -42,6 +42,10 @@ static bool read_choices(const CfParameter *parameter, const char *text, CfChoic
                        "%s has no usual candidates; list the values to try, with commas",
                        parameter->name);
     }
+    if (g_regex_match_simple(",0\\d", text, 0, 0))
+        return cf_fail(error, CF_ERROR_INVALID,
+                       "%s is '%s', but a comma separates values; write decimals with a point",
+                       parameter->name, text);
     g_auto(GStrv) items = g_strsplit(text, ",", -1);
     choices->count = (int)g_strv_length(items);
     if (choices->count < 1 || choices->count > CF_MAX_CANDIDATES)

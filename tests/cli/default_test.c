@@ -23,8 +23,7 @@ START_TEST(a_faceless_picture_takes_the_eyes_of_its_capture) {
                   "faces/depth.csv");
     assert_says(crossface(0, "train faces/depth.csv -o m --method ldsr"), "photo 10, depth 10");
     edit_manifest("faces/depth.csv", ",capture$", ",note", "faces/depth.csv");
-    assert_says(crossface(1, "train faces/depth.csv -o m --method ldsr"),
-                "none of the depth pictures");
+    assert_says(crossface(1, "train faces/depth.csv -o m --method ldsr"), "or a capture column");
 }
 END_TEST
 

@@ -1,6 +1,9 @@
 #include "tests/cli/program.h"
 
+#include <glob.h>
+#include <signal.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 #define TEST_SETS " --gallery faces/gallery.csv --probe faces/probe.csv"
 
@@ -106,6 +109,43 @@ START_TEST(names_stay_text_in_the_report_and_the_scores) {
 }
 END_TEST
 
+/* With `written`, only files that hold something count. */
+static size_t count_files(const char *pattern, bool written) {
+    glob_t found = {0};
+    glob(test_scratch_path(pattern), 0, NULL, &found);
+    size_t count = 0;
+    struct stat status;
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        count += !written || (stat(found.gl_pathv[i], &status) == 0 && status.st_size > 0);
+    globfree(&found);
+    return count;
+}
+
+START_TEST(an_interruption_leaves_no_scores_behind) {
+    const char *words[] = {
+        test_build_path("crossface"), "eval", "basic", "--data=faces/train.csv", "--repeats=100000",
+        "--scores=cut.csv",           NULL};
+    GPid pid = 0;
+    signal(SIGINT, SIG_DFL);
+    ck_assert(g_spawn_async(test_scratch_path("."), (char **)words, NULL, G_SPAWN_DO_NOT_REAP_CHILD,
+                            NULL, NULL, &pid, NULL));
+    int ending = 0;
+    while (count_files("cut.csv*", true) == 0) {
+        ck_assert_int_eq(waitpid(pid, &ending, WNOHANG), 0);
+        g_usleep(10000);
+    }
+    kill(pid, SIGINT);
+    waitpid(pid, &ending, 0);
+    ck_assert(WIFSIGNALED(ending) && WTERMSIG(ending) == SIGINT);
+    ck_assert_uint_eq(count_files("cut.csv*", false), 0);
+}
+END_TEST
+
+START_TEST(one_file_cannot_be_both_outputs) {
+    assert_says(crossface(1, "eval basic --report ./x --scores x" TEST_SETS), "the same file");
+}
+END_TEST
+
 START_TEST(bad_input_names_its_cause_and_writes_nothing) {
     static const char *const cases[][2] = {
         {TEST_SETS, "name a model"},
@@ -139,5 +179,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, bands_split_within_person_and_classify_sparsely);
     tcase_add_test(tests, a_sweep_trains_on_each_share);
     tcase_add_test(tests, names_stay_text_in_the_report_and_the_scores);
+    tcase_add_test(tests, an_interruption_leaves_no_scores_behind);
+    tcase_add_test(tests, one_file_cannot_be_both_outputs);
     tcase_add_test(tests, bad_input_names_its_cause_and_writes_nothing);
 }

@@ -63,12 +63,14 @@ START_TEST(bad_input_names_its_cause_and_leaves_the_old_model) {
         {"train gone.csv -o m", "gone.csv"},
         {"train faces/missing.csv -o m", "line 3: cannot read faces/gone.jpg"},
         {"train faces/alone.csv -o m", "one person only"},
-        {"train faces/no-nir.csv -o m --method ldsr", "none of the nir pictures"},
+        {"train faces/no-nir.csv -o m --method ldsr", "none of the 40 nir pictures"},
         {"train faces -o m --method ldsr --detector none", "has no eye points"},
         {TRAIN "dsr", "ldsr"},
         {TRAIN "ldsr --features sift", "gradient"},
         {TRAIN "ldsr --set zeta=1", "zeta"},
         {TRAIN "ldsr --detector eye", "--detector"},
+        {TRAIN "ldsr --set xi=0,001", "decimals with a point"},
+        {TRAIN "ldsr --network own.json", "--features network"},
         {"inspect ./m", "./m"},
     };
     edit_manifest("faces/train.csv", "^sketch/subject-001/1", "gone", "faces/missing.csv");
@@ -79,6 +81,31 @@ START_TEST(bad_input_names_its_cause_and_leaves_the_old_model) {
         assert_says(crossface(1, "%s", cases[i][0]), cases[i][1]);
     g_autofree char *kept = read_scratch("m");
     ck_assert_str_eq(kept, "old");
+}
+END_TEST
+
+START_TEST(a_modality_that_is_nearly_all_lost_stops_training_in_one_line) {
+    edit_manifest("faces/train.csv", "^nir/(?!subject-001)[^,]*", "train.csv", "faces/few.csv");
+    const Reply *reply = crossface(1, "train faces/few.csv -o m --method ldsr");
+    assert_says(reply, "only 2 of the 40 nir pictures can be used; faces/train.csv: ");
+    ck_assert_ptr_null(strstr(reply->body->str, "not used"));
+}
+END_TEST
+
+START_TEST(a_model_without_thresholds_says_so) {
+    edit_manifest("faces/train.csv", "^.*subject-(?!00[123]).*\n", "", "faces/three.csv");
+    assert_says(crossface(0, "train faces/three.csv -o m --method ldsr"),
+                "Too few people to set a threshold for photo with sketch");
+}
+END_TEST
+
+START_TEST(training_pictures_neither_calibrate_nor_pass_for_a_test) {
+    crossface(0, TRAIN "ldsr");
+    edit_manifest("faces/train.csv", ",subject-", ",renamed-", "faces/renamed.csv");
+    assert_says(crossface(1, "calibrate m faces/renamed.csv -o m"), "was trained on faces/");
+    assert_says(crossface(0, "eval m --data faces/renamed.csv --repeats 1"), "flatters");
+    const Reply *reply = crossface(0, "eval m --gallery faces/gallery.csv --probe faces/probe.csv");
+    ck_assert_ptr_null(strstr(reply->body->str, "flatters"));
 }
 END_TEST
 
@@ -113,5 +140,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, captures_train_a_model_of_bands);
     tcase_add_test(tests, unusable_pictures_are_listed_and_training_goes_on);
     tcase_add_test(tests, bad_input_names_its_cause_and_leaves_the_old_model);
+    tcase_add_test(tests, a_modality_that_is_nearly_all_lost_stops_training_in_one_line);
+    tcase_add_test(tests, a_model_without_thresholds_says_so);
+    tcase_add_test(tests, training_pictures_neither_calibrate_nor_pass_for_a_test);
     tcase_add_test(tests, calibration_keeps_the_id_and_what_the_site_lacks);
 }
