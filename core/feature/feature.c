@@ -111,11 +111,13 @@ static void sum_cells(const CfFeature *feature, const CfMatrix *crop, float *out
 }
 
 static void measure_grey(const CfFeature *feature, const CfImage *image, float *out) {
+    if (feature->kind == CF_FEATURE_GRADIENT) {
+        cf_gradient_measure(feature, image, out);
+        return;
+    }
     g_auto(CfMatrix) crop = cf_blurred(image, feature->blur);
     if (feature->kind == CF_FEATURE_LBP)
         cf_lbp_measure(feature, crop.values, out);
-    else if (feature->kind == CF_FEATURE_GRADIENT)
-        cf_gradient_measure(feature, &crop, out);
     else
         sum_cells(feature, &crop, out);
 }

@@ -1,11 +1,13 @@
 /* Where a face has edges, and which way they run. Directions are unsigned, because a pencil line
  * and a photographed edge agree in direction but not in which side is dark.
  *
- *   1. A gradient of length m at angle t gives the channels m / sqrt(2), m cos 2kt and m sin 2kt
+ *   1. Grey levels go through a square root, which opens shadows, and lose most of their slow
+ *      shading, which a sketch does not have.
+ *   2. A gradient of length m at angle t gives the channels m / sqrt(2), m cos 2kt and m sin 2kt
  *      for k = 1..4: the Fourier series of an orientation histogram, with no bins to fall between.
- *   2. Each channel is pooled into cells under overlapping tents, and each cell is divided by the
+ *   3. Each channel is pooled into cells under overlapping tents, and each cell is divided by the
  *      energy in and around it, which removes lighting and pen pressure.
- *   3. Each channel's plane of cells goes through a 2-D DCT. The coefficients of lowest spatial and
+ *   4. Each channel's plane of cells goes through a 2-D DCT. The coefficients of lowest spatial and
  *      angular frequency are kept, since the rest do not survive a small misalignment. Each is
  *      scaled by the root of its spatial frequency, since the lowest are what all faces share.
  *
@@ -13,6 +15,7 @@
 #include "core/feature/gradient.h"
 
 #include "core/base/simd.h"
+#include "core/feature/blur.h"
 
 #include <math.h>
 
@@ -23,6 +26,8 @@ enum { HARMONIC_COST = 3 };
 
 /* Of the mean cell's energy, so that flat regions are not amplified into noise. */
 static const float ENERGY_FLOOR = 0.02f;
+
+static const float SHADING_SIGMA = 2.1f, SHADING_REMOVED = 0.85f;
 
 size_t cf_gradient_length(const CfFeature *feature) {
     int cells = (feature->crop.width / feature->cell) * (feature->crop.height / feature->cell);
@@ -59,6 +64,19 @@ CF_SIMD_CLONES
 static void add_scaled(float *restrict sum, const float *values, float scale, size_t count) {
     for (size_t i = 0; i < count; i++)
         sum[i] += scale * values[i];
+}
+
+static CfMatrix without_shading(const CfImage *grey, float blur) {
+    uint8_t root[256];
+    for (int level = 0; level < 256; level++)
+        root[level] = (uint8_t)(255 * sqrtf((level + 4) / 259.0f) + 0.5f);
+    g_auto(CfImage) opened = cf_image_new(grey->width, grey->height, 1);
+    for (int i = 0; i < grey->width * grey->height; i++)
+        opened.pixels[i] = root[grey->pixels[i]];
+    CfMatrix crop = cf_blurred(&opened, blur);
+    g_auto(CfMatrix) shading = cf_blurred(&opened, SHADING_SIGMA);
+    add_scaled(crop.values, shading.values, -SHADING_REMOVED, crop.rows * crop.columns);
+    return crop;
 }
 
 /* Pools down the columns, into (channels x cell rows) x pixel columns. */
@@ -142,9 +160,10 @@ static float *take_ring(const CfMatrix *spectrum, int radius, float *out, const 
     return out;
 }
 
-void cf_gradient_measure(const CfFeature *feature, const CfMatrix *crop, float *out) {
-    int rows = (int)crop->rows / feature->cell, columns = (int)crop->columns / feature->cell;
-    g_auto(CfMatrix) cells = pool_cells(crop, feature->cell);
+void cf_gradient_measure(const CfFeature *feature, const CfImage *grey, float *out) {
+    int rows = grey->height / feature->cell, columns = grey->width / feature->cell;
+    g_auto(CfMatrix) crop = without_shading(grey, feature->blur);
+    g_auto(CfMatrix) cells = pool_cells(&crop, feature->cell);
     normalize_cells(&cells, rows, columns);
     transform_planes(&cells, rows, columns);
     const float *end = out + cf_gradient_length(feature);

@@ -101,21 +101,13 @@ static void choose_weight(const CfEvidence *evidence, int modality, int gallery,
     }
 }
 
-/* The modality that galleries hold: photos, or else the first. */
-static int gallery_modality(const CfSamples *samples) {
-    for (int m = 0; m < samples->modality_count; m++)
-        if (g_ascii_strcasecmp(samples->modality_names[m], "photo") == 0)
-            return m;
-    return 0;
-}
-
 /* The gallery's weight is set by its own pairs alone, so that no other modality can bend it. */
 static CfChoice with_best_weights(const CfSamples *samples, const CfEvidence *evidence,
                                   CfStrength gradients, CfStrength network) {
     CfChoice choice = cf_choice_untrained(samples);
     choice.strengths[CF_GRADIENT_BLOCK] = gradients;
     choice.strengths[CF_NETWORK_BLOCK] = network;
-    int gallery = gallery_modality(samples);
+    int gallery = cf_gallery_modality(samples);
     choose_weight(evidence, gallery, gallery, &choice);
     for (int m = 0; m < samples->modality_count; m++)
         if (m != gallery)
@@ -124,13 +116,13 @@ static CfChoice with_best_weights(const CfSamples *samples, const CfEvidence *ev
 }
 
 CfChoice cf_choice_best(const CfSamples *samples, const CfEvidence *evidence) {
-    int gallery = gallery_modality(samples);
+    int gallery = cf_gallery_modality(samples);
     Jury jury = {.evidence = evidence};
     for (int m = 0; m < samples->modality_count; m++)
         add_to_jury(&jury, m, gallery);
     CfChoice best = cf_choice_untrained(samples);
     for (CfStrength gradients = 0; gradients < CF_STRENGTHS; gradients++)
-        for (CfStrength network = 0; network < CF_STRENGTHS; network++) {
+        for (CfStrength network = 0; network <= CF_STRONG; network++) {
             CfChoice trial = with_best_weights(samples, evidence, gradients, network);
             if (sure_gain(&jury, &trial, &best) > 0)
                 best = trial;

@@ -46,30 +46,20 @@ static int *choose_rows(const CfSamples *samples, const int *folds, int fold) {
     return labels;
 }
 
-static CfMatrix project(const CfProjection *projection, const CfSamples *samples, size_t offset) {
-    g_auto(CfMatrix) block = cf_matrix_columns(&samples->features, offset, projection->inputs);
-    CfMatrix projected = cf_projection_apply(projection, &block);
-    for (size_t row = 0; row < projected.rows; row++)
-        cf_normalize(cf_matrix_row(&projected, row), projected.columns);
-    return projected;
-}
-
 static bool project_strangers(const CfSamples *training, const CfRecipe *recipe,
                               Strangers *strangers, GError **error) {
-    size_t offset = 0;
     for (int b = 0; b < CF_BUILT_IN_BLOCKS; b++) {
-        size_t length = cf_feature_length(&recipe->blocks[b]);
-        g_auto(CfWhitening) whitening = cf_whitening_learn(training, offset, length);
+        g_auto(CfWhitening) whitening = cf_whitening_learn(training, recipe, b);
         for (CfStrength s = 0; s < CF_STRENGTHS; s++) {
-            CfProjection projections[CF_MAX_MODALITIES];
-            if (!cf_whitening_project(&whitening, s, projections, error))
+            CfPart parts[CF_MAX_MODALITIES];
+            if (!cf_whitening_parts(&whitening, s, parts, error))
                 return false;
             for (int m = 0; m < training->modality_count; m++) {
-                strangers[m].blocks[b][s] = project(&projections[m], &strangers[m].samples, offset);
-                cf_projection_clear(&projections[m]);
+                strangers[m].blocks[b][s] =
+                    cf_part_apply(&parts[m], &strangers[m].samples.features);
+                cf_part_clear(&parts[m]);
             }
         }
-        offset += length;
     }
     return true;
 }

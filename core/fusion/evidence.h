@@ -4,7 +4,6 @@
 
 #include "core/base/progress.h"
 #include "core/fusion/whitening.h"
-#include "core/model/built_in.h"
 
 typedef struct {
     int search;        /* the same for all pairs of one probe in one fold, which are consecutive */

@@ -7,18 +7,15 @@ extern const CfMethod cf_fusion;
 
 static bool fit_parts(const CfSamples *samples, const CfChoice *choice, CfModel *model,
                       GError **error) {
-    size_t offset = 0;
     for (int b = 0; b < CF_BUILT_IN_BLOCKS; b++) {
-        size_t length = cf_feature_length(&model->recipe.blocks[b]);
-        g_auto(CfWhitening) whitening = cf_whitening_learn(samples, offset, length);
-        CfProjection projections[CF_MAX_MODALITIES];
-        if (!cf_whitening_project(&whitening, choice->strengths[b], projections, error))
+        g_auto(CfWhitening) whitening = cf_whitening_learn(samples, &model->recipe, b);
+        CfPart parts[CF_MAX_MODALITIES];
+        if (!cf_whitening_parts(&whitening, choice->strengths[b], parts, error))
             return false;
         for (int m = 0; m < samples->modality_count; m++) {
-            float weight = b == CF_NETWORK_BLOCK ? choice->network_weights[m] : 1;
-            model->modalities[m].parts[b] = (CfPart){offset, weight, projections[m]};
+            parts[m].weight = b == CF_NETWORK_BLOCK ? choice->network_weights[m] : 1;
+            model->modalities[m].parts[b] = parts[m];
         }
-        offset += length;
     }
     model->modality_count = samples->modality_count;
     for (int m = 0; m < samples->modality_count; m++) {

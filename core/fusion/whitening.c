@@ -10,13 +10,15 @@
  * are scaled to a mean eigenvalue of 1, and as a grows W tends to the identity. */
 #include "core/fusion/whitening.h"
 
+#include "core/fusion/gauge.h"
 #include "core/learn/learner.h"
 
 #include <float.h>
 
-const char *const cf_strength_names[CF_STRENGTHS] = {"untrained", "centred", "light", "strong"};
+const char *const cf_strength_names[CF_STRENGTHS] = {"untrained", "centred", "light", "strong",
+                                                     "gauged"};
 
-static const float RIDGES[CF_STRENGTHS] = {[CF_LIGHT] = 12, [CF_STRONG] = 2.5f};
+static const float RIDGES[CF_STRENGTHS] = {[CF_LIGHT] = 12, [CF_STRONG] = 2.5f, [CF_GAUGED] = 2.5f};
 static const float TOTAL_SHARE = 0.25f;
 
 /* A modality with no rows keeps a mean of zero. */
@@ -46,9 +48,20 @@ static void add_scatter(CfMatrix *sum, const CfMatrix *rows, float share) {
         cf_matrix_add(sum, 0, 0, (float)(share / size), &scatter);
 }
 
-CfWhitening cf_whitening_learn(const CfSamples *samples, size_t offset, size_t count) {
+int cf_gallery_modality(const CfSamples *samples) {
+    for (int m = 0; m < samples->modality_count; m++)
+        if (g_ascii_strcasecmp(samples->modality_names[m], "photo") == 0)
+            return m;
+    return 0;
+}
+
+CfWhitening cf_whitening_learn(const CfSamples *samples, const CfRecipe *recipe, int index) {
+    size_t offset =
+        index == CF_NETWORK_BLOCK ? cf_feature_length(&recipe->blocks[CF_GRADIENT_BLOCK]) : 0;
+    size_t count = cf_feature_length(&recipe->blocks[index]);
     g_auto(CfMatrix) block = cf_matrix_columns(&samples->features, offset, count);
-    CfWhitening whitening = {modality_means(samples, &block), cf_matrix_new(count, count)};
+    CfWhitening whitening = {samples, index, offset, modality_means(samples, &block),
+                             cf_matrix_new(count, count)};
     for (size_t row = 0; row < block.rows; row++) {
         subtract(&block, row, &whitening.means, samples->modalities[row], 1);
         cf_normalize(cf_matrix_row(&block, row), count);
@@ -77,16 +90,22 @@ static bool find_map(const CfWhitening *whitening, float ridge, CfMatrix *map, G
     return true;
 }
 
-bool cf_whitening_project(const CfWhitening *whitening, CfStrength strength,
-                          CfProjection *projections, GError **error) {
+bool cf_whitening_parts(const CfWhitening *whitening, CfStrength strength, CfPart *parts,
+                        GError **error) {
     g_auto(CfMatrix) map = {0};
     if (strength > CF_CENTRED && !find_map(whitening, RIDGES[strength], &map, error))
         return false;
     for (size_t m = 0; m < whitening->means.rows; m++) {
         CfMatrix mean = cf_matrix_view(&whitening->means, m, 1);
-        projections[m] = (CfProjection){.inputs = mean.columns, .weights = cf_matrix_copy(&map)};
+        parts[m] =
+            (CfPart){.offset = whitening->offset,
+                     .weight = 1,
+                     .projection = {.inputs = mean.columns, .weights = cf_matrix_copy(&map)}};
         if (strength > CF_UNTRAINED)
-            projections[m].mean = cf_matrix_copy(&mean);
+            parts[m].projection.mean = cf_matrix_copy(&mean);
     }
+    int gallery = cf_gallery_modality(whitening->samples);
+    if (strength == CF_GAUGED && whitening->index == CF_GRADIENT_BLOCK)
+        parts[gallery].gauge = cf_gauge_learn(whitening->samples, parts, gallery);
     return true;
 }

@@ -18,14 +18,14 @@ static const struct {
     const char *first, *second;
     CfCalibration calibration;
 } measured[] = {
-    {CF_RETAIL_0095_SHA256, "photo", "photo", {3828, 0.2375, 0.1420}},
-    {CF_RETAIL_0095_SHA256, "photo", "sketch", {7656, 0.2077, 0.0375}},
-    {CF_RETAIL_0095_SHA256, "sketch", "sketch", {3828, 0.6670, 0.1656}},
-    {CF_RETAIL_0095_SHA256, "photo", "nir", {49033, -0.0652, 0.1444}},
-    {CF_RETAIL_0095_SHA256, "nir", "nir", {24407, -0.0382, 0.1879}},
-    {"", "photo", "photo", {3828, 0.5585, 0.1722}},
-    {"", "photo", "sketch", {7656, 0.5598, 0.1292}},
-    {"", "sketch", "sketch", {3828, 0.6351, 0.1835}},
+    {CF_RETAIL_0095_SHA256, "photo", "photo", {3828, 0.2385, 0.1428}},
+    {CF_RETAIL_0095_SHA256, "photo", "sketch", {7656, 0.2175, 0.0367}},
+    {CF_RETAIL_0095_SHA256, "sketch", "sketch", {3828, 0.6920, 0.1447}},
+    {CF_RETAIL_0095_SHA256, "photo", "nir", {49033, -0.0656, 0.1445}},
+    {CF_RETAIL_0095_SHA256, "nir", "nir", {24407, -0.0382, 0.1876}},
+    {"", "photo", "photo", {3828, 0.5990, 0.1454}},
+    {"", "photo", "sketch", {7656, 0.5983, 0.1260}},
+    {"", "sketch", "sketch", {3828, 0.6515, 0.1670}},
 };
 
 static CfRecipe gradient_recipe(CfDetectorKind detector) {
@@ -80,7 +80,8 @@ static CfModality untrained_modality(const CfRecipe *recipe, const char *name) {
     for (int b = 0; b < recipe->block_count; b++) {
         size_t length = cf_feature_length(&recipe->blocks[b]);
         float weight = b == CF_NETWORK_BLOCK ? cf_built_in_network_weight(name) : 1;
-        modality.parts[b] = (CfPart){offset, weight, {.inputs = length}};
+        modality.parts[b] =
+            (CfPart){.offset = offset, .weight = weight, .projection.inputs = length};
         offset += length;
     }
     return modality;

@@ -88,6 +88,7 @@ static void map_modality(CfCursor node, CfModality *modality) {
         cf_codec_size(&part, "offset", &modality->parts[i].offset);
         cf_codec_float(&part, "weight", &modality->parts[i].weight);
         map_projection(&part, &modality->parts[i].projection);
+        cf_codec_matrix(&part, "gauge", &modality->parts[i].gauge);
     }
 }
 

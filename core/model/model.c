@@ -1,9 +1,31 @@
 #include "core/model/model.h"
 
+#include "core/linalg/algebra.h"
 #include "core/model/layout.h"
 
+#include <math.h>
 #include <sodium.h>
 #include <string.h>
+
+CfMatrix cf_part_apply(const CfPart *part, const CfMatrix *features) {
+    g_auto(CfMatrix) inputs = cf_matrix_columns(features, part->offset, part->projection.inputs);
+    CfMatrix outputs = cf_projection_apply(&part->projection, &inputs);
+    g_auto(CfMatrix) gauged =
+        part->gauge.rows ? cf_matrix_dots(&outputs, &part->gauge) : (CfMatrix){0};
+    const CfMatrix *measured = part->gauge.rows ? &gauged : &outputs;
+    for (size_t row = 0; row < outputs.rows; row++) {
+        const float *values = cf_matrix_row(measured, row);
+        float length = sqrtf(cf_dot(values, values, measured->columns));
+        CfMatrix output = cf_matrix_view(&outputs, row, 1);
+        cf_matrix_scale_columns(&output, 0, output.columns, length > 0 ? part->weight / length : 0);
+    }
+    return outputs;
+}
+
+void cf_part_clear(CfPart *part) {
+    cf_projection_clear(&part->projection);
+    cf_matrix_clear(&part->gauge);
+}
 
 CfModel *cf_model_new(const char *method, const CfRecipe *recipe) {
     CfModel *model = g_new0(CfModel, 1);
@@ -18,7 +40,7 @@ void cf_model_free(CfModel *model) {
         return;
     for (int m = 0; m < CF_MAX_MODALITIES; m++)
         for (int p = 0; p < CF_MAX_BLOCKS; p++)
-            cf_projection_clear(&model->modalities[m].parts[p].projection);
+            cf_part_clear(&model->modalities[m].parts[p]);
     cJSON_Delete(model->notes);
     g_free(model);
 }
@@ -37,10 +59,12 @@ static size_t embedding_length(const CfModality *modality, size_t feature_length
     size_t length = 0;
     for (int p = 0; p < modality->part_count; p++) {
         const CfPart *part = &modality->parts[p];
+        size_t outputs = cf_projection_outputs(&part->projection);
         if (!cf_projection_is_whole(&part->projection) ||
+            (part->gauge.rows && part->gauge.columns != outputs) ||
             part->offset + part->projection.inputs > feature_length)
             return 0;
-        length += cf_projection_outputs(&part->projection);
+        length += outputs;
     }
     return length;
 }
@@ -90,29 +114,15 @@ int cf_model_modality(const CfModel *model, const char *name, GError **error) {
     return -1;
 }
 
-/* Writes the part's share of each embedding from `column` on, and returns its width. */
-static size_t project_part(const CfPart *part, const CfMatrix *features, CfMatrix *embeddings,
-                           size_t column) {
-    g_auto(CfMatrix) inputs = cf_matrix_new(features->rows, part->projection.inputs);
-    for (size_t row = 0; row < inputs.rows; row++)
-        memcpy(cf_matrix_row(&inputs, row), cf_matrix_row(features, row) + part->offset,
-               inputs.columns * sizeof(float));
-    g_auto(CfMatrix) outputs = cf_projection_apply(&part->projection, &inputs);
-    for (size_t row = 0; row < outputs.rows; row++) {
-        float *values = cf_matrix_row(&outputs, row);
-        cf_normalize(values, outputs.columns);
-        for (size_t i = 0; i < outputs.columns; i++)
-            cf_matrix_row(embeddings, row)[column + i] = part->weight * values[i];
-    }
-    return outputs.columns;
-}
-
 CfMatrix cf_model_project(const CfModel *model, int modality, const CfMatrix *features) {
     const CfModality *chosen = &model->modalities[modality];
     CfMatrix embeddings = cf_matrix_new(features->rows, model->dimension);
     size_t column = 0;
-    for (int p = 0; p < chosen->part_count; p++)
-        column += project_part(&chosen->parts[p], features, &embeddings, column);
+    for (int p = 0; p < chosen->part_count; p++) {
+        g_auto(CfMatrix) share = cf_part_apply(&chosen->parts[p], features);
+        cf_matrix_add(&embeddings, 0, column, 1, &share);
+        column += share.columns;
+    }
     for (size_t row = 0; row < embeddings.rows; row++)
         cf_normalize(cf_matrix_row(&embeddings, row), embeddings.columns);
     return embeddings;

@@ -8,13 +8,18 @@
 
 enum { CF_MODEL_FORMAT = 1, CF_MODEL_ID_SIZE = 33, CF_MAX_DIMENSION = 16384 };
 
-/* A part projects `projection.inputs` features from `offset` on, and has length `weight` in the
- * embedding. The papers' methods have one part. */
+/* A part projects `projection.inputs` features from `offset` on to y, and scales it to the length
+ * `weight`. Length is |y|, or |G y| where there is a gauge G. The papers' methods have one part. */
 typedef struct {
     size_t offset;
     float weight;
     CfProjection projection;
+    CfMatrix gauge;
 } CfPart;
+
+/* The part's share of the embedding of each row of `features`. */
+CfMatrix cf_part_apply(const CfPart *part, const CfMatrix *features);
+void cf_part_clear(CfPart *part);
 
 /* A model with bands has one modality, named after them: "photo+nir". */
 typedef struct {

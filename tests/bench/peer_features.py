@@ -12,6 +12,8 @@ from vectors import Vectors, unit
 
 SIDE, CELL, CELLS, BLUR, EYE_DISTANCE, EYE_ROW = 128, 8, 16, 0.6, 36, 55
 HARMONICS, HARMONIC_COST, FREQUENCIES, ENERGY_FLOOR = 4, 3, 768, 0.02
+SHADING_SIGMA, SHADING_REMOVED = 2.1, 0.85
+ROOTS = (255 * np.sqrt((np.arange(256) + 4) / 259)).astype(np.float32)
 CHANNELS = 1 + 2 * HARMONICS
 NETWORK_WEIGHTS = {"photo": 2.5, "sketch": 0.14, "nir": 5}
 
@@ -57,7 +59,9 @@ def harmonics(grey: Array) -> Array:
 
 def gradients(picture: Picture, face: Face) -> Vectors:
     crop = picture.warp(onto(face.points, GRADIENT_FACE), SIDE, SIDE)
-    grey = cv2.GaussianBlur(cv2.cvtColor(crop, cv2.COLOR_BGR2GRAY).astype(np.float32), (5, 5), BLUR)
+    opened = cv2.LUT(cv2.cvtColor(crop, cv2.COLOR_BGR2GRAY), ROOTS)
+    shading = cv2.GaussianBlur(opened, (15, 15), SHADING_SIGMA)
+    grey = cv2.GaussianBlur(opened, (5, 5), BLUR) - SHADING_REMOVED * shading
     pooled = TENTS @ harmonics(grey) @ TENTS.T
     energy = np.einsum("cij,cij->ij", pooled, pooled)
     around = cv2.blur(energy, (3, 3), borderType=cv2.BORDER_REPLICATE)

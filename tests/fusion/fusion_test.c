@@ -3,6 +3,8 @@
 #include "core/model/decision.h"
 #include "tests/learn/toy.h"
 
+#include <math.h>
+
 enum { BLOCK = 48, LENGTH = 2 * BLOCK, NUISANCES = 3, PHOTO = 0, SKETCH = 1 };
 
 /* A picture is its person's vector, plus noise, plus what training can remove: its modality's own
@@ -40,14 +42,19 @@ static CfSamples samples_of(World world) {
     return samples;
 }
 
-static CfModel *train(const CfSamples *samples) {
-    g_autoptr(GError) error = NULL;
+static CfRecipe toy_blocks(void) {
     CfRecipe recipe = {.block_count = CF_BUILT_IN_BLOCKS};
-    assert_ok(cf_feature_named("gradient", NULL, &recipe.blocks[0], &error));
+    ck_assert(cf_feature_named("gradient", NULL, &recipe.blocks[0], NULL));
     recipe.blocks[0].frequencies = BLOCK;
     recipe.blocks[1] = (CfFeature){.kind = CF_FEATURE_NETWORK,
                                    .crop = recipe.blocks[0].crop,
                                    .network = {.sha256 = "unknown", .outputs = BLOCK}};
+    return recipe;
+}
+
+static CfModel *train(const CfSamples *samples) {
+    g_autoptr(GError) error = NULL;
+    CfRecipe recipe = toy_blocks();
     CfModel *model = cf_train(samples, &recipe, &(CfTrainOptions){0}, &error);
     assert_ok(model);
     return model;
@@ -84,15 +91,45 @@ static void verify_new_people(const CfModel *model, World world, double *genuine
 START_TEST(whitening_shrinks_nuisance_and_keeps_every_direction) {
     g_autoptr(GError) error = NULL;
     g_auto(CfSamples) samples = samples_of((World){8, 3, 1, {0.3f, 0.3f}, 1});
-    g_auto(CfWhitening) whitening = cf_whitening_learn(&samples, BLOCK, BLOCK);
-    CfProjection projections[2];
-    assert_ok(cf_whitening_project(&whitening, CF_STRONG, projections, &error));
-    ck_assert_uint_eq(cf_projection_outputs(&projections[0]), BLOCK);
-    g_auto(CfMatrix) metric = cf_matrix_scatter(&projections[0].weights);
+    CfRecipe recipe = toy_blocks();
+    g_auto(CfWhitening) whitening = cf_whitening_learn(&samples, &recipe, CF_NETWORK_BLOCK);
+    CfPart parts[2];
+    assert_ok(cf_whitening_parts(&whitening, CF_STRONG, parts, &error));
+    ck_assert_uint_eq(cf_projection_outputs(&parts[0].projection), BLOCK);
+    g_auto(CfMatrix) metric = cf_matrix_scatter(&parts[0].projection.weights);
     for (int i = NUISANCES; i < BLOCK; i++)
         ck_assert_float_gt(cf_matrix_row(&metric, i)[i], 3 * metric.values[0]);
-    cf_projection_clear(&projections[0]);
-    cf_projection_clear(&projections[1]);
+    cf_part_clear(&parts[0]);
+    cf_part_clear(&parts[1]);
+}
+END_TEST
+
+/* The widest over the narrowest spread of a picture's scores against the sketches. */
+static double unevenness(const CfSamples *samples, CfStrength strength) {
+    g_autoptr(GError) error = NULL;
+    CfRecipe recipe = toy_blocks();
+    g_auto(CfWhitening) whitening = cf_whitening_learn(samples, &recipe, CF_GRADIENT_BLOCK);
+    CfPart parts[2];
+    assert_ok(cf_whitening_parts(&whitening, strength, parts, &error));
+    g_auto(CfSamples) sketches = cf_samples_with(samples, samples->modalities, SKETCH);
+    g_auto(CfMatrix) probes = cf_part_apply(&parts[SKETCH], &sketches.features);
+    g_auto(CfMatrix) photos = cf_part_apply(&parts[PHOTO], &samples->features);
+    g_auto(CfMatrix) scores = cf_matrix_dots(&photos, &probes);
+    double least = INFINITY, most = 0;
+    for (size_t row = 0; row < scores.rows; row++) {
+        float spread = cf_normalize(cf_matrix_row(&scores, row), scores.columns);
+        least = MIN(least, spread);
+        most = MAX(most, spread);
+    }
+    cf_part_clear(&parts[0]);
+    cf_part_clear(&parts[1]);
+    return most / least;
+}
+
+START_TEST(a_gauge_evens_out_how_much_photos_attract_probes) {
+    g_auto(CfSamples) samples = samples_of((World){200, 1, 1, {0.3f, 0.3f}, 1});
+    ck_assert_double_gt(unevenness(&samples, CF_STRONG), 1.2);
+    ck_assert_double_lt(unevenness(&samples, CF_GAUGED), 1.1);
 }
 END_TEST
 
@@ -100,7 +137,7 @@ START_TEST(training_helps_new_people_and_its_rate_holds_for_them) {
     World world = {60, 1, 1, {0.6f, 0.6f}, 10 * _i};
     g_auto(CfSamples) samples = samples_of(world);
     g_autoptr(CfModel) model = train(&samples);
-    ck_assert_str_eq(setting(model, "gradient"), "strong");
+    ck_assert_str_eq(setting(model, "network"), "strong");
     ck_assert_double_gt(estimate(model, "verified"), estimate(model, "built_in_verified") + 0.3);
     double genuine, impostor;
     verify_new_people(model, world, &genuine, &impostor);
@@ -147,6 +184,7 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_test(tests, whitening_shrinks_nuisance_and_keeps_every_direction);
+    tcase_add_test(tests, a_gauge_evens_out_how_much_photos_attract_probes);
     tcase_add_loop_test(tests, training_helps_new_people_and_its_rate_holds_for_them, 0, 3);
     tcase_add_loop_test(tests, the_better_block_gets_the_weight_and_photos_keep_theirs, 0, 2);
     tcase_add_loop_test(tests, where_there_is_nothing_to_learn_nothing_is, 0, 2);

@@ -162,7 +162,7 @@ START_TEST(a_file_of_format_1_opens_and_projects_as_it_did) {
     g_autoptr(GBytes) bytes = g_bytes_new(data, size);
     g_autoptr(CfModel) model = cf_model_decode(bytes, &error);
     assert_ok(model);
-    ck_assert_str_eq(model->id, "ed47acb8429a5cad2c4b015df5a3195a");
+    ck_assert_str_eq(model->id, "155dee31d4e242151dad8a91f6b2c131");
     ck_assert_double_eq(model->calibration[0][1].location, 0.1);
     g_auto(CfMatrix) features = toy_matrix(1, INPUTS, 3);
     const float first_values[] = {0.15262f, -0.26376f, 0.17022f};
