@@ -91,12 +91,29 @@ static bool has_premultiplied_alpha(const Reader *reader) {
     return count > 0 && kinds[0] == EXTRASAMPLE_ASSOCALPHA;
 }
 
+static bool is_negative(const Reader *reader) {
+    return reader->channels == 1 &&
+           short_field(reader, TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_MINISWHITE;
+}
+
 static bool has_plain_samples(const Reader *reader) {
-    int photometric = short_field(reader, TIFFTAG_PHOTOMETRIC);
+    int photometric =
+        is_negative(reader) ? PHOTOMETRIC_MINISBLACK : short_field(reader, TIFFTAG_PHOTOMETRIC);
     bool interleaved = short_field(reader, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_CONTIG;
     return (reader->bits == 8 || reader->bits == 16) && reader->channels <= 4 &&
            photometric == (reader->channels < 3 ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB) &&
            (interleaved || reader->channels == 1) && !has_premultiplied_alpha(reader);
+}
+
+/* TIFFRGBAImageOK() passes kinds that libtiff then has no converter for, such as 16-bit CMYK. */
+static bool can_convert(const Reader *reader) {
+    char cause[1024];
+    TIFFRGBAImage converter;
+    if (!TIFFRGBAImageOK(reader->tiff, cause) ||
+        !TIFFRGBAImageBegin(&converter, reader->tiff, true, cause))
+        return false;
+    TIFFRGBAImageEnd(&converter);
+    return true;
 }
 
 static const char *unsupported_kind(const Reader *reader) {
@@ -104,9 +121,10 @@ static const char *unsupported_kind(const Reader *reader) {
         return "camera raw, or a TIFF that starts with a preview,";
     if (reader->bits > 16 || short_field(reader, TIFFTAG_SAMPLEFORMAT) == SAMPLEFORMAT_IEEEFP)
         return "TIFF with floating-point or 32-bit samples";
-    char cause[1024];
-    if (reader->channels > MAX_SAMPLES || !TIFFRGBAImageOK(reader->tiff, cause))
-        return "this TIFF's compression or colour space";
+    if (!TIFFIsCODECConfigured(short_field(reader, TIFFTAG_COMPRESSION)))
+        return "this TIFF's compression";
+    if (reader->channels > MAX_SAMPLES || !(has_plain_samples(reader) || can_convert(reader)))
+        return "this TIFF's depth or colour space";
     return NULL;
 }
 
@@ -154,6 +172,8 @@ static bool read_plain(Reader *reader, void *samples) {
     if (reader->bits == 16 && short_field(reader, TIFFTAG_SAMPLEFORMAT) == SAMPLEFORMAT_INT)
         for (size_t i = 0; i < count; i++)
             ((uint16_t *)samples)[i] ^= 0x8000;
+    for (size_t i = 0, bytes = is_negative(reader) ? count * reader->bits / 8 : 0; i < bytes; i++)
+        ((uint8_t *)samples)[i] ^= 0xff;
     return true;
 }
 

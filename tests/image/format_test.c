@@ -153,6 +153,8 @@ START_TEST(unsupported_variants_are_named) {
     g_autoptr(GError) error = NULL;
     g_autoptr(GBytes) bytes = sample("unsupported-float.tif");
     assert_refused(cf_picture_open(bytes, &error), CF_ERROR_UNSUPPORTED_FORMAT, "floating-point");
+    g_autoptr(GBytes) inks = sample("unsupported-cmyk-16.tif");
+    assert_refused(cf_picture_open(inks, &error), CF_ERROR_UNSUPPORTED_FORMAT, "depth");
     g_autoptr(GBytes) runs = sample("unsupported-runs.bmp");
     assert_refused(cf_picture_open(runs, &error), CF_ERROR_UNSUPPORTED_FORMAT, "compressed");
 }

@@ -26,6 +26,7 @@ CONVERTED = {
     "grey-text.pgm": "-compress none",
     "ink-4-bit.png": "-define png:bit-depth=4 -define png:color-type=0",
     "ink-text.pbm": "-compress none",
+    "unsupported-cmyk-16.tif": "-colorspace CMYK -depth 16 -compress zip",
     "unsupported-float.tif": "-define quantum:format=floating-point -depth 32 -compress zip",
 }
 
@@ -88,6 +89,7 @@ def save_transparent(grey, ink):
 def save_deep(grey):
     narrow = np.array(grey).astype("u2") * 4 + 2000
     Image.fromarray(narrow).save(FOLDER / "grey-narrow.png")
+    Image.fromarray(~narrow).save(FOLDER / "grey-narrow-negative.tif", tiffinfo={262: 0})
     header = b"P5 # twelve bits\n%d %d\n4095\n" % grey.size
     (FOLDER / "grey-narrow.pgm").write_bytes(header + narrow.astype(">u2").tobytes())
     narrow[-1, -1] = 65535
