@@ -52,13 +52,15 @@ static void add_eyes(Form *form, const CfPoint *eyes) {
 }
 
 static bool fill_form(Form *form, const Upload *upload, const CfItem *item, GError **error) {
-    const CfManifestEntry *entry = item->entry, *marked = cf_item_with_eyes(item);
+    const CfManifestEntry *entry = item->entry;
+    CfPoint eyes[2];
+    bool marked = cf_item_eyes(item, eyes);
     const char *modality = upload->dataset->modalities->pdata[item->modality];
     crypto_generichash_init(&form->hash, NULL, 0, ID_BYTES);
     add_hashed(form, "subject", entry->subject, strlen(entry->subject));
     add_hashed(form, "modality", modality, strlen(modality));
     if (marked)
-        add_eyes(form, marked->eyes);
+        add_eyes(form, eyes);
     if (!add_pictures(form, &upload->dataset->bands, item, error))
         return false;
     uint8_t digest[ID_BYTES];

@@ -166,3 +166,25 @@ const CfManifestEntry *cf_item_with_eyes(const CfItem *item) {
             return item->pictures[band];
     return NULL;
 }
+
+bool cf_item_eyes(const CfItem *item, CfPoint eyes[2]) {
+    const CfManifestEntry *marked = cf_item_with_eyes(item);
+    if (!marked)
+        return false;
+    memcpy(eyes, marked->eyes, sizeof marked->eyes);
+    if (item->pictures[0] && item->pictures[0] != marked)
+        cf_carry_eyes(marked, item->pictures[0], eyes); /* whoever reads a broken one reports it */
+    return true;
+}
+
+bool cf_carry_eyes(const CfManifestEntry *from, const CfManifestEntry *to, CfPoint eyes[2]) {
+    g_autoptr(CfPicture) source = cf_picture_read(from->path, NULL);
+    g_autoptr(CfPicture) target = cf_picture_read(to->path, NULL);
+    if (!source || !target)
+        return false;
+    float across = (float)cf_picture_width(target) / cf_picture_width(source);
+    float down = (float)cf_picture_height(target) / cf_picture_height(source);
+    for (int eye = 0; eye < 2; eye++)
+        eyes[eye] = (CfPoint){across * eyes[eye].x, down * eyes[eye].y};
+    return true;
+}

@@ -45,3 +45,9 @@ static inline const CfItem *cf_dataset_item(const CfDataset *dataset, size_t ind
 
 /* The row whose eye points hold for the sample, or NULL. Bands are registered, so any will do. */
 const CfManifestEntry *cf_item_with_eyes(const CfItem *item);
+
+/* Those eye points in the first band, whose resolution may differ; false if there are none. */
+bool cf_item_eyes(const CfItem *item, CfPoint eyes[2]);
+
+/* Takes eye points from one picture to a registered one. False if either cannot be read. */
+bool cf_carry_eyes(const CfManifestEntry *from, const CfManifestEntry *to, CfPoint eyes[2]);

@@ -27,10 +27,8 @@ static void close_capture(CfCapture *capture) {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CfCapture, close_capture)
 
 static bool open_capture(const CfItem *item, CfCapture *capture, GError **error) {
-    const CfManifestEntry *marked = cf_item_with_eyes(item);
-    *capture = (CfCapture){.take_largest = true, .has_eyes = marked != NULL};
-    if (marked)
-        memcpy(capture->eyes, marked->eyes, sizeof capture->eyes);
+    *capture = (CfCapture){.take_largest = true};
+    capture->has_eyes = cf_item_eyes(item, capture->eyes);
     for (int band = 0; band < CF_MAX_BANDS; band++)
         if (item->pictures[band] &&
             !(capture->pictures[band] = cf_picture_read(item->pictures[band]->path, error)))
@@ -66,15 +64,10 @@ static void measure_item(size_t index, void *context) {
     cf_progress(job->progress, "measuring faces", ++job->done, job->dataset->items->len);
 }
 
-static bool borrow_eyes(const CfItem *donor, const CfFace *face, CfCapture *capture) {
-    g_autoptr(CfPicture) picture = cf_picture_read(donor->entry->path, NULL);
-    if (!picture)
-        return false;
-    float across = (float)cf_picture_width(capture->pictures[0]) / cf_picture_width(picture);
-    float down = (float)cf_picture_height(capture->pictures[0]) / cf_picture_height(picture);
-    for (int eye = 0; eye < 2; eye++)
-        capture->eyes[eye] = (CfPoint){across * face->points[eye].x, down * face->points[eye].y};
-    return capture->has_eyes = true;
+static bool borrow_eyes(const Job *job, size_t donor, const CfItem *item, CfCapture *capture) {
+    memcpy(capture->eyes, job->features[job->recipe].faces[donor].points, sizeof capture->eyes);
+    return capture->has_eyes = cf_carry_eyes(cf_dataset_item(job->dataset, donor)->entry,
+                                             item->entry, capture->eyes);
 }
 
 static void measure_on_borrowed_eyes(size_t index, void *context) {
@@ -87,9 +80,7 @@ static void measure_on_borrowed_eyes(size_t index, void *context) {
     const CfExtractor *extractor = job->extractors->pdata[job->recipe];
     g_auto(CfCapture) capture;
     CfFace *face = &features->faces[index];
-    if (open_capture(item, &capture, NULL) &&
-        borrow_eyes(cf_dataset_item(job->dataset, donor - 1), &features->faces[donor - 1],
-                    &capture) &&
+    if (open_capture(item, &capture, NULL) && borrow_eyes(job, donor - 1, item, &capture) &&
         cf_extractor_locate(extractor, &capture, face, NULL) &&
         cf_extractor_measure(extractor, &capture, face, cf_matrix_row(&features->rows, index),
                              NULL))

@@ -16,8 +16,7 @@ static bool is_among(const char *word, const char *const *words) {
     return g_strv_contains(words, lower);
 }
 
-/* Formats that cannot be read are here too, so that they are reported and not passed over. */
-static bool is_picture(const char *name) {
+bool cf_is_picture_name(const char *name) {
     static const char *const endings[] = {"jpg",  "jpeg", "jpe",  "jfif", "png", "webp", "tif",
                                           "tiff", "bmp",  "gif",  "pgm",  "ppm", "pbm",  "pnm",
                                           "heic", "heif", "avif", "jp2",  "jxl", NULL};
@@ -42,7 +41,7 @@ static bool gather(const char *root, const char *inner, int depth, GPtrArray *fo
         g_autofree char *child = g_build_filename(inner, name, NULL);
         g_autofree char *path = g_build_filename(root, child, NULL);
         if (!g_file_test(path, G_FILE_TEST_IS_DIR)) {
-            if (is_picture(name))
+            if (cf_is_picture_name(name))
                 g_ptr_array_add(found, g_steal_pointer(&child));
         } else if (depth <= MAX_DEPTH && !gather(root, child, depth + 1, found, error)) {
             return false;

@@ -110,6 +110,9 @@ static bool check_eye_order(const CfManifest *manifest, GError **error) {
 CfManifest *cf_manifest_open(const char *source, const char *modality, GError **error) {
     if (g_file_test(source, G_FILE_TEST_IS_DIR))
         return cf_manifest_from_folder(source, modality, error);
+    if (cf_is_picture_name(source))
+        return cf_fail_null(error, CF_ERROR_INVALID,
+                            "%s is one picture; give a folder of pictures, or a manifest", source);
     g_autoptr(GBytes) bytes = cf_file_read(source, CF_MAX_MANIFEST_BYTES, error);
     g_autoptr(CfManifest) manifest =
         bytes ? cf_manifest_parse(bytes, source, modality, error) : NULL;

@@ -60,6 +60,7 @@ START_TEST(bad_input_names_its_cause_and_leaves_the_old_model) {
         {"train faces/train.csv -o no/m", "cannot write no/m"},
         {"train faces/train.csv -o faces", "not a regular file"},
         {"train faces/train.csv -o faces/train.csv", "which is an input"},
+        {"train faces/photo/subject-001/1.jpg -o m", "is one picture"},
         {"train gone.csv -o m", "gone.csv"},
         {"train faces/missing.csv -o m", "line 3: cannot read faces/gone.jpg"},
         {"train faces/alone.csv -o m", "one person only"},

@@ -182,6 +182,26 @@ static CfDataset *in_bands(const char *rows, GError **error) {
     return cf_dataset_add(dataset, manifest, 0, error) ? g_steal_pointer(&dataset) : NULL;
 }
 
+static void put_blank_picture(const char *name, size_t side) {
+    g_autofree char *pixels = g_strnfill(side * side, 'x');
+    g_autofree char *text = g_strdup_printf("P5 %zu %zu 255\n%s", side, side, pixels);
+    put(name, text);
+}
+
+START_TEST(eye_points_of_a_smaller_band_are_scaled_to_the_first) {
+    g_autoptr(GError) error = NULL;
+    put_blank_picture("photo.pgm", 60);
+    put_blank_picture("nir.pgm", 20);
+    put("m.csv", HEADER ",capture\nphoto.pgm,a,photo,,,,,1\nnir.pgm,a,nir,5,8,15,9,1\n");
+    g_autoptr(CfDataset) dataset = cf_dataset_new((CfBands){2, {"photo", "nir"}});
+    CfManifest *manifest = cf_manifest_open(test_scratch_path("m.csv"), NULL, &error);
+    assert_ok(manifest && cf_dataset_add(dataset, manifest, 0, &error));
+    CfPoint eyes[2];
+    ck_assert(cf_item_eyes(cf_dataset_item(dataset, 0), eyes));
+    ck_assert(eyes[0].x == 15 && eyes[0].y == 24 && eyes[1].x == 45 && eyes[1].y == 27);
+}
+END_TEST
+
 START_TEST(rows_of_one_capture_and_person_are_bands) {
     g_autoptr(GError) error = NULL;
     g_autoptr(CfDataset) dataset = in_bands("an,a,nir,1\nbp,b,photo,1\nap,a,photo,1\n", &error);
@@ -211,5 +231,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, swapped_eye_columns_are_refused_but_not_a_picture_upside_down);
     tcase_add_loop_test(tests, a_folder_gives_subject_and_modality, 0, G_N_ELEMENTS(LAYOUTS));
     tcase_add_test(tests, a_folder_without_one_layout_is_refused);
+    tcase_add_test(tests, eye_points_of_a_smaller_band_are_scaled_to_the_first);
     tcase_add_test(tests, rows_of_one_capture_and_person_are_bands);
 }
