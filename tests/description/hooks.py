@@ -35,6 +35,8 @@ def new_gallery():
 @schemathesis.hook
 def before_call(context, case, kwargs):
     action = case.operation.definition.raw["operationId"]
+    if action == "revoke_key" and (case.path_parameters or {}).get("name") == "admin":
+        case.path_parameters = {"name": "not-the-key-in-use"}
     calls[action] += 1
     if calls[action] % 2 == 0 or case.path.startswith(("/keys", "/console", "/model", "/backup")):
         return
