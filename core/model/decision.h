@@ -17,6 +17,6 @@ CfDecision cf_decide(const CfModel *model, int probe_modality,
                      const size_t templates[CF_MAX_MODALITIES], double rate);
 
 /* Refines a search's decision with the gallery's own evidence, which holds only for photo probes:
- * `scores` are the probe's against a sample of the searched templates. */
+ * `scores` are the probe's against a sample of the gallery's templates. */
 void cf_decide_with_gallery(const CfModel *model, int probe_modality, const float *scores,
                             size_t count, size_t searched, double rate, CfDecision *decision);

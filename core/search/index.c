@@ -7,6 +7,7 @@ CfIndex *cf_index_new(size_t dimension) {
     *index = (CfIndex){.dimension = dimension,
                        .table_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
                        .table.groups = cf_group_count(dimension),
+                       .sample.groups = cf_group_count(dimension),
                        .queue_lock = PTHREAD_MUTEX_INITIALIZER,
                        .scan_ended = PTHREAD_COND_INITIALIZER};
     return index;
@@ -16,6 +17,7 @@ void cf_index_free(CfIndex *index) {
     if (!index)
         return;
     cf_table_clear(&index->table);
+    cf_table_clear(&index->sample);
     pthread_rwlock_destroy(&index->table_lock);
     pthread_mutex_destroy(&index->queue_lock);
     pthread_cond_destroy(&index->scan_ended);
@@ -28,7 +30,8 @@ static void end_write(CfIndex *index) {
 }
 
 static bool reserve(CfIndex *index, size_t more, GError **error) {
-    return cf_table_reserve(&index->table, more) ||
+    return (cf_table_reserve(&index->sample, CF_INDEX_SAMPLE - index->sample.count) &&
+            cf_table_reserve(&index->table, more)) ||
            cf_fail(error, CF_ERROR_NO_MEMORY, "no memory to index %zu templates beside %zu", more,
                    index->table.count);
 }
@@ -56,6 +59,8 @@ bool cf_index_add(CfIndex *index, const CfEntry *entries, const void *codes, siz
                         (const CfCode *)((const uint8_t *)codes + i * code_size));
         index->kind_counts[entries[i].kind]++;
     }
+    if (room)
+        cf_index_update_sample(index, index->table.count - count);
     end_write(index);
     return room;
 }
@@ -85,6 +90,10 @@ static size_t remove_rows(CfIndex *index, Key key, const int64_t *values, size_t
             index->kind_counts[table->rows[row].kind]--;
             cf_table_remove(table, row);
         }
+    for (size_t row = index->sample.count; row-- > 0;)
+        if (among(key_of(&index->sample.rows[row], key), sorted, count))
+            cf_table_remove(&index->sample, row);
+    cf_index_update_sample(index, table->count);
     size_t removed = before - table->count;
     end_write(index);
     return removed;
@@ -98,14 +107,20 @@ size_t cf_index_remove_subjects(CfIndex *index, const int64_t *subjects, size_t 
     return remove_rows(index, BY_SUBJECT, subjects, count);
 }
 
-static size_t move_rows(CfIndex *index, Key key, int64_t value, int64_t to_subject) {
+static size_t move_in(CfTable *table, Key key, int64_t value, int64_t to_subject) {
     size_t moved = 0;
-    pthread_rwlock_wrlock(&index->table_lock);
-    for (size_t row = 0; row < index->table.count; row++)
-        if (key_of(&index->table.rows[row], key) == value) {
-            index->table.rows[row].subject = to_subject;
+    for (size_t row = 0; row < table->count; row++)
+        if (key_of(&table->rows[row], key) == value) {
+            table->rows[row].subject = to_subject;
             moved++;
         }
+    return moved;
+}
+
+static size_t move_rows(CfIndex *index, Key key, int64_t value, int64_t to_subject) {
+    pthread_rwlock_wrlock(&index->table_lock);
+    size_t moved = move_in(&index->table, key, value, to_subject);
+    move_in(&index->sample, key, value, to_subject);
     end_write(index);
     return moved;
 }

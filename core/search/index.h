@@ -73,10 +73,13 @@ typedef struct {
 bool cf_index_search(CfIndex *index, CfSearch *searches, size_t count, CfSource source,
                      GError **error);
 
-/* Approximate scores (off by about a tenth of their spread) against at most `limit` chosen
- * templates, spread over the index. `entries` may be NULL. Returns how many were written. */
-size_t cf_index_sample(CfIndex *index, const float *query, CfFilter filter, size_t limit,
-                       float *scores, CfEntry *entries);
+enum { CF_INDEX_SAMPLE = 1024 };
+
+/* Approximate scores (off by about a tenth of their spread) against a few hundred templates, or all
+ * if there are fewer, other than one subject's. Which ones depends only on what the index holds.
+ * Returns how many were written. */
+size_t cf_index_sample(CfIndex *index, const float *query, int64_t except_subject,
+                       float scores[CF_INDEX_SAMPLE]);
 
 /* Settings for the whole process; make them while no search runs. */
 

@@ -10,6 +10,8 @@ struct CfIndex {
 
     pthread_rwlock_t table_lock;
     CfTable table;
+    CfTable sample; /* copies of some of its rows */
+    int sample_level;
     size_t kind_counts[CF_INDEX_KINDS];
     atomic_size_t size; /* table.count, for reading without the lock */
 
@@ -22,5 +24,8 @@ struct CfIndex {
 
 /* Fills up to CF_SCAN_QUERIES shortlists, in a scan that other callers may share. */
 void cf_index_scan(CfIndex *index, CfShortlist *lists, size_t count);
+
+/* After a write, in which the table's rows from `first_new` on were added. */
+void cf_index_update_sample(CfIndex *index, size_t first_new);
 
 const CfKernel *cf_chosen_kernel(void);

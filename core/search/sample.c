@@ -1,59 +1,56 @@
-/* A sample is made of whole blocks, since a sweep scores 16 rows for the price of one. */
+/* The sample is a copy of the rows whose id hashes to the lowest 1 / 2^level of its range, with the
+ * level set by the count alone. So indexes of the same templates have the same sample, in whatever
+ * order they were added and removed, and daemons that share a database agree on thresholds. */
 #include "core/search/index_private.h"
 
-typedef struct {
-    CfFilter filter;
-    size_t count, limit;
-    float *scores;
-    CfEntry *entries;
-} Sample;
+/* Half of the room, which chance cannot fill. */
+enum { MOST_EXPECTED = CF_INDEX_SAMPLE / 2 };
 
-static size_t common_divisor(size_t a, size_t b) {
-    return b ? common_divisor(b, a % b) : a;
+static int level_for(size_t count) {
+    int level = 0;
+    while (count >> level > MOST_EXPECTED)
+        level++;
+    return level;
 }
 
-/* Steps of about the golden ratio visit every block once, evenly spread wherever they stop. */
-static size_t even_stride(size_t blocks) {
-    size_t stride = (size_t)((double)blocks * 0.618034);
-    while (common_divisor(stride, blocks) > 1)
-        stride++;
-    return stride;
+/* Ids are nearly consecutive, or times, so they are mixed well first. */
+static bool is_drawn(int64_t id, int level) {
+    uint64_t hash = (uint64_t)id * UINT64_C(0x9E3779B97F4A7C15);
+    hash = (hash ^ hash >> 32) * UINT64_C(0xD6E8FEB86659FD93);
+    return hash <= UINT64_MAX >> level;
 }
 
-static void add_block(Sample *sample, const CfTable *table, size_t block, CfSweep *sweep) {
-    size_t first = block * CF_BLOCK, end = MIN(first + CF_BLOCK, table->count);
-    bool swept = false;
-    for (size_t i = first; i < end && sample->count < sample->limit; i++) {
-        const CfRow *row = &table->rows[i];
-        if (!cf_filter_accepts(sample->filter, row->subject))
-            continue;
-        if (!swept)
-            cf_chosen_kernel()->sweep(table, block, 1, sweep, 1);
-        swept = true;
-        if (sample->entries)
-            sample->entries[sample->count] = (CfEntry){row->id, row->subject, row->kind};
-        sample->scores[sample->count++] = sweep->uppers[i - first];
+void cf_index_update_sample(CfIndex *index, size_t first_new) {
+    CfTable *sample = &index->sample;
+    int level = level_for(index->table.count);
+    if (level != index->sample_level) {
+        while (sample->count)
+            cf_table_remove(sample, sample->count - 1);
+        index->sample_level = level;
+        first_new = 0;
     }
+    for (size_t row = first_new; row < index->table.count; row++)
+        if (is_drawn(index->table.rows[row].id, level) && sample->count < CF_INDEX_SAMPLE)
+            cf_table_copy_row(sample, sample->count++, &index->table, row);
 }
 
-static void add_blocks(Sample *sample, const CfTable *table, const CfQuery *query) {
-    CfSweep sweep = {.query = query};
-    size_t blocks = (table->count + CF_BLOCK - 1) / CF_BLOCK, stride = even_stride(blocks);
-    for (size_t i = 0; i < blocks && sample->count < sample->limit; i++)
-        add_block(sample, table, i * stride % blocks, &sweep);
-}
-
-size_t cf_index_sample(CfIndex *index, const float *query, CfFilter filter, size_t limit,
-                       float *scores, CfEntry *entries) {
-    Sample sample = {.filter = filter, .limit = limit, .scores = scores, .entries = entries};
+size_t cf_index_sample(CfIndex *index, const float *query, int64_t except_subject,
+                       float scores[CF_INDEX_SAMPLE]) {
     double inverse_length = cf_inverse_length(query, index->dimension);
     CfQuery rounded;
     if (inverse_length == 0 || !cf_query_init(&rounded, query, index->dimension, inverse_length))
         return 0;
-    cf_query_drop_margins(&rounded, index->table.groups);
+    const CfTable *sample = &index->sample;
+    cf_query_drop_margins(&rounded, sample->groups);
+    CfSweep sweep = {.query = &rounded};
+    size_t count = 0;
     pthread_rwlock_rdlock(&index->table_lock);
-    add_blocks(&sample, &index->table, &rounded);
+    if (sample->count)
+        cf_chosen_kernel()->sweep(sample, 0, (sample->count + CF_BLOCK - 1) / CF_BLOCK, &sweep, 1);
+    for (size_t row = 0; row < sample->count; row++)
+        if (sample->rows[row].subject != except_subject)
+            scores[count++] = sweep.uppers[row];
     pthread_rwlock_unlock(&index->table_lock);
     cf_query_clear(&rounded);
-    return sample.count;
+    return count;
 }

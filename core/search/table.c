@@ -91,15 +91,20 @@ void cf_table_append(CfTable *table, const CfEntry *entry, const CfCode *code) {
         write_group(table, row, group, &code->groups[group]);
 }
 
+void cf_table_copy_row(CfTable *to, size_t to_row, const CfTable *from, size_t from_row) {
+    for (size_t group = 0; group < from->groups; group++) {
+        CfGroupCode code;
+        cf_table_read_group(from, from_row, group, &code);
+        write_group(to, to_row, group, &code);
+    }
+    to->rows[to_row] = from->rows[from_row];
+}
+
 void cf_table_remove(CfTable *table, size_t row) {
     static const CfGroupCode blank;
     size_t last = --table->count;
-    for (size_t group = 0; group < table->groups; group++) {
-        CfGroupCode code;
-        cf_table_read_group(table, last, group, &code);
-        write_group(table, row, group, &code);
+    cf_table_copy_row(table, row, table, last);
+    for (size_t group = 0; group < table->groups; group++)
         write_group(table, last, group, &blank);
-    }
-    table->rows[row] = table->rows[last];
     memset(&table->rows[last], 0, sizeof(CfRow));
 }

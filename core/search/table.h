@@ -75,5 +75,7 @@ void cf_table_clear(CfTable *table);
 /* Needs reserved room. */
 void cf_table_append(CfTable *table, const CfEntry *entry, const CfCode *code);
 
+void cf_table_copy_row(CfTable *to, size_t to_row, const CfTable *from, size_t from_row);
+
 /* The last row takes its place. */
 void cf_table_remove(CfTable *table, size_t row);

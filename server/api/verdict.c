@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-enum { GALLERY_SAMPLE = 256 };
-
 Verdict verdict_for(const Call *call, int modality, const size_t templates[CF_MAX_MODALITIES],
                     double usual_rate) {
     if (call_has(call, P_THRESHOLD))
@@ -19,7 +17,7 @@ bool verdict_search(const Call *call, Search search, int modality, double usual_
     bool is_photo = g_ascii_strcasecmp(model->modalities[modality].name, "photo") == 0;
     search.engine = call->engine;
     search.gallery = call->gallery;
-    search.sample_size = is_photo && !call_has(call, P_THRESHOLD) ? GALLERY_SAMPLE : 0;
+    search.wants_sample = is_photo && !call_has(call, P_THRESHOLD);
     int64_t since = g_get_monotonic_time();
     if (!search_gallery(call->service, &search, found, error))
         return false;

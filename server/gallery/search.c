@@ -121,13 +121,10 @@ static bool describe_hits(Attempt *attempt, const CfSearch *scan, Found *found, 
 }
 
 /* Without the best candidate, whose own templates would otherwise raise the threshold. */
-static void draw_sample(CfIndex *index, const CfSearch *scan, size_t size, Found *found) {
-    g_autofree CfEntry *entries = g_new(CfEntry, size);
-    found->sample = g_new(float, size);
-    size_t drawn = cf_index_sample(index, scan->values, scan->filter, size, found->sample, entries);
-    for (size_t i = 0; i < drawn; i++)
-        if (entries[i].subject != scan->hits[0].subject)
-            found->sample[found->sample_count++] = found->sample[i];
+static void draw_sample(CfIndex *index, const CfSearch *scan, Found *found) {
+    found->sample = g_new(float, CF_INDEX_SAMPLE);
+    found->sample_count =
+        cf_index_sample(index, scan->values, scan->hits[0].subject, found->sample);
 }
 
 static bool scan_shelf(Attempt *attempt, const Selection *selection, Found *found, GError **error) {
@@ -144,8 +141,8 @@ static bool scan_shelf(Attempt *attempt, const Selection *selection, Found *foun
     found->searched =
         selection ? selection_count(selection, counts) : cf_index_count(index, scan.filter, counts);
     memcpy(found->templates, counts, sizeof found->templates);
-    if (search->sample_size && scan.hit_count)
-        draw_sample(index, &scan, search->sample_size, found);
+    if (search->wants_sample && scan.hit_count)
+        draw_sample(index, &scan, found);
     return describe_hits(attempt, &scan, found, error);
 }
 

@@ -13,7 +13,7 @@ typedef struct {
      * The operators are eq, in, gt, gte, lt and lte. Dots reach into objects, and an array matches
      * if any element does. Anything else is CF_ERROR_INVALID. */
     const cJSON *filter;
-    size_t sample_size;  /* how many scores to draw for cf_decide_with_gallery(); may be 0 */
+    bool wants_sample;   /* scores against the whole gallery, for cf_decide_with_gallery() */
     size_t vector_limit; /* how many of the candidates' templates to return; may be 0 */
 } Search;
 

@@ -162,28 +162,61 @@ START_TEST(a_batch_equals_its_searches) {
 }
 END_TEST
 
-START_TEST(a_sample_is_spread_and_close) {
-    enum { COUNT = 5000, LIMIT = 1000 };
-    g_autoptr(Collection) collection = collection_new(SHAPE_RANDOM, COUNT, 256, 1);
+static int ascending(const void *a, const void *b) {
+    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
+}
+
+static size_t sorted_sample(CfIndex *index, const float *query, int64_t except, float *scores) {
+    size_t count = cf_index_sample(index, query, except, scores);
+    qsort(scores, count, sizeof *scores, ascending);
+    return count;
+}
+
+/* Adds the vectors from `first` up to `end`, or down to it, each as its own subject. */
+static void add_range(CfIndex *index, const Collection *collection, int first, int end) {
+    g_autofree void *code = g_malloc(cf_code_size(256));
+    for (int id = first; id != end; id += first < end ? 1 : -1) {
+        ck_assert(cf_code_encode(collection_vector(collection, id), 256, code));
+        ck_assert(cf_index_add(index, &(CfEntry){id, id, 0}, code, 1, NULL));
+    }
+}
+
+START_TEST(a_small_index_is_sampled_whole_and_closely) {
+    enum { COUNT = 400 };
+    g_autoptr(Collection) collection = collection_new(SHAPE_RANDOM, COUNT + 1, 256, 1);
+    g_autoptr(CfIndex) index = cf_index_new(256);
+    add_range(index, collection, 0, COUNT + 1);
     const float *query = collection_query(collection, 0);
-    float scores[LIMIT];
-    CfEntry entries[LIMIT];
-    CfFilter filter = {_i ? is_multiple : NULL, &(int){10}};
-    size_t count = cf_index_sample(collection->index, query, filter, LIMIT, scores, entries);
-    ck_assert_uint_eq(count, _i ? COUNT / 10 : LIMIT);
-    size_t fifths[5] = {0};
+    float scores[CF_INDEX_SAMPLE];
+    ck_assert_uint_eq(cf_index_sample(index, query, COUNT, scores), COUNT);
     double bias = 0, squared = 0;
-    for (size_t i = 0; i < count; i++) {
-        double off =
-            scores[i] - true_cosine(query, collection_vector(collection, entries[i].id), 256);
-        bias += off / count;
-        squared += off * off / count;
-        fifths[entries[i].id * 5 / COUNT] += cf_filter_accepts(filter, entries[i].subject);
+    for (int i = 0; i < COUNT; i++) {
+        double off = scores[i] - true_cosine(query, collection_vector(collection, i), 256);
+        bias += off / COUNT;
+        squared += off * off / COUNT;
     }
     ck_assert_double_lt(fabs(bias), 0.001);
     ck_assert_double_lt(sqrt(squared), 0.12 / sqrt(256));
-    for (size_t i = 0; i < 5; i++)
-        ck_assert_uint_gt(fifths[i], count / 6);
+    cf_index_merge(index, 7, COUNT);
+    ck_assert_uint_eq(cf_index_sample(index, query, COUNT, scores), COUNT - 1);
+}
+END_TEST
+
+START_TEST(a_sample_depends_on_the_templates_and_not_on_their_history) {
+    enum { KEPT = 3000 };
+    int removed = _i ? 5000 : 20;
+    g_autoptr(Collection) collection = collection_new(SHAPE_RANDOM, KEPT + removed, 256, 1);
+    g_autoptr(CfIndex) fresh = cf_index_new(256);
+    g_autoptr(CfIndex) worn = cf_index_new(256);
+    add_range(fresh, collection, 0, KEPT);
+    add_range(worn, collection, KEPT + removed - 1, -1);
+    for (int64_t id = KEPT; id < KEPT + removed; id++)
+        cf_index_remove(worn, &id, 1);
+    float expected[CF_INDEX_SAMPLE], actual[CF_INDEX_SAMPLE];
+    size_t count = sorted_sample(fresh, collection_query(collection, 0), -1, expected);
+    ck_assert(count > 300 && count < 450);
+    ck_assert_uint_eq(sorted_sample(worn, collection_query(collection, 0), -1, actual), count);
+    ck_assert_mem_eq(actual, expected, count * sizeof(float));
 }
 END_TEST
 
@@ -199,5 +232,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, running_out_of_memory_loses_nothing);
     tcase_add_loop_test(tests, few_vectors_are_fetched, 0, 3);
     tcase_add_test(tests, a_batch_equals_its_searches);
-    tcase_add_loop_test(tests, a_sample_is_spread_and_close, 0, 2);
+    tcase_add_test(tests, a_small_index_is_sampled_whole_and_closely);
+    tcase_add_loop_test(tests, a_sample_depends_on_the_templates_and_not_on_their_history, 0, 2);
 }
