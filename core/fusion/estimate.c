@@ -58,9 +58,11 @@ static double verified(const Trial *trial) {
 static cJSON *describe(const CfSamples *samples, const Trial *trial) {
     CfChoice untrained = cf_choice_untrained(samples);
     Trial built_in = {trial->pairs, &untrained, trial->a, trial->b};
+    int probe = cf_probe_modality(samples, trial->a, trial->b);
     cJSON *estimate = cJSON_CreateObject();
-    cJSON_AddStringToObject(estimate, "probe", samples->modality_names[trial->b]);
-    cJSON_AddStringToObject(estimate, "gallery", samples->modality_names[trial->a]);
+    cJSON_AddStringToObject(estimate, "probe", samples->modality_names[probe]);
+    cJSON_AddStringToObject(estimate, "gallery",
+                            samples->modality_names[trial->a + trial->b - probe]);
     cJSON_AddNumberToObject(estimate, "people", cf_samples_people(samples));
     cJSON_AddNumberToObject(estimate, "rank1", rank1(trial));
     cJSON_AddNumberToObject(estimate, "verified", verified(trial));

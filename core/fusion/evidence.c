@@ -105,8 +105,11 @@ static bool add_fold(CfEvidence *evidence, const CfSamples *samples, const CfRec
         strangers[m].samples = cf_samples_with(samples, labels, m);
     bool projected = project_strangers(&training, recipe, strangers, error);
     for (int a = 0; projected && a < samples->modality_count; a++)
-        for (int b = a; b < samples->modality_count; b++)
-            add_pairs(&evidence->of[a][b], &strangers[b], &strangers[a], step * 2 * MOST_ROWS);
+        for (int b = a; b < samples->modality_count; b++) {
+            int probe = cf_probe_modality(samples, a, b);
+            add_pairs(&evidence->of[a][b], &strangers[probe], &strangers[a + b - probe],
+                      step * 2 * MOST_ROWS);
+        }
     for (int m = 0; m < samples->modality_count; m++)
         clear_strangers(&strangers[m]);
     return projected;

@@ -27,6 +27,11 @@ typedef struct {
     CfPairs of[CF_MAX_MODALITIES][CF_MAX_MODALITIES]; /* at [a][b] for a <= b */
 } CfEvidence;
 
+/* Which of two modalities searches the other. */
+static inline int cf_probe_modality(const CfSamples *samples, int a, int b) {
+    return b == cf_gallery_modality(samples) ? a : b;
+}
+
 /* Trains on folds of people; with too few people for that, there are no pairs. */
 CfEvidence *cf_evidence_gather(const CfSamples *samples, const CfRecipe *recipe, uint32_t seed,
                                const CfProgress *progress, GError **error);

@@ -6,6 +6,7 @@ START_TEST(the_default_recipe_trains_from_a_folder_and_prints_its_estimate) {
     assert_says(reply, "people      10");
     assert_says(reply, "built-in");
     assert_says(reply, "sketch in photo");
+    assert_says(reply, "nir in photo");
     ck_assert_ptr_null(strstr(reply->body->str, "not used"));
     reply = crossface(0, "eval m built-in --gallery faces/photo --probe faces/sketch "
                          "--probe-modality sketch --json");
