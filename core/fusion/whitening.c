@@ -18,7 +18,7 @@
 const char *const cf_strength_names[CF_STRENGTHS] = {"untrained", "centred", "light", "strong",
                                                      "gauged"};
 
-static const float RIDGES[CF_STRENGTHS] = {[CF_LIGHT] = 12, [CF_STRONG] = 2.5f, [CF_GAUGED] = 2.5f};
+static const float RIDGES[CF_STRENGTHS] = {[CF_LIGHT] = 6, [CF_STRONG] = 2.5f, [CF_GAUGED] = 2.5f};
 static const float TOTAL_SHARE = 0.25f;
 
 /* A modality with no rows keeps a mean of zero. */
