@@ -14,9 +14,9 @@ static void clear_side(CfSide *side) {
 }
 
 void cf_trial_clear(CfTrial *trial) {
+    g_clear_pointer(&trial->scores, cf_scores_free); /* it reads the sides */
     clear_side(&trial->gallery);
     clear_side(&trial->probes);
-    g_clear_pointer(&trial->scores, cf_scores_free);
     g_clear_pointer(&trial->metrics, cf_metrics_free);
 }
 
