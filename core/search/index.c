@@ -65,46 +65,42 @@ bool cf_index_add(CfIndex *index, const CfEntry *entries, const void *codes, siz
     return room;
 }
 
-typedef enum { BY_ID, BY_SUBJECT } Key;
-
-static int64_t key_of(const CfRow *row, Key key) {
-    return key == BY_ID ? row->id : row->subject;
-}
-
 static bool among(int64_t value, const int64_t *sorted, size_t count) {
     /* One unsigned comparison for the range, as two would branch unpredictably. */
     return (uint64_t)value - sorted[0] <= (uint64_t)sorted[count - 1] - sorted[0] &&
            bsearch(&value, sorted, count, sizeof value, cf_compare_ids);
 }
 
-static size_t remove_rows(CfIndex *index, Key key, const int64_t *values, size_t count) {
-    if (!count)
-        return 0;
-    g_autofree int64_t *sorted = g_memdup2(values, count * sizeof *values);
-    qsort(sorted, count, sizeof *sorted, cf_compare_ids);
-    CfTable *table = &index->table;
-    pthread_rwlock_wrlock(&index->table_lock);
+/* Takes the rows out of `kind_counts` too, unless that is NULL. */
+static size_t remove_from(CfTable *table, const int64_t *sorted, size_t count,
+                          size_t *kind_counts) {
     size_t before = table->count;
     for (size_t row = before; row-- > 0;)
-        if (among(key_of(&table->rows[row], key), sorted, count)) {
-            index->kind_counts[table->rows[row].kind]--;
+        if (among(table->rows[row].id, sorted, count)) {
+            if (kind_counts)
+                kind_counts[table->rows[row].kind]--;
             cf_table_remove(table, row);
         }
-    for (size_t row = index->sample.count; row-- > 0;)
-        if (among(key_of(&index->sample.rows[row], key), sorted, count))
-            cf_table_remove(&index->sample, row);
-    cf_index_update_sample(index, table->count);
-    size_t removed = before - table->count;
+    return before - table->count;
+}
+
+size_t cf_index_remove(CfIndex *index, const int64_t *ids, size_t count) {
+    if (!count)
+        return 0;
+    g_autofree int64_t *sorted = g_memdup2(ids, count * sizeof *ids);
+    qsort(sorted, count, sizeof *sorted, cf_compare_ids);
+    pthread_rwlock_wrlock(&index->table_lock);
+    size_t removed = remove_from(&index->table, sorted, count, index->kind_counts);
+    remove_from(&index->sample, sorted, count, NULL);
+    cf_index_update_sample(index, index->table.count);
     end_write(index);
     return removed;
 }
 
-size_t cf_index_remove(CfIndex *index, const int64_t *ids, size_t count) {
-    return remove_rows(index, BY_ID, ids, count);
-}
+typedef enum { BY_ID, BY_SUBJECT } Key;
 
-size_t cf_index_remove_subjects(CfIndex *index, const int64_t *subjects, size_t count) {
-    return remove_rows(index, BY_SUBJECT, subjects, count);
+static int64_t key_of(const CfRow *row, Key key) {
+    return key == BY_ID ? row->id : row->subject;
 }
 
 static size_t move_in(CfTable *table, Key key, int64_t value, int64_t to_subject) {

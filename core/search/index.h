@@ -31,7 +31,7 @@ CfIndex *cf_index_new(size_t dimension);
 void cf_index_free(CfIndex *index);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfIndex, cf_index_free)
 
-/* Makes room for `more` templates, so that adding them after a commit cannot fail. */
+/* Makes room for `more` templates, so that adding them cannot fail. */
 bool cf_index_reserve(CfIndex *index, size_t more, GError **error);
 
 /* Adds all or none. `codes` holds `count` codes end to end. */
@@ -41,7 +41,6 @@ bool cf_index_add(CfIndex *index, const CfEntry *entries, const void *codes, siz
 /* Each of these is one pass over the entries, and returns how many templates it found. Removal
  * wipes the codes. */
 size_t cf_index_remove(CfIndex *index, const int64_t *ids, size_t count);
-size_t cf_index_remove_subjects(CfIndex *index, const int64_t *subjects, size_t count);
 size_t cf_index_move(CfIndex *index, int64_t id, int64_t to_subject);
 size_t cf_index_merge(CfIndex *index, int64_t from_subject, int64_t to_subject);
 

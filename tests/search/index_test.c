@@ -44,9 +44,9 @@ END_TEST
 
 START_TEST(removed_templates_are_gone) {
     g_autoptr(Collection) collection = collection_new(SHAPE_RANDOM, 900, 130, 3);
-    int64_t ids[] = {899, 0, 5000, 450, 0, 17}, subjects[] = {100, -4, 7};
+    int64_t ids[] = {899, 0, 5000, 450, 0, 17}, of_two_subjects[] = {200, 500, 800, 293, 593, 893};
     ck_assert_uint_eq(cf_index_remove(collection->index, ids, G_N_ELEMENTS(ids)), 4);
-    ck_assert_uint_eq(cf_index_remove_subjects(collection->index, subjects, 3), 6);
+    ck_assert_uint_eq(cf_index_remove(collection->index, of_two_subjects, 6), 6);
     ck_assert_uint_eq(cf_index_remove(collection->index, NULL, 0), 0);
     size_t counts[CF_INDEX_KINDS];
     ck_assert_uint_eq(cf_index_count(collection->index, everyone, counts), 890);
