@@ -124,8 +124,6 @@ static bool embed_faces(Sample *sample, const CfCapture *capture, const GArray *
         if (!cf_model_embed(engine->model, engine->extractor, sample->modality, capture, &one->face,
                             one->values, error))
             return false;
-        if (cf_dot(one->values, one->values, engine->model->dimension) == 0)
-            return cf_fail(error, CF_ERROR_POOR_FACE, "the face is blank");
     }
     return true;
 }
