@@ -101,7 +101,7 @@ static CfCalibration safe_calibration(const CfSamples *samples, const Trial *tri
     const char *first = samples->modality_names[trial->a];
     CfCalibration built_in =
         cf_built_in_calibration(recipe, first, samples->modality_names[trial->b]);
-    bool photos = trial->a == trial->b && g_ascii_strcasecmp(first, "photo") == 0;
+    bool photos = trial->a == trial->b && cf_is_photo(first);
     if (!scores_as_built_in(samples, trial) && !(photos && !trial->pairs->genuine->len))
         return own;
     return own.pairs > 0 && !is_stricter(&built_in, &own) ? own : built_in;

@@ -50,7 +50,7 @@ static void add_scatter(CfMatrix *sum, const CfMatrix *rows, float share) {
 
 int cf_gallery_modality(const CfSamples *samples) {
     for (int m = 0; m < samples->modality_count; m++)
-        if (g_ascii_strcasecmp(samples->modality_names[m], "photo") == 0)
+        if (cf_is_photo(samples->modality_names[m]))
             return m;
     return 0;
 }

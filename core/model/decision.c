@@ -50,7 +50,7 @@ CfDecision cf_decide(const CfModel *model, int probe_modality,
 
 void cf_decide_with_gallery(const CfModel *model, int probe_modality, const float *scores,
                             size_t count, size_t searched, double rate, CfDecision *decision) {
-    if (g_ascii_strcasecmp(model->modalities[probe_modality].name, "photo") != 0)
+    if (!cf_is_photo(model->modalities[probe_modality].name))
         return;
     g_autofree float *sample = g_memdup2(scores, count * sizeof *scores);
     CfCalibration own = cf_calibration_fit(sample, count);

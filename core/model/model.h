@@ -58,6 +58,10 @@ bool cf_model_seal(CfModel *model, GError **error);
 /* The index of a modality, in any letter case, or -1 with an error that lists the known ones. */
 int cf_model_modality(const CfModel *model, const char *name, GError **error);
 
+static inline bool cf_is_photo(const char *modality) {
+    return g_ascii_strcasecmp(modality, "photo") == 0;
+}
+
 /* Unit-length embeddings, one for each row of `features`. */
 CfMatrix cf_model_project(const CfModel *model, int modality, const CfMatrix *features);
 

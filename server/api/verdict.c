@@ -14,7 +14,7 @@ Verdict verdict_for(const Call *call, int modality, const size_t templates[CF_MA
 bool verdict_search(const Call *call, Search search, int modality, double usual_rate, Found *found,
                     Verdict *verdict, GError **error) {
     const CfModel *model = call->engine->model;
-    bool is_photo = g_ascii_strcasecmp(model->modalities[modality].name, "photo") == 0;
+    bool is_photo = cf_is_photo(model->modalities[modality].name);
     search.engine = call->engine;
     search.gallery = call->gallery;
     search.wants_sample = is_photo && !call_has(call, P_THRESHOLD);
