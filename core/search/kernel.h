@@ -1,4 +1,4 @@
-/* The three steps of a scan, once for each instruction set. query.h has the bounds. */
+/* The steps of a scan, once for each instruction set. query.h has the bounds. */
 #pragma once
 
 #include "core/search/query.h"
@@ -6,30 +6,32 @@
 
 enum { CF_CHUNK_BLOCKS = 256, CF_CHUNK = CF_CHUNK_BLOCKS * CF_BLOCK, CF_SWEEP_QUERIES = 8 };
 
-/* One query's pass over the coarse plane of a chunk. */
+/* Rows that are still in reach of a query's best, each with its bound (1). */
+typedef struct {
+    float *uppers;
+    uint32_t *rows;
+    size_t count;
+} CfSurvivors;
+
+/* One query's pass over a chunk. It finds the rows whose bound is `floor` or more, in order, and
+ * takes the blank ones that fill the last block for rows too. */
 typedef struct {
     _Alignas(64) float uppers[CF_CHUNK];
-    uint16_t reached[CF_CHUNK_BLOCKS]; /* a bit for each row whose bound is `floor` or more */
+    uint32_t rows[CF_CHUNK];
+    size_t count;
     const CfQuery *query;
     float floor;
 } CfSweep;
 
-static inline uint16_t cf_reaching(const float uppers[CF_BLOCK], float floor) {
-    static const uint32_t bits[CF_BLOCK] = {1,   2,   4,    8,    16,   32,   64,    128,
-                                            256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
-    uint32_t reached = 0;
-#pragma GCC unroll 1
-    for (size_t row = 0; row < CF_BLOCK; row++)
-        reached |= bits[row] & -(uint32_t)(uppers[row] >= floor);
-    return reached;
+static inline void cf_sweep_start(CfSweep *sweep, const CfQuery *query, float floor) {
+    sweep->count = 0;
+    sweep->query = query;
+    sweep->floor = floor;
 }
 
-typedef struct {
-    const CfQueryGroup *group; /* the next to refine; NULL once all are */
-    float upper;
-    uint32_t row;
-    struct CfShortlist *list;
-} CfSurvivor;
+static inline CfSurvivors cf_sweep_found(CfSweep *sweep) {
+    return (CfSurvivors){sweep->uppers, sweep->rows, sweep->count};
+}
 
 /* A tile's 8-bit numbers: those of its lower nibbles, and those of its upper ones. */
 typedef struct {
@@ -42,8 +44,10 @@ typedef struct {
     /* Bound (1), coarse, for a chunk's blocks from `first` on and up to CF_SWEEP_QUERIES queries.
      */
     void (*sweep)(const CfTable *table, size_t first, size_t blocks, CfSweep *sweeps, size_t count);
-    /* Refines one group of each survivor. */
-    void (*refine)(const CfTable *table, CfSurvivor *survivors, size_t count);
+    /* Swaps one group's fine code into each bound. */
+    void (*refine)(const CfTable *table, const CfQueryGroup *group, CfSurvivors *survivors);
+    /* Drops the survivors whose bound is below `floor`, and keeps the order of the rest. */
+    void (*sift)(CfSurvivors *survivors, float floor);
     /* Bounds (2) and (3). */
     CfBounds (*measure)(const CfTable *table, const CfQuery *query, size_t row);
 

@@ -59,13 +59,34 @@ KERNEL_PART AVX2 int32_t fine_dot(const uint8_t *bytes, const CfQueryGroup *grou
     return _mm_cvtsi128_si32(two) + _mm_extract_epi32(two, 1);
 }
 
-static AVX2 void sweep(const CfTable *table, size_t first, size_t blocks, CfSweep *sweeps,
-                       size_t count) {
-    sweep_with(tile_dots, table, first, blocks, sweeps, count);
+/* For each choice among four lanes, the chosen ones' numbers. */
+static const _Alignas(16) int32_t CHOSEN_LANES[16][4] = {
+    {0}, {0},    {1},    {0, 1},    {2},    {0, 2},    {1, 2},    {0, 1, 2},
+    {3}, {0, 3}, {1, 3}, {0, 1, 3}, {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
+
+KERNEL_PART AVX2 void keep(const float *uppers, const uint32_t *rows, float floor,
+                           CfSurvivors *to) {
+    for (size_t i = 0; i < CF_BLOCK; i += 4) {
+        __m128 four = _mm_loadu_ps(uppers + i), their_rows = _mm_loadu_ps((const void *)(rows + i));
+        int reached = _mm_movemask_ps(_mm_cmpge_ps(four, _mm_set1_ps(floor)));
+        __m128i lanes = _mm_load_si128((const void *)CHOSEN_LANES[reached]);
+        _mm_storeu_ps(to->uppers + to->count, _mm_permutevar_ps(four, lanes));
+        _mm_storeu_ps((void *)(to->rows + to->count), _mm_permutevar_ps(their_rows, lanes));
+        to->count += __builtin_popcount(reached);
+    }
 }
 
-static AVX2 void refine(const CfTable *table, CfSurvivor *survivors, size_t count) {
-    refine_with(fine_dot, table, survivors, count);
+static AVX2 void sweep(const CfTable *table, size_t first, size_t blocks, CfSweep *sweeps,
+                       size_t count) {
+    sweep_with(tile_dots, keep, table, first, blocks, sweeps, count);
+}
+
+static AVX2 void refine(const CfTable *table, const CfQueryGroup *group, CfSurvivors *survivors) {
+    refine_with(fine_dot, table, group, survivors);
+}
+
+static AVX2 void sift(CfSurvivors *survivors, float floor) {
+    sift_with(keep, survivors, floor);
 }
 
 static AVX2 CfBounds measure(const CfTable *table, const CfQuery *query, size_t row) {
@@ -76,6 +97,10 @@ static bool available(void) {
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
 }
 
-const CfKernel cf_kernel_avx2 = {
-    .name = "avx2", .available = available, .sweep = sweep, .refine = refine, .measure = measure};
+const CfKernel cf_kernel_avx2 = {.name = "avx2",
+                                 .available = available,
+                                 .sweep = sweep,
+                                 .refine = refine,
+                                 .sift = sift,
+                                 .measure = measure};
 #endif

@@ -76,6 +76,29 @@ KERNEL_PART AVX512 void add_tile(Chunk chunk, size_t tile, const CfQueryGroup *c
     }
 }
 
+KERNEL_PART AVX512 __mmask16 reaching(__m512 uppers, float floor) {
+    return _mm512_cmp_ps_mask(uppers, _mm512_set1_ps(floor), _CMP_GE_OQ);
+}
+
+KERNEL_PART AVX512 void keep(const float *uppers, const uint32_t *rows, float floor,
+                             CfSurvivors *to) {
+    __m512 all = _mm512_loadu_ps(uppers);
+    __m512i their_rows = _mm512_loadu_si512(rows);
+    __mmask16 reached = reaching(all, floor);
+    _mm512_storeu_ps(to->uppers + to->count, _mm512_maskz_compress_ps(reached, all));
+    _mm512_storeu_si512(to->rows + to->count, _mm512_maskz_compress_epi32(reached, their_rows));
+    to->count += __builtin_popcount(reached);
+}
+
+/* So few rows reach a fine bound that a branch pays. */
+KERNEL_PART AVX512 void keep_block(Chunk chunk, size_t block, __m512 uppers, CfSweep *sweep) {
+    if (chunk.joined && !reaching(uppers, sweep->floor))
+        return;
+    float values[CF_BLOCK];
+    _mm512_storeu_ps(values, uppers);
+    keep_block_with(keep, values, chunk.first + block, sweep);
+}
+
 KERNEL_PART AVX512 void sweep_together(Chunk chunk, CfSweep *sweeps, size_t count) {
     for (size_t block = 0; block < chunk.blocks; block++) {
         __m512 uppers[CF_SWEEP_QUERIES];
@@ -87,11 +110,8 @@ KERNEL_PART AVX512 void sweep_together(Chunk chunk, CfSweep *sweeps, size_t coun
                 groups[q] = &sweeps[q].query->groups[g];
             add_tile(chunk, block * chunk.table->groups + g, groups, count, uppers);
         }
-        for (size_t q = 0; q < count; q++) {
-            _mm512_store_ps(sweeps[q].uppers + block * CF_BLOCK, uppers[q]);
-            sweeps[q].reached[block] =
-                _mm512_cmp_ps_mask(uppers[q], _mm512_set1_ps(sweeps[q].floor), _CMP_GE_OQ);
-        }
+        for (size_t q = 0; q < count; q++)
+            keep_block(chunk, block, uppers[q], &sweeps[q]);
     }
 }
 
@@ -162,8 +182,12 @@ KERNEL_PART AVX512 int32_t fine_dot(const uint8_t *bytes, const CfQueryGroup *gr
         dots, nibbles.upper, _mm512_load_si512(group->digits + CF_GROUP_BYTES)));
 }
 
-static AVX512 void refine(const CfTable *table, CfSurvivor *survivors, size_t count) {
-    refine_with(fine_dot, table, survivors, count);
+static AVX512 void refine(const CfTable *table, const CfQueryGroup *group, CfSurvivors *survivors) {
+    refine_with(fine_dot, table, group, survivors);
+}
+
+static AVX512 void sift(CfSurvivors *survivors, float floor) {
+    sift_with(keep, survivors, floor);
 }
 
 static AVX512 CfBounds measure(const CfTable *table, const CfQuery *query, size_t row) {
@@ -179,6 +203,7 @@ const CfKernel cf_kernel_avx512 = {.name = "avx512",
                                    .available = available,
                                    .sweep = sweep,
                                    .refine = refine,
+                                   .sift = sift,
                                    .measure = measure,
                                    .join = join,
                                    .sweep_joined = sweep_joined};

@@ -57,13 +57,17 @@ KERNEL_PART int32_t fine_dot(const uint8_t *bytes, const CfQueryGroup *group) {
 
 static void sweep(const CfTable *table, size_t first, size_t blocks, CfSweep *sweeps,
                   size_t count) {
-    sweep_with(tile_dots, table, first, blocks, sweeps, count);
+    sweep_with(tile_dots, keep_singly, table, first, blocks, sweeps, count);
 }
 
-static void refine(const CfTable *table, CfSurvivor *survivors, size_t count) {
-    refine_with(fine_dot, table, survivors, count);
+static void refine(const CfTable *table, const CfQueryGroup *group, CfSurvivors *survivors) {
+    refine_with(fine_dot, table, group, survivors);
+}
+
+static void sift(CfSurvivors *survivors, float floor) {
+    sift_with(keep_singly, survivors, floor);
 }
 
 const CfKernel cf_kernel_neon = {
-    .name = "neon", .sweep = sweep, .refine = refine, .measure = measure_row};
+    .name = "neon", .sweep = sweep, .refine = refine, .sift = sift, .measure = measure_row};
 #endif

@@ -7,8 +7,8 @@
 
 #define KERNEL_PART static inline __attribute__((always_inline))
 
-/* How far ahead of a sweep memory is asked for. */
-enum { PREFETCH_BYTES = 8192 };
+/* How far ahead memory is asked for: in bytes by a sweep, and in rows by refining. */
+enum { PREFETCH_BYTES = 8192, REFINE_BATCH = 64 };
 
 KERNEL_PART void prefetch_ahead(const void *line) {
     __builtin_prefetch((const void *)((uintptr_t)line + PREFETCH_BYTES));
@@ -19,6 +19,44 @@ KERNEL_PART int32_t lane_digits(const CfQueryGroup *group, size_t line, size_t h
     int32_t digits;
     memcpy(&digits, group->digits + half * CF_GROUP_BYTES + line * CF_LANE_BYTES, sizeof digits);
     return digits;
+}
+
+/* Appends to `to` those of CF_BLOCK rows whose bound is `floor` or more. It may write to all the
+ * CF_BLOCK places after the last, and those may be the ones that it reads. */
+typedef void Keep(const float *uppers, const uint32_t *rows, float floor, CfSurvivors *to);
+
+/* Without a branch, which would be taken at random. */
+KERNEL_PART void keep_one(float upper, uint32_t row, float floor, CfSurvivors *to) {
+    to->uppers[to->count] = upper;
+    to->rows[to->count] = row;
+    to->count += upper >= floor;
+}
+
+KERNEL_PART void keep_singly(const float *uppers, const uint32_t *rows, float floor,
+                             CfSurvivors *to) {
+    for (size_t i = 0; i < CF_BLOCK; i++)
+        keep_one(uppers[i], rows[i], floor, to);
+}
+
+KERNEL_PART void sift_with(Keep *keep, CfSurvivors *survivors, float floor) {
+    CfSurvivors all = *survivors, kept = {all.uppers, all.rows, 0};
+    size_t i = 0;
+    for (; i + CF_BLOCK <= all.count; i += CF_BLOCK)
+        keep(all.uppers + i, all.rows + i, floor, &kept);
+    for (; i < all.count; i++)
+        keep_one(all.uppers[i], all.rows[i], floor, &kept);
+    survivors->count = kept.count;
+}
+
+KERNEL_PART void keep_block_with(Keep *keep, const float uppers[CF_BLOCK], size_t block,
+                                 CfSweep *sweep) {
+    uint32_t rows[CF_BLOCK];
+#pragma omp simd
+    for (uint32_t lane = 0; lane < CF_BLOCK; lane++)
+        rows[lane] = (uint32_t)block * CF_BLOCK + lane;
+    CfSurvivors found = cf_sweep_found(sweep);
+    keep(uppers, rows, sweep->floor, &found);
+    sweep->count = found.count;
 }
 
 /* For kernels that sum a tile's integers in SIMD and leave the rest to the compiler. */
@@ -41,14 +79,13 @@ KERNEL_PART void sweep_block_with(TileDots *tile_dots, const CfTable *table, siz
     }
 }
 
-KERNEL_PART void sweep_with(TileDots *tile_dots, const CfTable *table, size_t first, size_t blocks,
-                            CfSweep *sweeps, size_t count) {
-    for (size_t block = 0; block < blocks; block++)
+KERNEL_PART void sweep_with(TileDots *tile_dots, Keep *keep, const CfTable *table, size_t first,
+                            size_t blocks, CfSweep *sweeps, size_t count) {
+    for (size_t block = first; block < first + blocks; block++)
         for (CfSweep *sweep = sweeps; sweep < sweeps + count; sweep++) {
-            float *uppers = sweep->uppers + block * CF_BLOCK;
-            sweep_block_with(tile_dots, table, (first + block) * table->groups, sweep->query,
-                             uppers);
-            sweep->reached[block] = cf_reaching(uppers, sweep->floor);
+            float uppers[CF_BLOCK];
+            sweep_block_with(tile_dots, table, block * table->groups, sweep->query, uppers);
+            keep_block_with(keep, uppers, block, sweep);
         }
 }
 
@@ -56,21 +93,38 @@ typedef int32_t FineDot(const uint8_t *fine, const CfQueryGroup *group);
 
 /* What a group's fine plane adds to (1). It swaps the coarse residual for the longest that a fine
  * one can be, which spares reading the row's own. */
-KERNEL_PART float fine_change(FineDot *fine_dot, const CfTable *table, const CfSurvivor *survivor) {
-    const CfQueryGroup *group = survivor->group;
-    CfScale scale = *cf_table_scale(table, survivor->row, group->number);
-    int32_t dot = fine_dot(cf_table_fine(table, survivor->row, group->number), group);
+KERNEL_PART float fine_change(int32_t dot, CfScale scale, const CfQueryGroup *group) {
     int residual_change = CF_RESIDUAL_MASK - 16 * (scale & CF_RESIDUAL_MASK);
-    return cf_scale_step(scale) * group->unit / 16 *
+    return cf_scale_step(scale) * (group->unit / 16) *
            ((float)(dot + group->offset) + (float)residual_change * group->reach);
 }
 
-KERNEL_PART void refine_with(FineDot *fine_dot, const CfTable *shared, CfSurvivor *survivors,
-                             size_t count) {
-    const CfTable table = *shared; /* a copy stays in registers */
-    for (CfSurvivor *survivor = survivors; survivor < survivors + count; survivor++) {
-        survivor->upper += fine_change(fine_dot, &table, survivor);
-        survivor->group = survivor->group->next;
+KERNEL_PART void prefetch_group(const CfTable *table, size_t row, size_t group) {
+    __builtin_prefetch(cf_table_fine(table, row, group));
+    __builtin_prefetch(cf_table_scale(table, row, group));
+}
+
+/* The integers of a batch of rows come first, so that the floats are summed side by side. */
+KERNEL_PART void refine_with(FineDot *fine_dot, const CfTable *shared, const CfQueryGroup *group,
+                             CfSurvivors *survivors) {
+    const CfTable table = *shared; /* copies stay in registers */
+    const size_t number = group->number, count = survivors->count;
+    const uint32_t *rows = survivors->rows;
+    for (size_t i = 0; i < count && i < REFINE_BATCH; i++)
+        prefetch_group(&table, rows[i], number);
+    for (size_t done = 0; done < count; done += REFINE_BATCH) {
+        size_t batch = count - done < REFINE_BATCH ? count - done : REFINE_BATCH;
+        int32_t dots[REFINE_BATCH];
+        CfScale scales[REFINE_BATCH];
+        for (size_t i = 0; i < batch; i++) {
+            if (done + i + REFINE_BATCH < count)
+                prefetch_group(&table, rows[done + i + REFINE_BATCH], number);
+            dots[i] = fine_dot(cf_table_fine(&table, rows[done + i], number), group);
+            scales[i] = *cf_table_scale(&table, rows[done + i], number);
+        }
+#pragma omp simd
+        for (size_t i = 0; i < batch; i++)
+            survivors->uppers[done + i] += fine_change(dots[i], scales[i], group);
     }
 }
 

@@ -1,5 +1,6 @@
 # These use only libc, and tests/search/neon_test.sh cross-compiles them.
-SCAN_FILES = core/search/entry.h core/search/kernel.c core/search/kernel.h \
+SCAN_FILES = core/search/backlog.c core/search/backlog.h \
+    core/search/entry.h core/search/kernel.c core/search/kernel.h \
     core/search/kernel_avx2.c core/search/kernel_avx512.c core/search/kernel_neon.c \
     core/search/kernel_parts.h core/search/kernel_portable.c core/search/leaders.c \
     core/search/leaders.h core/search/quantize.c core/search/quantize.h core/search/query.c \

@@ -3,6 +3,8 @@
  * order they were added and removed, and daemons that share a database agree on thresholds. */
 #include "core/search/index_private.h"
 
+#include <math.h>
+
 /* Half of the room, which chance cannot fill. */
 enum { MOST_EXPECTED = CF_INDEX_SAMPLE / 2 };
 
@@ -42,7 +44,8 @@ size_t cf_index_sample(CfIndex *index, const float *query, int64_t except_subjec
         return 0;
     const CfTable *sample = &index->sample;
     cf_query_drop_margins(&rounded, sample->groups);
-    CfSweep sweep = {.query = &rounded};
+    CfSweep sweep;
+    cf_sweep_start(&sweep, &rounded, -INFINITY);
     size_t count = 0;
     pthread_rwlock_rdlock(&index->table_lock);
     if (sample->count)

@@ -162,6 +162,23 @@ START_TEST(a_batch_equals_its_searches) {
 }
 END_TEST
 
+/* With so few values, more rows pass the sweep than can wait, alone or beside other queries. */
+START_TEST(crowded_scans_stay_exact) {
+    enum { QUERIES = 13, TOP_K = 3 };
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Collection) collection = collection_new(_i, 40000, 1 + _i, 1);
+    CfHit hits[QUERIES][TOP_K];
+    CfSearch searches[QUERIES];
+    for (size_t i = 0; i < QUERIES; i++)
+        searches[i] = (CfSearch){collection_query(collection, i), TOP_K, .hits = hits[i]};
+    for (size_t count = 1; count <= QUERIES; count += 6) {
+        assert_ok(cf_index_search(collection->index, searches, count, collection_source(collection),
+                                  &error));
+        assert_exact_hits(collection, &searches[count - 1]);
+    }
+}
+END_TEST
+
 static int ascending(const void *a, const void *b) {
     return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
 }
@@ -232,6 +249,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, running_out_of_memory_loses_nothing);
     tcase_add_loop_test(tests, few_vectors_are_fetched, 0, 3);
     tcase_add_test(tests, a_batch_equals_its_searches);
+    tcase_add_loop_test(tests, crowded_scans_stay_exact, 0, SHAPE_COUNT);
     tcase_add_test(tests, a_small_index_is_sampled_whole_and_closely);
     tcase_add_loop_test(tests, a_sample_depends_on_the_templates_and_not_on_their_history, 0, 2);
 }

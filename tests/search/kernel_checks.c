@@ -9,6 +9,7 @@
 /* 15 queries take every width of sweep: 8, 4, 2 and 1. The first is also a template. */
 enum { ROWS = 150, BLOCKS = (ROWS + CF_BLOCK - 1) / CF_BLOCK, QUERIES = 15, TOP_K = 5 };
 enum { MOST_GROUPS = 8 };
+static const double COARSE_MARGIN = 0.25, FINE_MARGIN = 0.04;
 
 typedef struct {
     CfTable table;
@@ -49,55 +50,92 @@ static void end_trial(Trial *trial) {
         cf_shortlist_clear(&trial->lists[q]);
 }
 
-static bool is_fine_bound(float upper, double score) {
-    return upper >= score && upper < score + 0.04;
-}
-
-static const char *check_row(const CfKernel *kernel, const CfTable *table, const CfSweep *sweep,
-                             size_t row, double score) {
-    CfSurvivor survivor = {sweep->query->first, sweep->uppers[row], row, NULL};
-    if (!(survivor.upper >= score && survivor.upper < score + 0.25))
-        return "a coarse bound is wrong";
-    if ((sweep->reached[row / CF_BLOCK] >> row % CF_BLOCK & 1) != (survivor.upper >= sweep->floor))
-        return "a row's bit disagrees with its bound";
-    while (survivor.group && survivor.upper >= score)
-        kernel->refine(table, &survivor, 1);
-    if (!is_fine_bound(survivor.upper, score))
-        return "a fine bound is wrong";
-    CfBounds bounds = kernel->measure(table, sweep->query, row);
+static const char *check_measure(const CfKernel *kernel, const CfTable *table, const CfQuery *query,
+                                 size_t row, double score) {
+    CfBounds bounds = kernel->measure(table, query, row);
     if (!(bounds.lower <= score && score <= bounds.upper))
         return "the two-sided bounds are wrong";
     return bounds.upper - bounds.lower < 0.035 ? NULL : "the two-sided bounds are loose";
 }
 
-static const char *check_sweep(const CfKernel *kernel, const CfTable *table, const CfSweep *sweep,
+static bool all_bound(const CfSweep *sweep, const double *scores, double margin) {
+    for (size_t row = 0; row < ROWS; row++)
+        if (sweep->rows[row] != row || !(sweep->uppers[row] >= scores[row]) ||
+            !(sweep->uppers[row] < scores[row] + margin))
+            return false;
+    return sweep->count == BLOCKS * CF_BLOCK;
+}
+
+static bool keeps_those_reaching(const CfSweep *all, size_t count, float floor, CfSurvivors some) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (all->uppers[i] >= floor &&
+            (some.rows[kept] != all->rows[i] || some.uppers[kept++] != all->uppers[i]))
+            return false;
+    return some.count == kept;
+}
+
+/* The floor is one row's own bound, since a row that only equals it must stay. */
+static const char *check_floors(const CfKernel *kernel, const CfTable *table,
+                                const CfQuery *query) {
+    static CfSweep all, some;
+    cf_sweep_start(&all, query, -INFINITY);
+    kernel->sweep(table, 0, BLOCKS, &all, 1);
+    float floor = all.uppers[ROWS / 2];
+    cf_sweep_start(&some, query, floor);
+    kernel->sweep(table, 0, BLOCKS, &some, 1);
+    if (!keeps_those_reaching(&all, all.count, floor, cf_sweep_found(&some)))
+        return "a sweep keeps the wrong rows";
+    some = all;
+    CfSurvivors sifted = {some.uppers, some.rows, ROWS};
+    kernel->sift(&sifted, floor);
+    return keeps_those_reaching(&all, ROWS, floor, sifted) ? NULL : "sifting keeps the wrong rows";
+}
+
+static const char *check_refining(const CfKernel *kernel, const CfTable *table, CfSweep *sweep,
+                                  const double *scores) {
+    for (const CfQueryGroup *group = sweep->query->first; group; group = group->next) {
+        kernel->refine(table, group, &(CfSurvivors){sweep->uppers, sweep->rows, ROWS});
+        if (!all_bound(sweep, scores, group->next ? COARSE_MARGIN : FINE_MARGIN))
+            return "a refined bound is wrong";
+    }
+    return NULL;
+}
+
+static const char *check_sweep(const CfKernel *kernel, const CfTable *table, CfSweep *sweep,
                                const double *scores) {
-    CfSweep portable = {.query = sweep->query};
+    static CfSweep portable;
+    cf_sweep_start(&portable, sweep->query, -INFINITY);
     cf_kernel_portable.sweep(table, 0, BLOCKS, &portable, 1);
-    const char *fault = NULL;
+    const char *fault = all_bound(sweep, scores, COARSE_MARGIN) ? NULL : "a coarse bound is wrong";
     for (size_t row = 0; !fault && row < ROWS; row++)
         fault = fabsf(sweep->uppers[row] - portable.uppers[row]) < 2e-5f
-                    ? check_row(kernel, table, sweep, row, scores[row])
+                    ? check_measure(kernel, table, sweep->query, row, scores[row])
                     : "a sweep differs from the portable one";
-    return fault;
+    fault = fault ? fault : check_floors(kernel, table, sweep->query);
+    return fault ? fault : check_refining(kernel, table, sweep, scores);
+}
+
+static void start_sweeps(const Trial *trial, CfSweep sweeps[QUERIES]) {
+    for (size_t q = 0; q < QUERIES; q++)
+        cf_sweep_start(&sweeps[q], &trial->lists[q].query, -INFINITY);
 }
 
 static const char *check_joined(const CfKernel *kernel, const Trial *trial, CfSweep *sweeps) {
     CfJoinedTile joined[BLOCKS * MOST_GROUPS];
+    start_sweeps(trial, sweeps);
     kernel->join(&trial->table, 0, BLOCKS, joined);
     for (size_t done = 0, count = CF_SWEEP_QUERIES; done < QUERIES; done += count--)
         kernel->sweep_joined(&trial->table, 0, BLOCKS, joined, sweeps + done, count);
     for (size_t q = 0; q < QUERIES; q++)
-        for (size_t row = 0; row < ROWS; row++)
-            if (!is_fine_bound(sweeps[q].uppers[row], trial->scores[q][row]))
-                return "a bound from joined planes is wrong";
+        if (!all_bound(&sweeps[q], trial->scores[q], FINE_MARGIN))
+            return "a bound from joined planes is wrong";
     return NULL;
 }
 
 static const char *check_bounds(const CfKernel *kernel, const Trial *trial) {
     CfSweep sweeps[QUERIES];
-    for (size_t q = 0; q < QUERIES; q++)
-        sweeps[q] = (CfSweep){.query = &trial->lists[q].query, .floor = 0.1f};
+    start_sweeps(trial, sweeps);
     kernel->sweep(&trial->table, 0, BLOCKS, sweeps, CF_SWEEP_QUERIES);
     kernel->sweep(&trial->table, 0, BLOCKS, sweeps + CF_SWEEP_QUERIES, QUERIES - CF_SWEEP_QUERIES);
     const char *fault = NULL;

@@ -55,7 +55,7 @@ static void assert_bounds_just_hold(const CfTable *table, const float *values, c
     const CfKernel *kernel = cf_kernel_find(NULL);
     CfQuery query;
     ck_assert(cf_query_init(&query, worst, CF_GROUP, cf_inverse_length(worst, CF_GROUP)));
-    CfSweep sweep = {.query = &query};
+    CfSweep sweep = {.query = &query, .floor = -INFINITY};
     kernel->sweep(table, 0, 1, &sweep, 1);
     float upper = fine ? kernel->measure(table, &query, 0).upper : sweep.uppers[0];
     double spare = upper - true_cosine(worst, values, CF_GROUP);
