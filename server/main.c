@@ -2,6 +2,7 @@
  * reverse. The main thread then only waits for a signal and drops slow connections. */
 #include "config.h"
 
+#include "core/base/helpers.h"
 #include "core/linalg/matrix.h"
 #include "core/search/index.h"
 #include "server/first_key.h"
@@ -94,7 +95,7 @@ static void prepare_process(const Settings *settings) {
     /* The buffers of a usual picture are reused without page faults; larger ones are given back. */
     mallopt(M_MMAP_THRESHOLD, 4 << 20);
     mallopt(M_TRIM_THRESHOLD, 8 << 20);
-    mallopt(M_ARENA_MAX, (int)g_get_num_processors());
+    mallopt(M_ARENA_MAX, (int)cf_core_count());
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an error like a full disk */
 

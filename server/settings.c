@@ -1,6 +1,7 @@
 #include "server/settings.h"
 
 #include "core/base/file.h"
+#include "core/base/helpers.h"
 #include "server/api/json_reader.h"
 #include "server/api/values.h"
 #include "server/log.h"
@@ -215,7 +216,7 @@ bool settings_complete(Settings *settings, GError **error) {
         settings->key_file = g_strconcat(stem, ".key", NULL);
     if (!settings->api.backup_folder)
         settings->api.backup_folder = g_strconcat(stem, ".backups", NULL);
-    size_t cores = g_get_num_processors();
+    size_t cores = cf_core_count();
     if (!settings->http.workers)
         settings->http.workers = 2 * cores;
     if (!settings->http.network_threads)

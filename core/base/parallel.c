@@ -1,5 +1,7 @@
 #include "core/base/parallel.h"
 
+#include "core/base/helpers.h"
+
 #include <glib.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -9,23 +11,19 @@ typedef struct {
     size_t count;
     void (*work)(size_t index, void *context);
     void *context;
+    pthread_t caller;
 } Loop;
 
-static void *take_indices(void *argument) {
+/* The caller always has index 0, so that successive loops find their parts in the same caches. */
+static void take_indices(void *argument) {
     Loop *loop = argument;
-    for (size_t index = loop->next++; index < loop->count; index = loop->next++)
+    size_t index = pthread_equal(pthread_self(), loop->caller) ? 0 : loop->next++;
+    for (; index < loop->count; index = loop->next++)
         loop->work(index, loop->context);
-    return NULL;
 }
 
 void cf_parallel_for(size_t count, void (*work)(size_t index, void *context), void *context) {
-    Loop loop = {.count = count, .work = work, .context = context};
-    size_t wanted = MIN(count, g_get_num_processors());
-    g_autofree pthread_t *threads = g_new(pthread_t, wanted);
-    size_t started = 0;
-    while (started + 1 < wanted && !pthread_create(&threads[started], NULL, take_indices, &loop))
-        started++;
-    take_indices(&loop);
-    while (started > 0)
-        pthread_join(threads[--started], NULL);
+    Loop loop = {1, count, work, context, pthread_self()};
+    size_t threads = 1 + cf_spare_cores();
+    cf_run_with_helpers(MIN(count, threads), take_indices, &loop);
 }

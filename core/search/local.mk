@@ -6,8 +6,8 @@ SCAN_FILES = core/search/backlog.c core/search/backlog.h \
     core/search/leaders.h core/search/quantize.c core/search/quantize.h core/search/query.c \
     core/search/query.h core/search/scan.c core/search/scan.h core/search/shortlist.c \
     core/search/shortlist.h core/search/table.c core/search/table.h
-libcrossface_a_SOURCES += $(SCAN_FILES) core/search/code.c core/search/helpers.c \
-    core/search/helpers.h core/search/index.c core/search/index.h core/search/index_private.h \
+libcrossface_a_SOURCES += $(SCAN_FILES) core/search/code.c \
+    core/search/index.c core/search/index.h core/search/index_private.h \
     core/search/rescore.c core/search/rescore.h core/search/sample.c core/search/schedule.c \
     core/search/search.c
 

@@ -2,7 +2,7 @@
  *
  * A small index is scanned by each caller at once. One that can keep every thread busy has one scan
  * at a time: callers queue, and the first one free scans for all who wait. */
-#include "core/search/helpers.h"
+#include "core/base/helpers.h"
 #include "core/search/index_private.h"
 
 /* Waking a thread takes about as long as scanning this much. */
@@ -37,9 +37,7 @@ const char *cf_search_kernel(void) {
 }
 
 static size_t thread_limit(void) {
-    if (!most_threads)
-        most_threads = g_get_num_processors();
-    return most_threads;
+    return most_threads ? most_threads : cf_core_count();
 }
 
 static size_t threads_worth_waking(const CfIndex *index, size_t queries) {

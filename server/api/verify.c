@@ -1,8 +1,8 @@
+#include "core/base/parallel.h"
 #include "core/search/index.h"
 #include "server/api/handlers.h"
 #include "server/api/sample.h"
 #include "server/api/verdict.h"
-#include "server/http/workers.h"
 
 #include <math.h>
 
@@ -37,19 +37,19 @@ typedef struct {
     GError *error;
 } Measurement;
 
-static void measure(void *argument) {
-    Measurement *measurement = argument;
+static void measure(size_t index, void *measurements) {
+    Measurement *measurement = (Measurement *)measurements + index;
     sample_measure(measurement->sample, &measurement->error);
 }
 
 static bool compare_with_reference(Sample *probe, Sample *reference, Comparison *comparison,
                                    GError **error) {
-    Measurement first = {.sample = probe}, second = {.sample = reference};
-    workers_run_both(measure, &first, &second);
-    if (first.error || second.error) {
-        g_propagate_error(error, g_error_copy(first.error ? first.error : second.error));
-        g_clear_error(&first.error);
-        g_clear_error(&second.error);
+    Measurement both[] = {{.sample = probe}, {.sample = reference}};
+    cf_parallel_for(G_N_ELEMENTS(both), measure, both);
+    g_autoptr(GError) first = both[0].error;
+    g_autoptr(GError) second = both[1].error;
+    if (first || second) {
+        g_propagate_error(error, g_error_copy(first ? first : second));
         return false;
     }
     compare(comparison, probe, reference->faces->values, reference->modality);

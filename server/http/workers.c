@@ -2,10 +2,11 @@
  * caches and buffers are the warmest; so jobs queue only while no thread is idle. */
 #include "server/http/workers.h"
 
+#include "core/base/helpers.h"
+
 #include <glib.h>
 #include <pthread.h>
 #include <semaphore.h>
-#include <stdatomic.h>
 
 typedef struct Worker {
     Workers *pool;
@@ -22,12 +23,9 @@ struct Workers {
     Worker *idle;
     size_t places, place_limit; /* reserved, queued and running jobs */
     bool stopping;
-    size_t cores, count;
+    size_t count;
     Worker threads[];
 };
-
-static _Thread_local Workers *own_pool;
-static atomic_size_t running_jobs; /* in all pools, since they share the cores */
 
 static void wait_for(sem_t *semaphore) {
     while (sem_wait(semaphore) != 0)
@@ -53,12 +51,11 @@ static Job *next_job(Worker *worker) {
 
 static void *serve(void *argument) {
     Worker *worker = argument;
-    own_pool = worker->pool;
     for (wait_for(&worker->woken); worker->job; wait_for(&worker->woken))
         for (Job *job = worker->job, *next; job; job = next) {
-            running_jobs++;
+            cf_cores_claim(1);
             job->run(job->argument);
-            running_jobs--;
+            cf_cores_release(1);
             next = next_job(worker);
             job->done(job->argument);
         }
@@ -70,7 +67,6 @@ Workers *workers_start(size_t threads, size_t queue_limit) {
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->emptied, NULL);
     pool->place_limit = threads + queue_limit;
-    pool->cores = g_get_num_processors();
     pool->count = threads;
     for (Worker *worker = pool->threads; worker < pool->threads + threads; worker++) {
         *worker = (Worker){.pool = pool, .next_idle = pool->idle};
@@ -113,46 +109,6 @@ void workers_push(Workers *workers, Job *job) {
     pthread_mutex_unlock(&workers->lock);
     if (worker)
         hand_over(worker, job);
-}
-
-typedef struct {
-    void (*work)(void *argument);
-    void *argument;
-    sem_t done;
-} Errand;
-
-static void run_errand(void *argument) {
-    Errand *errand = argument;
-    errand->work(errand->argument);
-}
-
-static void end_errand(void *errand) {
-    sem_post(&((Errand *)errand)->done);
-}
-
-static Worker *borrow_helper(Workers *pool) {
-    if (!pool || running_jobs >= pool->cores)
-        return NULL;
-    pthread_mutex_lock(&pool->lock);
-    Worker *helper = take_idle(pool);
-    pool->places += helper != NULL;
-    pthread_mutex_unlock(&pool->lock);
-    return helper;
-}
-
-void workers_run_both(void (*work)(void *argument), void *first, void *second) {
-    Errand errand = {.work = work, .argument = second};
-    Job job = {.run = run_errand, .done = end_errand, .argument = &errand};
-    sem_init(&errand.done, 0, 0);
-    Worker *helper = borrow_helper(own_pool);
-    if (helper)
-        hand_over(helper, &job);
-    work(first);
-    if (helper)
-        wait_for(&errand.done);
-    else
-        work(second);
-    sem_destroy(&errand.done);
 }
 
 void workers_stop(Workers *workers) {

@@ -21,10 +21,6 @@ Workers *workers_start(size_t threads, size_t queue_limit);
 bool workers_reserve(Workers *workers, bool continues);
 void workers_push(Workers *workers, Job *job);
 
-/* Calls `work` on both arguments: at once where the caller is a worker and a core is idle, and
- * otherwise one after the other. */
-void workers_run_both(void (*work)(void *argument), void *first, void *second);
-
 /* Runs every job that has a place, refuses any more, and ends the threads. */
 void workers_stop(Workers *workers);
 void workers_free(Workers *workers);

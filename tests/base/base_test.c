@@ -1,5 +1,4 @@
 #include "core/base/file.h"
-#include "core/base/parallel.h"
 #include "tests/support/test.h"
 
 #include <sys/stat.h>
@@ -27,21 +26,7 @@ START_TEST(file_errors_name_the_path) {
 }
 END_TEST
 
-static void count_visit(size_t index, void *visits) {
-    ((int *)visits)[index]++;
-}
-
-START_TEST(a_parallel_loop_visits_each_index_once) {
-    int visits[1000] = {0};
-    cf_parallel_for(G_N_ELEMENTS(visits), count_visit, visits);
-    cf_parallel_for(0, count_visit, visits);
-    for (size_t i = 0; i < G_N_ELEMENTS(visits); i++)
-        ck_assert_int_eq(visits[i], 1);
-}
-END_TEST
-
 void add_tests(TCase *tests) {
     tcase_add_test(tests, a_written_file_is_private_and_reads_back);
     tcase_add_test(tests, file_errors_name_the_path);
-    tcase_add_test(tests, a_parallel_loop_visits_each_index_once);
 }

@@ -1,0 +1,162 @@
+/* A caller takes idle helpers from a stack, and offers each its job. Whoever empties a helper's
+ * `offer` returns that helper to the stack: itself when the work is done, or the caller, who takes
+ * back an offer that was not seen in time and so never waits for a thread to wake. */
+#include "core/base/helpers.h"
+
+#include <glib.h>
+#include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <unistd.h>
+
+/* A face is some thirty jobs of 30 to 300 microseconds in close succession, and waking a thread
+ * takes 30. So a wait starts awake. */
+enum { AWAKE_MICROSECONDS = 200 };
+enum { MOST_HELPERS = 255 };
+
+typedef struct {
+    void (*work)(void *context);
+    void *context;
+    sem_t finished; /* once for each helper that took it */
+} Job;
+
+typedef struct {
+    pthread_t thread;
+    Job *_Atomic offer;
+    sem_t offered;
+    int avoided_core; /* belongs to whoever took it from the stack */
+} Helper;
+
+static struct {
+    pthread_mutex_t lock; /* for the counts and the stack */
+    Helper all[MOST_HELPERS], *idle[MOST_HELPERS];
+    size_t started, idle_count;
+} pool = {.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
+
+static atomic_size_t cores, claims, engaged_helpers;
+
+/* It fails only on a machine with more cores than a set holds. */
+static bool allowed_cores(cpu_set_t *allowed) {
+    return sched_getaffinity(getpid(), sizeof *allowed, allowed) == 0;
+}
+
+size_t cf_core_count(void) {
+    cpu_set_t allowed;
+    if (!cores)
+        cores = allowed_cores(&allowed) ? CPU_COUNT(&allowed) : CPU_SETSIZE;
+    return cores;
+}
+
+void cf_cores_claim(size_t count) {
+    claims += count;
+}
+
+void cf_cores_release(size_t count) {
+    claims -= count;
+}
+
+size_t cf_spare_cores(void) {
+    size_t claimed = claims, busy = MAX(claimed, 1) + engaged_helpers;
+    return cf_core_count() - MIN(busy, cf_core_count());
+}
+
+static void wait_for(sem_t *semaphore) {
+    for (int64_t end = g_get_monotonic_time() + AWAKE_MICROSECONDS;
+         claims < cf_core_count() && g_get_monotonic_time() < end; sched_yield())
+        if (sem_trywait(semaphore) == 0)
+            return;
+    while (sem_wait(semaphore) != 0)
+        continue;
+}
+
+static void dismiss(Helper *helper) {
+    pthread_mutex_lock(&pool.lock);
+    pool.idle[pool.idle_count++] = helper;
+    engaged_helpers--;
+    pthread_mutex_unlock(&pool.lock);
+}
+
+static void *help(void *argument) {
+    Helper *helper = argument;
+    pthread_setname_np(pthread_self(), "helper");
+    while (true) {
+        wait_for(&helper->offered);
+        Job *job = atomic_exchange(&helper->offer, NULL);
+        if (!job)
+            continue;
+        job->work(job->context);
+        dismiss(helper);
+        sem_post(&job->finished);
+    }
+    return NULL;
+}
+
+/* Helpers take no signals. With fewer than wanted, work is only slower. */
+static bool start_helper(void) {
+    Helper *helper = &pool.all[pool.started];
+    helper->avoided_core = -1;
+    sem_init(&helper->offered, 0, 0);
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool started = pthread_create(&helper->thread, NULL, help, helper) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (!started)
+        return false;
+    pthread_detach(helper->thread);
+    pool.started++;
+    pool.idle[pool.idle_count++] = helper;
+    return true;
+}
+
+static size_t engage(size_t wanted, Helper **helpers) {
+    size_t count = 0, most = MIN(MAX(wanted, cf_core_count() - 1), MOST_HELPERS);
+    pthread_mutex_lock(&pool.lock);
+    while (count < wanted && (pool.idle_count || (pool.started < most && start_helper())))
+        helpers[count++] = pool.idle[--pool.idle_count];
+    engaged_helpers += count;
+    pthread_mutex_unlock(&pool.lock);
+    return count;
+}
+
+/* On an idle machine the scheduler may wake a helper on its caller's core, to let the others sleep,
+ * and move it only after the work has ended. */
+static void keep_off(Helper *helper, int core) {
+    cpu_set_t allowed;
+    if (core == helper->avoided_core || core < 0 || !allowed_cores(&allowed))
+        return;
+    CPU_CLR(core, &allowed);
+    pthread_setaffinity_np(helper->thread, sizeof allowed, &allowed);
+    helper->avoided_core = core;
+}
+
+static void make_offer(Helper *helper, Job *job) {
+    keep_off(helper, sched_getcpu());
+    helper->offer = job;
+    sem_post(&helper->offered);
+}
+
+static bool take_back(Helper *helper, Job *job) {
+    if (!atomic_compare_exchange_strong(&helper->offer, &job, NULL))
+        return false;
+    dismiss(helper);
+    return true;
+}
+
+void cf_run_with_helpers(size_t threads, void (*work)(void *context), void *context) {
+    Helper *helpers[MOST_HELPERS];
+    size_t count = threads > 1 ? engage(threads - 1, helpers) : 0, taken = 0;
+    Job job = {.work = work, .context = context};
+    sem_init(&job.finished, 0, 0);
+    for (size_t i = 0; i < count; i++)
+        make_offer(helpers[i], &job);
+    work(context);
+    for (size_t i = 0; i < count; i++)
+        taken += !take_back(helpers[i], &job);
+    while (taken-- > 0)
+        wait_for(&job.finished);
+    sem_destroy(&job.finished);
+}
