@@ -63,16 +63,20 @@ static bool gives_the_same_results(CfFused *fused, const CfNetwork *network) {
 
 CfNetwork *cf_network_open(GBytes *onnx, const char *provider, GError **error) {
     bool automatic = !provider || !*provider || g_ascii_strcasecmp(provider, "auto") == 0;
-    CfNetwork network = {0};
-    network.runtime = cf_runtime_open(onnx, automatic ? "cpu" : provider, &network.input, error);
-    if (!network.runtime)
+    const char *chosen = automatic ? "cpu" : provider;
+    g_autoptr(CfNetwork) network = g_new0(CfNetwork, 1);
+    network->runtime = cf_runtime_open(onnx, chosen, &network->input, error);
+    if (!network->runtime)
         return NULL;
-    g_autoptr(CfFused) fused = automatic ? cf_fused_open(onnx, network.input.name) : NULL;
-    if (fused && gives_the_same_results(fused, &network)) {
-        network.fused = g_steal_pointer(&fused);
-        g_clear_pointer(&network.runtime, cf_runtime_free);
+    g_autoptr(CfFused) fused = automatic ? cf_fused_open(onnx, network->input.name) : NULL;
+    if (fused && gives_the_same_results(fused, network)) {
+        network->fused = g_steal_pointer(&fused);
+        g_clear_pointer(&network->runtime, cf_runtime_free);
+    } else if (g_ascii_strcasecmp(chosen, "cpu") == 0 &&
+               !cf_runtime_widen(network->runtime, onnx, error)) {
+        return NULL;
     }
-    return g_memdup2(&network, sizeof network);
+    return g_steal_pointer(&network);
 }
 
 void cf_network_free(CfNetwork *network) {

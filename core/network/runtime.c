@@ -1,20 +1,26 @@
-/* ONNX Runtime. Each run uses only the calling thread: requests and pictures are what run in
- * parallel. Threads share a session, and with it the weights and a pool of buffers. */
+/* ONNX Runtime. Threads share a session, and with it the weights and a pool of buffers. A session
+ * has a fixed number of threads, so there are two: one runs on the caller alone, which serves many
+ * requests best, and a wide one is for a run that finds cores to spare. */
 #include "config.h"
 
 #include "core/network/runtime.h"
 
 #ifdef HAVE_ONNXRUNTIME
 
+#include "core/base/helpers.h"
 #include "core/base/simd.h"
 
 #include <onnxruntime_c_api.h>
+#include <stdatomic.h>
+
+enum { MOST_THREADS = 4 }; /* layers this small gain little from more */
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfRuntime, cf_runtime_free)
 
 struct CfRuntime {
-    OrtEnv *environment; /* the runtime counts references to a single one */
-    OrtSession *session;
+    OrtEnv *environment;                /* the runtime counts references to a single one */
+    OrtSession *session, *wide_session; /* the second may be NULL */
+    atomic_bool wide_in_use;
     OrtMemoryInfo *memory;
     const char *input_name, *output_name; /* interned */
 };
@@ -72,16 +78,19 @@ static OrtStatus *append_provider(OrtSessionOptions *options, const char *provid
     return ort()->SessionOptionsAppendExecutionProvider(options, provider, NULL, NULL, 0);
 }
 
-static bool start_session(CfRuntime *runtime, GBytes *onnx, const char *provider, GError **error) {
+static bool start_session(const CfRuntime *runtime, GBytes *onnx, const char *provider, int threads,
+                          OrtSession **session, GError **error) {
     OrtSessionOptions *options = NULL;
     const char *action = "load the network";
     g_autofree char *use = g_strdup_printf("use the execution provider %s", provider);
     bool done =
         succeeded(ort()->CreateSessionOptions(&options), action, error) &&
-        succeeded(ort()->SetIntraOpNumThreads(options, 1), action, error) &&
+        succeeded(ort()->SetIntraOpNumThreads(options, threads), action, error) &&
+        succeeded(ort()->AddSessionConfigEntry(options, "session.force_spinning_stop", "1"), action,
+                  error) &&
         succeeded(append_provider(options, provider), use, error) &&
         succeeded(ort()->CreateSessionFromArray(runtime->environment, g_bytes_get_data(onnx, NULL),
-                                                g_bytes_get_size(onnx), options, &runtime->session),
+                                                g_bytes_get_size(onnx), options, session),
                   action, error);
     ort()->ReleaseSessionOptions(options);
     return done;
@@ -138,17 +147,27 @@ CfRuntime *cf_runtime_open(GBytes *onnx, const char *provider, CfRuntimeInput *i
         succeeded(
             ort()->CreateCpuMemoryInfo(OrtDeviceAllocator, OrtMemTypeDefault, &runtime->memory),
             action, error) &&
-        start_session(runtime, onnx, provider, error) &&
+        start_session(runtime, onnx, provider, 1, &runtime->session, error) &&
         read_first_name(runtime, ort()->SessionGetInputName, &runtime->input_name, error) &&
         read_first_name(runtime, ort()->SessionGetOutputName, &runtime->output_name, error) &&
         read_input(runtime, input, error);
     return done ? g_steal_pointer(&runtime) : NULL;
 }
 
+static size_t wide_threads(void) {
+    return MIN(cf_core_count(), MOST_THREADS);
+}
+
+bool cf_runtime_widen(CfRuntime *runtime, GBytes *onnx, GError **error) {
+    return wide_threads() == 1 ||
+           start_session(runtime, onnx, "cpu", (int)wide_threads(), &runtime->wide_session, error);
+}
+
 void cf_runtime_free(CfRuntime *runtime) {
     if (!runtime)
         return;
     ort()->ReleaseSession(runtime->session);
+    ort()->ReleaseSession(runtime->wide_session);
     ort()->ReleaseMemoryInfo(runtime->memory);
     ort()->ReleaseEnv(runtime->environment);
     g_free(runtime);
@@ -186,6 +205,19 @@ static bool copy_output(OrtValue *value, const CfNetworkOutput *output, GError *
     return true;
 }
 
+static bool take_wide_session(CfRuntime *runtime) {
+    if (!runtime->wide_session || 1 + cf_spare_cores() < wide_threads() ||
+        atomic_exchange(&runtime->wide_in_use, true))
+        return false;
+    cf_cores_claim(wide_threads() - 1);
+    return true;
+}
+
+static void return_wide_session(CfRuntime *runtime) {
+    cf_cores_release(wide_threads() - 1);
+    runtime->wide_in_use = false;
+}
+
 static bool run_tensor(CfRuntime *runtime, const OrtValue *tensor, const CfNetworkOutput *outputs,
                        int output_count, GError **error) {
     g_assert(output_count <= CF_NETWORK_MAX_OUTPUTS);
@@ -193,9 +225,12 @@ static bool run_tensor(CfRuntime *runtime, const OrtValue *tensor, const CfNetwo
     OrtValue *values[CF_NETWORK_MAX_OUTPUTS] = {0};
     for (int i = 0; i < output_count; i++)
         names[i] = outputs[i].name ? outputs[i].name : runtime->output_name;
-    bool done = succeeded(
-        ort()->Run(runtime->session, NULL, &input_name, &tensor, 1, names, output_count, values),
-        "run the network", error);
+    bool wide = take_wide_session(runtime);
+    bool done = succeeded(ort()->Run(wide ? runtime->wide_session : runtime->session, NULL,
+                                     &input_name, &tensor, 1, names, output_count, values),
+                          "run the network", error);
+    if (wide)
+        return_wide_session(runtime);
     for (int i = 0; i < output_count; i++) {
         done = done && copy_output(values[i], &outputs[i], error);
         ort()->ReleaseValue(values[i]);
@@ -228,6 +263,11 @@ bool cf_runtime_run(CfRuntime *runtime, const CfNetworkInput *input, const CfIma
 CfRuntime *cf_runtime_open(G_GNUC_UNUSED GBytes *onnx, G_GNUC_UNUSED const char *provider,
                            G_GNUC_UNUSED CfRuntimeInput *input, GError **error) {
     return cf_fail_null(error, CF_ERROR_BAD_MODEL, NO_RUNTIME);
+}
+
+bool cf_runtime_widen(G_GNUC_UNUSED CfRuntime *runtime, G_GNUC_UNUSED GBytes *onnx,
+                      GError **error) {
+    return cf_fail(error, CF_ERROR_BAD_MODEL, NO_RUNTIME);
 }
 
 void cf_runtime_free(G_GNUC_UNUSED CfRuntime *runtime) {

@@ -14,6 +14,9 @@ CfRuntime *cf_runtime_open(GBytes *onnx, const char *provider, CfRuntimeInput *i
                            GError **error);
 void cf_runtime_free(CfRuntime *runtime);
 
+/* Lets runs of the CPU provider use spare cores, for a second copy of the weights. */
+bool cf_runtime_widen(CfRuntime *runtime, GBytes *onnx, GError **error);
+
 /* As cf_network_run(). */
 bool cf_runtime_run(CfRuntime *runtime, const CfNetworkInput *input, const CfImage *images,
                     int batch, const CfNetworkOutput *outputs, int output_count, GError **error);

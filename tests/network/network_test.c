@@ -1,5 +1,6 @@
 #include "config.h"
 
+#include "core/base/helpers.h"
 #include "core/base/parallel.h"
 #include "core/network/fused/fused.h"
 #include "core/network/fused/kernels.h"
@@ -193,6 +194,43 @@ START_TEST(threads_and_reused_buffers_change_nothing) {
 }
 END_TEST
 
+static GBytes *fused_values(CfFused *fused, const CfImage *image, size_t claimed_cores) {
+    CfNetworkOutput outputs[CF_NETWORK_MAX_OUTPUTS];
+    ck_assert_int_eq(cf_fused_outputs(fused, image, outputs), 1);
+    outputs->values = g_new(float, outputs->count);
+    cf_cores_claim(claimed_cores);
+    ck_assert(cf_fused_run(fused, &centred, image, 1, outputs, 1));
+    cf_cores_release(claimed_cores);
+    return g_bytes_new_take(outputs->values, outputs->count * sizeof(float));
+}
+
+START_TEST(bands_on_spare_cores_change_no_bit) {
+    g_autoptr(GBytes) onnx = write_design(_i);
+    g_autoptr(CfFused) fused = cf_fused_open(onnx, "v0");
+    ck_assert((fused != NULL) == cf_kernels_available());
+    g_auto(CfImage) pixels = noise(1, 5 * WIDTH);
+    for (int height = HEIGHT; fused && height <= 5 * HEIGHT; height += 3) {
+        CfImage image = {WIDTH, height, 3, pixels.pixels};
+        g_autoptr(GBytes) alone = fused_values(fused, &image, cf_core_count());
+        g_autoptr(GBytes) shared = fused_values(fused, &image, 0);
+        ck_assert(g_bytes_equal(alone, shared));
+    }
+}
+END_TEST
+
+START_TEST(the_wide_session_gives_the_same_values) {
+    g_autoptr(CfNetwork) network = open_design(_i, "cpu", NULL);
+    float alone[MOST], shared[MOST];
+    run_batch(network, designs[_i].count, shared);
+    cf_cores_claim(cf_core_count());
+    run_batch(network, designs[_i].count, alone);
+    cf_cores_release(cf_core_count());
+    for (size_t i = 0; i < BATCH * designs[_i].count; i++)
+        ck_assert_float_eq_tol(shared[i], alone[i], 1e-5f * (1 + fabsf(alone[i])));
+    ck_assert_uint_eq(cf_spare_cores(), cf_core_count() - 1);
+}
+END_TEST
+
 /* True if the file still makes a network, which must then run. */
 static bool runs_unchecked(GBytes *onnx, const CfImage *image) {
     g_autoptr(CfFused) fused = cf_fused_open(onnx, "v0");
@@ -265,6 +303,8 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, pixels_are_ordered_and_scaled_as_described, 0, 2);
     tcase_add_loop_test(tests, a_damaged_file_is_declined_or_runs_within_bounds, 0, 3);
     tcase_add_test(tests, threads_and_reused_buffers_change_nothing);
+    tcase_add_loop_test(tests, bands_on_spare_cores_change_no_bit, 1, 3);
+    tcase_add_loop_test(tests, the_wide_session_gives_the_same_values, 0, 3);
     tcase_add_loop_test(tests, a_wrong_description_is_named, 0, 2);
     tcase_add_test(tests, a_bad_file_or_provider_is_named);
 #else

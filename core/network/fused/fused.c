@@ -1,13 +1,20 @@
 /* Runs a plan row by row. A step with one reader is computed only as that reader asks, into a ring
- * of the few rows that it needs, so whole chains of layers stay in the cache. */
+ * of the few rows that it needs, so whole chains of layers stay in the cache.
+ *
+ * A step that is kept whole is cut into bands of rows, one for each spare core. A band has rings
+ * of its own, and computes again the few rows that its chain shares with the next band's. */
 #include "core/network/fused/fused.h"
 
+#include "core/base/helpers.h"
+#include "core/base/parallel.h"
 #include "core/base/simd.h"
 #include "core/network/fused/kernels.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 enum { MAX_VALUES = 1 << 27 }; /* in one step's result */
+enum { MOST_BANDS = 4, LEAST_BAND_ROWS = 4 };
 
 typedef struct {
     size_t count;
@@ -17,7 +24,7 @@ typedef struct {
 struct CfFused {
     CfPlan *plan;
     pthread_mutex_t lock;
-    GSList *idle; /* for each run that was once under way at the same time, an array of Buffer */
+    GSList *idle; /* for each band that was once under way at the same time, an array of Buffer */
 };
 
 typedef struct {
@@ -27,6 +34,7 @@ typedef struct {
     int rows_done, readers_left;
 } Result;
 
+/* One band's view of a run. The first band's buffers hold what all of them read. */
 typedef struct {
     const CfPlan *plan;
     const CfNetworkInput *input;
@@ -35,6 +43,12 @@ typedef struct {
     Result *results;
     Buffer zeros, scratch;
 } Run;
+
+typedef struct {
+    Run runs[MOST_BANDS];
+    int count;
+    int step, cuts; /* the step under way, and how many bands it has */
+} Bands;
 
 CfFused *cf_fused_open(GBytes *onnx, const char *input_name) {
     CfPlan *plan = cf_kernels_available() ? cf_plan_from_onnx(onnx, input_name) : NULL;
@@ -130,6 +144,8 @@ static void reserve(Run *run) {
     run->scratch = take_buffer(run, scratch);
     run->zeros = take_buffer(run, zeros + 1);
     memset(run->zeros.values, 0, zeros * sizeof(float));
+    for (guint i = 0; i < run->plan->steps->len; i++)
+        run->results[i].rows.zeros = run->zeros.values;
 }
 
 CF_SIMD_CLONES static void read_pixels(const Run *run, const CfStep *step, int y,
@@ -155,34 +171,61 @@ static void start_result(Run *run, Result *result) {
     CfRows *rows = &result->rows;
     result->buffer = take_buffer(run, rows->kept * rows->stride + result->slack);
     rows->values = result->buffer.values;
-    rows->zeros = run->zeros.values;
     for (int y = 0; y < MIN(rows->kept, rows->height); y++) {
         memset(cf_row(rows, y) - rows->lanes, 0, rows->lanes * sizeof(float));
         memset(cf_row(rows, y) + (size_t)rows->width * rows->lanes, 0, rows->lanes * sizeof(float));
     }
 }
 
-static void compute_through(Run *run, int index, int last_row) {
+/* Rows come in rising order, from whichever is first asked for. */
+static void compute_rows(Run *run, int index, int first, int last) {
     const CfStep *step = cf_plan_step(run->plan, index);
     Result *result = &run->results[index];
-    for (int y = result->rows_done; y <= MIN(last_row, result->rows.height - 1); y++) {
-        int needed =
-            step->kind == CF_STEP_DOUBLE ? y / 2 : y * step->stride - step->pad + step->kernel - 1;
+    if (!result->rows.values)
+        start_result(run, result);
+    for (int y = MAX(first, result->rows_done); y <= MIN(last, result->rows.height - 1); y++) {
+        int top = step->kind == CF_STEP_DOUBLE ? y / 2 : y * step->stride - step->pad;
         for (int k = 0; k < 2 && step->inputs[k] >= 0; k++)
-            compute_through(run, step->inputs[k], needed);
-        if (y == 0)
-            start_result(run, result);
+            if (cf_plan_step(run->plan, step->inputs[k])->window)
+                compute_rows(run, step->inputs[k], MIN(top, input_rows(run, step, k)->height - 1),
+                             top + step->kernel - 1);
         if (index == 0)
             read_pixels(run, step, y, cf_row(&result->rows, y));
         else
             cf_kernel_run(step, input_rows(run, step, 0), input_rows(run, step, 1), y,
                           &result->rows, run->scratch.values);
-        if (++result->rows_done < result->rows.height)
-            continue;
-        for (int k = 0; k < 2 && step->inputs[k] >= 0; k++)
-            if (--run->results[step->inputs[k]].readers_left == 0)
-                give_back(run, &run->results[step->inputs[k]].buffer);
+        result->rows_done = y + 1;
     }
+}
+
+static void release_inputs(Run *run, int index) {
+    const CfStep *step = cf_plan_step(run->plan, index);
+    for (int k = 0; k < 2 && step->inputs[k] >= 0; k++) {
+        if (--run->results[step->inputs[k]].readers_left == 0)
+            give_back(run, &run->results[step->inputs[k]].buffer);
+        if (cf_plan_step(run->plan, step->inputs[k])->window)
+            release_inputs(run, step->inputs[k]);
+    }
+}
+
+static void compute_band(size_t band, void *argument) {
+    Bands *bands = argument;
+    Run *run = &bands->runs[band];
+    int height = run->results[bands->step].rows.height;
+    compute_rows(run, bands->step, height * (int)band / bands->cuts,
+                 height * (int)(band + 1) / bands->cuts - 1);
+}
+
+static void compute_whole(Bands *bands, int index) {
+    Result *whole = &bands->runs->results[index];
+    start_result(bands->runs, whole);
+    for (int band = 1; band < bands->count; band++)
+        bands->runs[band].results[index].rows = whole->rows;
+    bands->step = index;
+    bands->cuts = CLAMP(whole->rows.height / LEAST_BAND_ROWS, 1, bands->count);
+    cf_parallel_for(bands->cuts, compute_band, bands);
+    for (int band = 0; band < bands->count; band++)
+        release_inputs(&bands->runs[band], index);
 }
 
 static CfNetworkOutput describe_output(const Run *run, guint index) {
@@ -218,41 +261,64 @@ static bool copy_output(const Run *run, const CfNetworkOutput *wanted, int index
     return false;
 }
 
-static bool run_image(Run *run, int index, int batch, const CfNetworkOutput *outputs,
-                      int output_count) {
+static bool start_run(CfFused *fused, Run *run) {
+    pthread_mutex_lock(&fused->lock);
+    run->spare = fused->idle ? fused->idle->data : g_array_new(false, false, sizeof(Buffer));
+    fused->idle = g_slist_remove(fused->idle, run->spare);
+    pthread_mutex_unlock(&fused->lock);
+    run->results = g_new0(Result, run->plan->steps->len);
     if (!lay_out(run))
         return false;
     reserve(run);
-    for (guint i = 0; i < run->plan->steps->len; i++)
-        if (cf_plan_step(run->plan, i)->window == 0)
-            compute_through(run, i, G_MAXINT);
-    bool done = true;
-    for (int i = 0; done && i < output_count; i++)
-        done = copy_output(run, &outputs[i], index, batch);
+    return true;
+}
+
+static void end_run(CfFused *fused, Run *run) {
     for (guint i = 0; i < run->plan->steps->len; i++)
         give_back(run, &run->results[i].buffer);
     give_back(run, &run->zeros);
     give_back(run, &run->scratch);
-    return done;
+    g_free(run->results);
+    pthread_mutex_lock(&fused->lock);
+    fused->idle = g_slist_prepend(fused->idle, run->spare);
+    pthread_mutex_unlock(&fused->lock);
+}
+
+typedef struct {
+    CfFused *fused;
+    const CfNetworkInput *input;
+    const CfImage *images;
+    const CfNetworkOutput *outputs;
+    int count, output_count, bands_each;
+    atomic_bool failed;
+} Batch;
+
+static void run_image(size_t index, void *argument) {
+    Batch *batch = argument;
+    const CfPlan *plan = batch->fused->plan;
+    Bands bands = {0};
+    bool done = true;
+    for (Run *run = bands.runs; done && bands.count < batch->bands_each; run++, bands.count++) {
+        *run = (Run){.plan = plan, .input = batch->input, .image = &batch->images[index]};
+        done = start_run(batch->fused, run);
+    }
+    for (guint i = 0; done && i < plan->steps->len; i++)
+        if (cf_plan_step(plan, i)->window == 0)
+            compute_whole(&bands, i);
+    for (int i = 0; done && i < batch->output_count; i++)
+        done = copy_output(bands.runs, &batch->outputs[i], (int)index, batch->count);
+    while (bands.count > 0)
+        end_run(batch->fused, &bands.runs[--bands.count]);
+    if (!done)
+        batch->failed = true;
 }
 
 bool cf_fused_run(CfFused *fused, const CfNetworkInput *input, const CfImage *images, int batch,
                   const CfNetworkOutput *outputs, int output_count) {
-    g_autofree Result *results = g_new0(Result, fused->plan->steps->len);
-    Run run = {.plan = fused->plan, .input = input, .results = results};
-    pthread_mutex_lock(&fused->lock);
-    run.spare = fused->idle ? fused->idle->data : g_array_new(false, false, sizeof(Buffer));
-    fused->idle = g_slist_remove(fused->idle, run.spare);
-    pthread_mutex_unlock(&fused->lock);
-
-    bool done = true;
-    for (int i = 0; done && i < batch; i++) {
-        run.image = &images[i];
-        done = run_image(&run, i, batch, outputs, output_count);
-    }
-
-    pthread_mutex_lock(&fused->lock);
-    fused->idle = g_slist_prepend(fused->idle, run.spare);
-    pthread_mutex_unlock(&fused->lock);
-    return done;
+    int cores_each = (int)(1 + cf_spare_cores()) / batch;
+    Batch all = {
+        fused, input, images, outputs, batch, output_count, CLAMP(cores_each, 1, MOST_BANDS),
+        false};
+    cf_parallel_for(batch, run_image, &all);
+    return !all.failed;
 }
