@@ -1,5 +1,8 @@
 /* JPEG through libjpeg, which unlike TurboJPEG tells harmless warnings from lost pixels. */
+#include "core/base/helpers.h"
+#include "core/base/parallel.h"
 #include "core/image/format.h"
+#include "core/image/jpeg_stripes.h"
 #include "core/image/picture.h"
 
 #include <setjmp.h>
@@ -12,6 +15,7 @@
 
 /* Encoders write about ten scans; each one costs a pass over the whole picture. */
 enum { MAX_SCANS = 100 };
+enum { MOST_STRIPES = 8 };
 
 typedef struct {
     struct jpeg_decompress_struct jpeg;
@@ -21,6 +25,7 @@ typedef struct {
     CfEncoded encoded;
     int shrink;
     CfRaster *raster;
+    CfJpegStripe stripe;
     GError **error;
 } Reader;
 
@@ -105,36 +110,113 @@ static bool describe(Reader *reader) {
     return true;
 }
 
+static void start_reading(Reader *reader) {
+    jpeg_read_header(&reader->jpeg, TRUE);
+    reader->jpeg.scale_num = 1;
+    reader->jpeg.scale_denom = reader->shrink;
+}
+
 /* Each component at the size it has in the file, with no upsampling or colour conversion. */
-static bool read_planes(Reader *reader) {
-    j_decompress_ptr jpeg = &reader->jpeg;
-    CfPlane **planes = reader->raster->planes;
+static void start_planes(j_decompress_ptr jpeg) {
     jpeg->raw_data_out = TRUE;
     jpeg_start_decompress(jpeg);
+}
+
+static int block_side(const jpeg_component_info *part) {
+#if JPEG_LIB_VERSION >= 70
+    return part->DCT_h_scaled_size;
+#else
+    return part->DCT_scaled_size;
+#endif
+}
+
+static bool allocate_planes(Reader *reader) {
+    j_decompress_ptr jpeg = &reader->jpeg;
     reader->raster->colours = jpeg->num_components == 1 ? CF_GREY : CF_YCBCR;
-    JSAMPROW rows[3][MAX_SAMP_FACTOR * DCTSIZE];
-    int heights[3] = {0};
     for (int i = 0; i < jpeg->num_components; i++) {
         const jpeg_component_info *part = &jpeg->comp_info[i];
-        planes[i] = cf_plane_new(part->downsampled_width, part->downsampled_height);
-        if (!planes[i])
+        CfPlane *plane = reader->raster->planes[i] =
+            cf_plane_new(part->downsampled_width, part->downsampled_height);
+        if (!plane)
             return cf_fail_decoding_memory(reader->error);
-#if JPEG_LIB_VERSION >= 70
-        int block = part->DCT_h_scaled_size;
-#else
-        int block = part->DCT_scaled_size;
-#endif
-        heights[i] = part->v_samp_factor * block;
-        planes[i]->pitch.x = (float)jpeg->max_h_samp_factor * DCTSIZE / part->h_samp_factor / block;
-        planes[i]->pitch.y = (float)jpeg->max_v_samp_factor * DCTSIZE / heights[i];
-    }
-    for (int band = 0; jpeg->output_scanline < jpeg->output_height; band++) {
-        for (int i = 0; i < jpeg->num_components; i++)
-            for (int y = 0; y < heights[i]; y++)
-                rows[i][y] = cf_plane_row(planes[i], band * heights[i] + y);
-        jpeg_read_raw_data(jpeg, (JSAMPARRAY[]){rows[0], rows[1], rows[2]}, G_N_ELEMENTS(*rows));
+        float side = block_side(part);
+        plane->pitch.x = (float)jpeg->max_h_samp_factor * DCTSIZE / part->h_samp_factor / side;
+        plane->pitch.y = (float)jpeg->max_v_samp_factor * DCTSIZE / (part->v_samp_factor * side);
     }
     return true;
+}
+
+static bool read_rows(Reader *reader) {
+    j_decompress_ptr jpeg = &reader->jpeg;
+    JSAMPROW lines[3][MAX_SAMP_FACTOR * DCTSIZE];
+    for (size_t row = reader->stripe.first_row; row < reader->stripe.end_row; row++) {
+        for (int i = 0; i < jpeg->num_components; i++) {
+            int height = jpeg->comp_info[i].v_samp_factor * block_side(&jpeg->comp_info[i]);
+            for (int y = 0; y < height; y++)
+                lines[i][y] = cf_plane_row(reader->raster->planes[i], (int)row * height + y);
+        }
+        jpeg_read_raw_data(jpeg, (JSAMPARRAY[]){lines[0], lines[1], lines[2]},
+                           G_N_ELEMENTS(*lines));
+    }
+    return true;
+}
+
+/* libjpeg takes the stripe for the top of the picture. */
+static bool read_stripe(Reader *reader) {
+    start_reading(reader);
+    start_planes(&reader->jpeg);
+    reader->jpeg.src->next_input_byte += reader->stripe.offset;
+    reader->jpeg.src->bytes_in_buffer -= reader->stripe.offset;
+    return read_rows(reader);
+}
+
+typedef struct {
+    const Reader *whole;
+    CfJpegStripe stripes[MOST_STRIPES];
+    GError *errors[MOST_STRIPES];
+} Stripes;
+
+static void decode_stripe(size_t index, void *argument) {
+    Stripes *all = argument;
+    Reader reader = {.encoded = all->whole->encoded,
+                     .shrink = all->whole->shrink,
+                     .raster = all->whole->raster,
+                     .stripe = all->stripes[index],
+                     .error = &all->errors[index]};
+    with_reader(&reader, read_stripe);
+}
+
+static CfJpegScan describe_scan(j_decompress_ptr jpeg) {
+    bool can_cut = !jpeg_has_multiple_scans(jpeg) && !jpeg->arith_code &&
+                   jpeg->MCU_rows_in_scan == jpeg->total_iMCU_rows;
+    return (CfJpegScan){jpeg->src->next_input_byte, jpeg->src->bytes_in_buffer,
+                        jpeg->total_iMCU_rows, jpeg->MCUs_per_row,
+                        can_cut ? jpeg->restart_interval : 0};
+}
+
+static bool read_stripes(Stripes *all, size_t count, GError **error) {
+    cf_parallel_for(count, decode_stripe, all);
+    GError *first = NULL;
+    for (size_t i = 0; i < count; i++)
+        if (first)
+            g_clear_error(&all->errors[i]);
+        else
+            first = all->errors[i];
+    if (first)
+        g_propagate_error(error, first);
+    return !first;
+}
+
+static bool read_planes(Reader *reader) {
+    start_planes(&reader->jpeg);
+    if (!allocate_planes(reader))
+        return false;
+    Stripes all = {.whole = reader};
+    size_t cores = 1 + cf_spare_cores();
+    size_t count =
+        cf_jpeg_stripes(describe_scan(&reader->jpeg), MIN(cores, MOST_STRIPES), all.stripes);
+    reader->stripe = all.stripes[0];
+    return count == 1 ? read_rows(reader) : read_stripes(&all, count, reader->error);
 }
 
 /* In place. Adobe's files, which are nearly all, store each ink inverted. */
@@ -167,9 +249,7 @@ static bool read_rgb(Reader *reader) {
 
 static bool read_pixels(Reader *reader) {
     j_decompress_ptr jpeg = &reader->jpeg;
-    jpeg_read_header(jpeg, TRUE);
-    jpeg->scale_num = 1;
-    jpeg->scale_denom = reader->shrink;
+    start_reading(reader);
     bool planar = jpeg->jpeg_color_space == JCS_GRAYSCALE || jpeg->jpeg_color_space == JCS_YCbCr;
     return planar ? read_planes(reader) : read_rgb(reader);
 }

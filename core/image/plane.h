@@ -35,5 +35,6 @@ static inline uint8_t *cf_plane_row(const CfPlane *plane, int y) {
  * border repeated into the margin. NULL when there is no memory. */
 const CfPlane *cf_plane_for_step(CfPlane *plane, float step);
 
-/* Samples a plane from cf_plane_for_step() into `width` x `height` contiguous bytes. */
-void cf_plane_warp(const CfPlane *plane, CfAffine to_stored, int width, int height, uint8_t *out);
+/* Samples a plane from cf_plane_for_step() into some rows of `width` contiguous bytes. */
+void cf_plane_warp(const CfPlane *plane, CfAffine to_stored, int width, int first_row, int end_row,
+                   uint8_t *out);

@@ -1,9 +1,12 @@
 #include "core/image/raster.h"
 
+#include "core/base/parallel.h"
 #include "core/base/simd.h"
 
 #include <math.h>
 #include <string.h>
+
+enum { BAND_SAMPLES = 16384 }; /* enough work to be worth another core */
 
 bool cf_raster_allocate(CfRaster *raster, int width, int height, int channels, GError **error) {
     raster->colours = channels < 3 ? CF_GREY : CF_RGB;
@@ -78,26 +81,45 @@ CF_SIMD_CLONES static void interleave(const uint8_t *restrict planes, size_t gap
             out[3 * i + channel] = planes[channel * gap + i];
 }
 
-bool cf_raster_warp(CfRaster *raster, CfAffine to_stored, CfImage *out, GError **error) {
-    bool luma_only =
-        raster->colours == CF_GREY || (raster->colours == CF_YCBCR && out->channels == 1);
-    int used = luma_only ? 1 : 3;
-    size_t count = (size_t)out->width * out->height;
-    g_autofree uint8_t *planes = g_malloc_n(count, used);
-    for (int i = 0; i < used; i++) {
-        const CfPlane *plane =
-            cf_plane_for_step(raster->planes[i], hypotf(to_stored.xx, to_stored.yx));
-        if (!plane)
-            return cf_fail_decoding_memory(error);
-        cf_plane_warp(plane, to_stored, out->width, out->height, planes + i * count);
-    }
-    if (!luma_only && raster->colours == CF_YCBCR)
+typedef struct {
+    const CfPlane *planes[3];
+    int used;
+    bool is_ycbcr;
+    CfAffine to_stored;
+    CfImage *out;
+    int band_rows;
+} Warp;
+
+static void warp_band(size_t band, void *argument) {
+    const Warp *warp = argument;
+    const CfImage *out = warp->out;
+    int first = (int)band * warp->band_rows, end = MIN(first + warp->band_rows, out->height);
+    size_t count = (size_t)out->width * (end - first);
+    uint8_t *pixels = out->pixels + (size_t)first * out->width * out->channels;
+    g_autofree uint8_t *planes = g_malloc_n(count, warp->used);
+    for (int i = 0; i < warp->used; i++)
+        cf_plane_warp(warp->planes[i], warp->to_stored, out->width, first, end, planes + i * count);
+    if (warp->used == 3 && warp->is_ycbcr)
         ycbcr_to_rgb(planes, planes + count, planes + 2 * count, count);
     if (out->channels == 3)
-        interleave(planes, luma_only ? 0 : count, count, out->pixels);
-    else if (luma_only)
-        memcpy(out->pixels, planes, count);
+        interleave(planes, warp->used == 3 ? count : 0, count, pixels);
+    else if (warp->used == 1)
+        memcpy(pixels, planes, count);
     else
-        planes_to_grey(planes, count, out->pixels);
+        planes_to_grey(planes, count, pixels);
+}
+
+bool cf_raster_warp(CfRaster *raster, CfAffine to_stored, CfImage *out, GError **error) {
+    bool is_ycbcr = raster->colours == CF_YCBCR;
+    bool luma_only = raster->colours == CF_GREY || (is_ycbcr && out->channels == 1);
+    Warp warp = {
+        .used = luma_only ? 1 : 3, .is_ycbcr = is_ycbcr, .to_stored = to_stored, .out = out};
+    for (int i = 0; i < warp.used; i++) {
+        warp.planes[i] = cf_plane_for_step(raster->planes[i], hypotf(to_stored.xx, to_stored.yx));
+        if (!warp.planes[i])
+            return cf_fail_decoding_memory(error);
+    }
+    warp.band_rows = 1 + BAND_SAMPLES / (out->width * warp.used);
+    cf_parallel_for((out->height + warp.band_rows - 1) / warp.band_rows, warp_band, &warp);
     return true;
 }

@@ -87,12 +87,13 @@ static Sampler sampler_for(const CfPlane *plane, CfAffine to_stored) {
                      kernel_for_step(hypotf(map.yx, map.yy))};
 }
 
-void cf_plane_warp(const CfPlane *plane, CfAffine to_stored, int width, int height, uint8_t *out) {
+void cf_plane_warp(const CfPlane *plane, CfAffine to_stored, int width, int first_row, int end_row,
+                   uint8_t *out) {
     Sampler sampler = sampler_for(plane, to_stored);
-    for (int y = 0; y < height; y++)
+    for (int y = first_row; y < end_row; y++, out += width)
         for (int x = 0; x < width; x += RUN) {
             uint8_t run[RUN];
             sample_run(plane, &sampler, x, y, run);
-            memcpy(out + (size_t)y * width + x, run, MIN(RUN, width - x));
+            memcpy(out + x, run, MIN(RUN, width - x));
         }
 }
