@@ -4,7 +4,6 @@
 #include "core/base/helpers.h"
 
 #include <glib.h>
-#include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -24,10 +23,9 @@ typedef struct {
 } Job;
 
 typedef struct {
-    pthread_t thread;
+    CfAwayThread thread; /* belongs to whoever took it from the stack */
     Job *_Atomic offer;
     sem_t offered;
-    int avoided_core; /* belongs to whoever took it from the stack */
 } Helper;
 
 static struct {
@@ -97,16 +95,15 @@ static void *help(void *argument) {
 /* Helpers take no signals. With fewer than wanted, work is only slower. */
 static bool start_helper(void) {
     Helper *helper = &pool.all[pool.started];
-    helper->avoided_core = -1;
     sem_init(&helper->offered, 0, 0);
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool started = pthread_create(&helper->thread, NULL, help, helper) == 0;
+    bool started = pthread_create(&helper->thread.id, NULL, help, helper) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (!started)
         return false;
-    pthread_detach(helper->thread);
+    pthread_detach(helper->thread.id);
     pool.started++;
     pool.idle[pool.idle_count++] = helper;
     return true;
@@ -122,19 +119,18 @@ static size_t engage(size_t wanted, Helper **helpers) {
     return count;
 }
 
-/* On an idle machine the scheduler may wake a helper on its caller's core, to let the others sleep,
- * and move it only after the work has ended. */
-static void keep_off(Helper *helper, int core) {
+void cf_thread_keep_away(CfAwayThread *thread) {
     cpu_set_t allowed;
-    if (core == helper->avoided_core || core < 0 || !allowed_cores(&allowed))
+    int core = sched_getcpu();
+    if (core + 1 == thread->avoided || core < 0 || !allowed_cores(&allowed))
         return;
     CPU_CLR(core, &allowed);
-    pthread_setaffinity_np(helper->thread, sizeof allowed, &allowed);
-    helper->avoided_core = core;
+    pthread_setaffinity_np(thread->id, sizeof allowed, &allowed);
+    thread->avoided = core + 1;
 }
 
 static void make_offer(Helper *helper, Job *job) {
-    keep_off(helper, sched_getcpu());
+    cf_thread_keep_away(&helper->thread);
     helper->offer = job;
     sem_post(&helper->offered);
 }

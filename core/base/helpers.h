@@ -2,6 +2,7 @@
  * first needed. */
 #pragma once
 
+#include <pthread.h>
 #include <stddef.h>
 
 /* Calls `work` on this thread, and on up to `threads` - 1 helpers that wake before that call ends.
@@ -17,3 +18,12 @@ void cf_cores_release(size_t count);
 
 /* Those that have no claim and no helper at work; the caller's own is never among them. */
 size_t cf_spare_cores(void);
+
+typedef struct {
+    pthread_t id;
+    int avoided; /* one more than that core's number; starts at 0 */
+} CfAwayThread;
+
+/* Bars a thread from the caller's core. On an idle machine the scheduler may wake it there, to let
+ * the others sleep, and move it only after the work has ended. */
+void cf_thread_keep_away(CfAwayThread *thread);

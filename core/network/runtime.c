@@ -21,6 +21,8 @@ struct CfRuntime {
     OrtEnv *environment;                /* the runtime counts references to a single one */
     OrtSession *session, *wide_session; /* the second may be NULL */
     atomic_bool wide_in_use;
+    CfAwayThread threads[MOST_THREADS]; /* the wide session's */
+    size_t thread_count;
     OrtMemoryInfo *memory;
     const char *input_name, *output_name; /* interned */
 };
@@ -78,16 +80,54 @@ static OrtStatus *append_provider(OrtSessionOptions *options, const char *provid
     return ort()->SessionOptionsAppendExecutionProvider(options, provider, NULL, NULL, 0);
 }
 
-static bool start_session(const CfRuntime *runtime, GBytes *onnx, const char *provider, int threads,
+typedef struct {
+    OrtThreadWorkerFn work;
+    void *argument;
+} ThreadStart;
+
+static void *run_thread(void *argument) {
+    g_autofree ThreadStart *start = argument;
+    start->work(start->argument);
+    return NULL;
+}
+
+/* The threads are started here so that they can be kept off their caller's core. */
+static OrtCustomThreadHandle start_thread(void *context, OrtThreadWorkerFn work, void *argument) {
+    CfRuntime *runtime = context;
+    if (runtime->thread_count == MOST_THREADS)
+        return NULL;
+    pthread_t *id = &runtime->threads[runtime->thread_count++].id;
+    ThreadStart *start = g_memdup2(&(ThreadStart){work, argument}, sizeof *start);
+    if (pthread_create(id, NULL, run_thread, start) == 0)
+        return (void *)id;
+    g_free(start);
+    return NULL;
+}
+
+static void join_thread(OrtCustomThreadHandle id) {
+    pthread_join(*(const pthread_t *)(const void *)id, NULL);
+}
+
+/* They sleep between runs, since the cores are then someone else's. */
+static OrtStatus *set_threads(CfRuntime *runtime, OrtSessionOptions *options, int threads) {
+    OrtStatus *status = ort()->SetIntraOpNumThreads(options, threads);
+    if (!status)
+        status = ort()->AddSessionConfigEntry(options, "session.force_spinning_stop", "1");
+    if (!status)
+        status = ort()->SessionOptionsSetCustomCreateThreadFn(options, start_thread);
+    if (!status)
+        status = ort()->SessionOptionsSetCustomThreadCreationOptions(options, runtime);
+    return status ? status : ort()->SessionOptionsSetCustomJoinThreadFn(options, join_thread);
+}
+
+static bool start_session(CfRuntime *runtime, GBytes *onnx, const char *provider, int threads,
                           OrtSession **session, GError **error) {
     OrtSessionOptions *options = NULL;
     const char *action = "load the network";
     g_autofree char *use = g_strdup_printf("use the execution provider %s", provider);
     bool done =
         succeeded(ort()->CreateSessionOptions(&options), action, error) &&
-        succeeded(ort()->SetIntraOpNumThreads(options, threads), action, error) &&
-        succeeded(ort()->AddSessionConfigEntry(options, "session.force_spinning_stop", "1"), action,
-                  error) &&
+        succeeded(set_threads(runtime, options, threads), action, error) &&
         succeeded(append_provider(options, provider), use, error) &&
         succeeded(ort()->CreateSessionFromArray(runtime->environment, g_bytes_get_data(onnx, NULL),
                                                 g_bytes_get_size(onnx), options, session),
@@ -210,6 +250,8 @@ static bool take_wide_session(CfRuntime *runtime) {
         atomic_exchange(&runtime->wide_in_use, true))
         return false;
     cf_cores_claim(wide_threads() - 1);
+    for (size_t i = 0; i < runtime->thread_count; i++)
+        cf_thread_keep_away(&runtime->threads[i]);
     return true;
 }
 
