@@ -31,6 +31,7 @@ typedef struct {
     CfRows rows;
     Buffer buffer;
     size_t slack; /* floats that its readers may touch past the last row */
+    bool padded;  /* a reader uses the zeros beside the rows */
     int rows_done, readers_left;
 } Result;
 
@@ -137,6 +138,7 @@ static void reserve(Run *run) {
         const CfStep *step = cf_plan_step(run->plan, i);
         Result *input = &run->results[step->inputs[0]];
         size_t overrun = (size_t)(CF_OVERRUN * step->stride + 2) * MAX(input->rows.lanes, CF_LANES);
+        input->padded |= step->pad > 0;
         input->slack = MAX(input->slack, overrun);
         zeros = MAX(zeros, step->pad ? input->rows.stride + overrun : 0);
         scratch = MAX(scratch, step->kernel * (input->rows.stride + overrun));
@@ -171,7 +173,7 @@ static void start_result(Run *run, Result *result) {
     CfRows *rows = &result->rows;
     result->buffer = take_buffer(run, rows->kept * rows->stride + result->slack);
     rows->values = result->buffer.values;
-    for (int y = 0; y < MIN(rows->kept, rows->height); y++) {
+    for (int y = 0; result->padded && y < MIN(rows->kept, rows->height); y++) {
         memset(cf_row(rows, y) - rows->lanes, 0, rows->lanes * sizeof(float));
         memset(cf_row(rows, y) + (size_t)rows->width * rows->lanes, 0, rows->lanes * sizeof(float));
     }

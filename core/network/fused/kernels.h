@@ -6,7 +6,7 @@
 /* A kernel may read, and will not use, this many pixels of output past the end of a row. */
 enum { CF_OVERRUN = 16 };
 
-/* Rows of pixels, each of `lanes` floats, with a pixel of zeros on either side. */
+/* Rows of pixels, each of `lanes` floats, with a pixel on either side for padding. */
 typedef struct {
     int width, height, lanes, channels;
     int kept;      /* the last so many rows are held, in a ring */
