@@ -45,6 +45,11 @@ static inline float filter_bytes(uint32_t bytes, const float weights[TAPS]) {
            weights[2] * (int)(bytes >> 16 & 255) + weights[3] * (int)(bytes >> 24);
 }
 
+static inline uint8_t to_byte(float sum) {
+    int value = (int)sum;
+    return CLAMP(value, 0, 255);
+}
+
 /* Three loops, so that the first and last vectorise around the scattered loads. */
 CF_SIMD_CLONES static void sample_run(const CfPlane *plane, const Sampler *sampler, int first,
                                       int row, uint8_t *restrict out) {
@@ -70,8 +75,64 @@ CF_SIMD_CLONES static void sample_run(const CfPlane *plane, const Sampler *sampl
         weigh(down, phase_y[i], weights_y);
         for (int k = 0; k < TAPS; k++)
             sum += weights_y[k] * filter_bytes(GUINT32_FROM_LE(taps[k][i]), weights_x);
-        int value = (int)sum;
-        out[i] = CLAMP(value, 0, 255);
+        out[i] = to_byte(sum);
+    }
+}
+
+/* A run of output columns, where those run straight down the plane. Each of the plane's rows is
+ * then filtered across once, for all the outputs that use it. */
+typedef struct {
+    _Alignas(64) int columns[RUN];
+    float weights[TAPS][RUN], filtered[TAPS][RUN];
+    int rows[TAPS]; /* those in `filtered`, each at its number modulo TAPS */
+} Strip;
+
+CF_SIMD_CLONES static void start_strip(const CfPlane *plane, const Sampler *sampler, int first,
+                                       Strip *restrict strip) {
+    for (int i = 0; i < RUN; i++) {
+        float x = within(sampler->map.xx * (first + i) + sampler->map.dx, plane->width - 1);
+        float weights[TAPS];
+        weigh(sampler->across, x - (int)x, weights);
+        strip->columns[i] = (int)x;
+        for (int k = 0; k < TAPS; k++)
+            strip->weights[k][i] = weights[k];
+    }
+    for (int k = 0; k < TAPS; k++)
+        strip->rows[k] = INT_MIN;
+}
+
+CF_SIMD_CLONES static const float *filtered_row(const CfPlane *plane, Strip *restrict strip,
+                                                int row) {
+    unsigned slot = (unsigned)row % TAPS;
+    if (strip->rows[slot] == row)
+        return strip->filtered[slot];
+    strip->rows[slot] = row;
+    uint32_t taps[RUN];
+    const uint8_t *pixels = cf_plane_row(plane, row) - 1;
+    for (int i = 0; i < RUN; i++)
+        memcpy(&taps[i], pixels + strip->columns[i], TAPS);
+    for (int i = 0; i < RUN; i++) {
+        float weights[TAPS];
+        for (int k = 0; k < TAPS; k++)
+            weights[k] = strip->weights[k][i];
+        strip->filtered[slot][i] = filter_bytes(GUINT32_FROM_LE(taps[i]), weights);
+    }
+    return strip->filtered[slot];
+}
+
+/* The same sums as sample_run(), in the same order. */
+CF_SIMD_CLONES static void sample_strip_run(const CfPlane *plane, const Sampler *sampler,
+                                            Strip *strip, int row, uint8_t *restrict out) {
+    float y = within(sampler->map.yy * row + sampler->map.dy, plane->height - 1), weights[TAPS];
+    weigh(sampler->down, y - (int)y, weights);
+    const float *rows[TAPS];
+    for (int k = 0; k < TAPS; k++)
+        rows[k] = filtered_row(plane, strip, (int)y - 1 + k);
+    for (int i = 0; i < RUN; i++) {
+        float sum = 0.5f;
+        for (int k = 0; k < TAPS; k++)
+            sum += weights[k] * rows[k][i];
+        out[i] = to_byte(sum);
     }
 }
 
@@ -90,10 +151,18 @@ static Sampler sampler_for(const CfPlane *plane, CfAffine to_stored) {
 void cf_plane_warp(const CfPlane *plane, CfAffine to_stored, int width, int first_row, int end_row,
                    uint8_t *out) {
     Sampler sampler = sampler_for(plane, to_stored);
-    for (int y = first_row; y < end_row; y++, out += width)
-        for (int x = 0; x < width; x += RUN) {
+    bool is_straight = sampler.map.xy == 0 && sampler.map.yx == 0;
+    for (int x = 0; x < width; x += RUN) {
+        Strip strip;
+        if (is_straight)
+            start_strip(plane, &sampler, x, &strip);
+        for (int y = first_row; y < end_row; y++) {
             uint8_t run[RUN];
-            sample_run(plane, &sampler, x, y, run);
-            memcpy(out + x, run, MIN(RUN, width - x));
+            if (is_straight)
+                sample_strip_run(plane, &sampler, &strip, y, run);
+            else
+                sample_run(plane, &sampler, x, y, run);
+            memcpy(out + (size_t)(y - first_row) * width + x, run, MIN(RUN, width - x));
         }
+    }
 }

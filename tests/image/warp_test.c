@@ -52,6 +52,23 @@ START_TEST(any_scale_and_turn_lands_on_the_right_pixels) {
 }
 END_TEST
 
+static float speckle(CfPoint point, int channel) {
+    return (int)(point.x * 131 + point.y * point.x * 17 + channel * 50) % 256;
+}
+
+/* A turn too slight to move any point takes the general path. */
+START_TEST(a_straight_warp_equals_a_general_one) {
+    static const float steps[] = {0.3f, 1, 1.9f, -1.3f, 5};
+    g_autoptr(CfPicture) picture = picture_of(speckle, 125, 123, 3, _i % 2);
+    CfSimilarity map =
+        cf_similarity_pinned(steps[_i], 0, (CfPoint){50, 50}, (CfPoint){62.3f, 60.8f});
+    g_auto(CfImage) straight = warped(picture, map, 100, 3);
+    map.b = 1e-20f;
+    g_auto(CfImage) general = warped(picture, map, 100, 3);
+    ck_assert_mem_eq(straight.pixels, general.pixels, 100 * 100 * 3);
+}
+END_TEST
+
 static float stripes(CfPoint point, G_GNUC_UNUSED int channel) {
     return (int)point.x % 2 ? 255 : 0;
 }
@@ -118,6 +135,7 @@ START_TEST(a_fitted_similarity_is_recovered_and_inverted) {
 END_TEST
 
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, a_straight_warp_equals_a_general_one, 0, 5);
     tcase_add_loop_test(tests, any_scale_and_turn_lands_on_the_right_pixels, 0, 30);
     tcase_add_loop_test(tests, shrinking_does_not_alias, 0, 5);
     tcase_add_test(tests, enlarging_is_better_than_bilinear);
