@@ -2,6 +2,7 @@
 
 import math
 import os
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -26,6 +27,7 @@ LOOK_SIDES, CLOSE_SIDE, TURNED_SIDE = (192, 256, 640), 160, 96
 CLOSE_FACE = CLOSE_SIDE * (0.5 + 0.5j + 0.7 * (MEAN_FACE - 0.5 - 0.55j))
 MIRRORED = [1, 0, 2, 4, 3]
 FAINT, SURELY_UPRIGHT = 0.2, 0.91
+NETWORK_THREADS = ContextVar("threads", default=1)
 
 
 class Face(NamedTuple):
@@ -34,15 +36,17 @@ class Face(NamedTuple):
 
 
 @cache
-def network(name: str) -> Any:
+def network(name: str, threads: int) -> Any:
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.intra_op_num_threads = threads
+    options.inter_op_num_threads = 1
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     options.log_severity_level = 3
     return onnxruntime.InferenceSession(Path(os.environ["CROSSFACE_WEIGHTS"], name), options)
 
 
 def run_network(name: str, views: list[Array], outputs: list[str] | None) -> list[Array]:
-    session = network(name)
+    session = network(name, NETWORK_THREADS.get())
     planes = np.stack(views).transpose(0, 3, 1, 2).astype(np.float32, order="C")
     return list(session.run(outputs, {session.get_inputs()[0].name: planes}))
 

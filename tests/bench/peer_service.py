@@ -18,7 +18,7 @@ import faiss
 import orjson
 import uvloop
 from aiohttp import web
-from peer_faces import CLOSE_FACE, Face, find_face, sharpness
+from peer_faces import CLOSE_FACE, NETWORK_THREADS, Face, find_face, sharpness
 from peer_features import embedding
 from peer_picture import Picture, onto
 from vectors import Vectors, slices, uniform
@@ -26,6 +26,7 @@ from workspace import CORES
 
 Fields = dict[str, Any]
 CROP_SIDE, THRESHOLD = 256, 0.5
+under_way: set[int] = set()
 
 
 class Probe:
@@ -102,12 +103,21 @@ class Gallery:
 def handler(
     work: Callable[[Fields], Fields], pool: ThreadPoolExecutor
 ) -> Callable[[web.Request], Awaitable[web.Response]]:
+    def work_on(threads: int, fields: Fields) -> Fields:
+        NETWORK_THREADS.set(threads)
+        return work(fields)
+
     async def handle(request: web.Request) -> web.Response:
         fields: Fields = {**request.query, "image": await request.read()}
         if request.content_type == "application/json":
             fields |= orjson.loads(fields["image"])
             fields["image"] = base64.b64decode(fields["image"])
-        answer = await asyncio.get_running_loop().run_in_executor(pool, work, fields)
+        under_way.add(id(request))
+        threads = CORES if len(under_way) == 1 else 1  # the best for latency, and for throughput
+        try:
+            answer = await asyncio.get_running_loop().run_in_executor(pool, work_on, threads, fields)
+        finally:
+            under_way.remove(id(request))
         return web.Response(body=orjson.dumps(answer), content_type="application/json")
 
     return handle

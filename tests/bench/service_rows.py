@@ -20,7 +20,7 @@ TURNS, CLIENTS, PICTURES = 3, 16, 8
 Pair = tuple[Server, Server]
 
 
-def photos(space: Workspace, size: tuple[int, int], kind: str) -> list[bytes]:
+def photos(space: Workspace, size: tuple[int, int], kind: str, restarts: int = 0) -> list[bytes]:
     """With grain where they are enlarged, so that they are as long as a camera's or scanner's."""
     encoded = []
     for row in read_rows(space.data_set("cuhk-original", PICTURES) / "gallery.csv")[:PICTURES]:
@@ -30,7 +30,7 @@ def photos(space: Workspace, size: tuple[int, int], kind: str) -> list[bytes]:
             grain = np.random.default_rng(1).integers(-6, 7, (size[1], size[0], 1), np.int16)
             image = Image.fromarray((pixels + grain).clip(0, 255).astype(np.uint8))
         with io.BytesIO() as file:
-            image.save(file, kind, quality=90, compress_level=3)
+            image.save(file, kind, quality=90, compress_level=3, restart_marker_rows=restarts)
             encoded.append(file.getvalue())
     return encoded
 
@@ -97,6 +97,8 @@ def requests(space: Workspace) -> Iterator[Result]:
         yield latency("`/identify`, base64 JSON", pair, as_json)
         large = posted(search, photos(space, (4000, 3000), "JPEG"))
         yield latency("`/identify`, 12-megapixel JPEG", pair, large)
+        marked = posted(search, photos(space, (4000, 3000), "JPEG", restarts=1))
+        yield latency("`/identify`, 12-megapixel JPEG with restart markers", pair, marked)
         scans = posted(search, photos(space, (1654, 2339), "PNG"))
         yield latency("`/identify`, PNG of an A4 page at 200 dpi", pair, scans)
         yield latency("`/enroll`", pair, posted("/enroll?subject=new", usual))
