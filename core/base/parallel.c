@@ -2,7 +2,6 @@
 
 #include "core/base/helpers.h"
 
-#include <glib.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -26,4 +25,36 @@ void cf_parallel_for(size_t count, void (*work)(size_t index, void *context), vo
     Loop loop = {1, count, work, context, pthread_self()};
     size_t threads = 1 + cf_spare_cores();
     cf_run_with_helpers(MIN(count, threads), take_indices, &loop);
+}
+
+typedef struct {
+    bool (*work)(size_t index, void *context, GError **error);
+    void *context;
+    pthread_mutex_t lock; /* for writing these two */
+    atomic_size_t first_failed;
+    GError *error;
+} Trial;
+
+static void try_index(size_t index, void *argument) {
+    Trial *trial = argument;
+    g_autoptr(GError) error = NULL;
+    if (index > trial->first_failed || trial->work(index, trial->context, &error))
+        return;
+    pthread_mutex_lock(&trial->lock);
+    if (index < trial->first_failed) {
+        trial->first_failed = index;
+        g_clear_error(&trial->error);
+        trial->error = g_steal_pointer(&error);
+    }
+    pthread_mutex_unlock(&trial->lock);
+}
+
+size_t cf_parallel_until_failure(size_t count,
+                                 bool (*work)(size_t index, void *context, GError **error),
+                                 void *context, GError **error) {
+    Trial trial = {work, context, PTHREAD_MUTEX_INITIALIZER, count, NULL};
+    cf_parallel_for(count, try_index, &trial);
+    if (trial.error)
+        g_propagate_error(error, trial.error);
+    return trial.first_failed;
 }

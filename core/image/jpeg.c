@@ -173,17 +173,16 @@ static bool read_stripe(Reader *reader) {
 typedef struct {
     const Reader *whole;
     CfJpegStripe stripes[MOST_STRIPES];
-    GError *errors[MOST_STRIPES];
 } Stripes;
 
-static void decode_stripe(size_t index, void *argument) {
-    Stripes *all = argument;
+static bool decode_stripe(size_t index, void *argument, GError **error) {
+    const Stripes *all = argument;
     Reader reader = {.encoded = all->whole->encoded,
                      .shrink = all->whole->shrink,
                      .raster = all->whole->raster,
                      .stripe = all->stripes[index],
-                     .error = &all->errors[index]};
-    with_reader(&reader, read_stripe);
+                     .error = error};
+    return with_reader(&reader, read_stripe);
 }
 
 static CfJpegScan describe_scan(j_decompress_ptr jpeg) {
@@ -192,19 +191,6 @@ static CfJpegScan describe_scan(j_decompress_ptr jpeg) {
     return (CfJpegScan){jpeg->src->next_input_byte, jpeg->src->bytes_in_buffer,
                         jpeg->total_iMCU_rows, jpeg->MCUs_per_row,
                         can_cut ? jpeg->restart_interval : 0};
-}
-
-static bool read_stripes(Stripes *all, size_t count, GError **error) {
-    cf_parallel_for(count, decode_stripe, all);
-    GError *first = NULL;
-    for (size_t i = 0; i < count; i++)
-        if (first)
-            g_clear_error(&all->errors[i]);
-        else
-            first = all->errors[i];
-    if (first)
-        g_propagate_error(error, first);
-    return !first;
 }
 
 static bool read_planes(Reader *reader) {
@@ -216,7 +202,9 @@ static bool read_planes(Reader *reader) {
     size_t count =
         cf_jpeg_stripes(describe_scan(&reader->jpeg), MIN(cores, MOST_STRIPES), all.stripes);
     reader->stripe = all.stripes[0];
-    return count == 1 ? read_rows(reader) : read_stripes(&all, count, reader->error);
+    return count == 1
+               ? read_rows(reader)
+               : cf_parallel_until_failure(count, decode_stripe, &all, reader->error) == count;
 }
 
 /* In place. Adobe's files, which are nearly all, store each ink inverted. */

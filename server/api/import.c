@@ -1,14 +1,25 @@
 /* NDJSON of any length, stored a few megabytes at a time. Each batch is all or nothing. */
+#include "core/base/parallel.h"
 #include "server/api/handlers.h"
 #include "server/api/json_reader.h"
 #include "server/api/sample.h"
 #include "server/gallery/records.h"
 
+/* Lines get their memory this many at a time, so that a mass of bad ones costs little. */
+enum { LINES_AT_ONCE = 256 };
+
+typedef struct {
+    Span text;
+    size_t number;
+    Arguments arguments;
+} Line;
+
 /* Each record points into the line of the same index. */
 typedef struct {
-    Arguments arguments;
-    size_t number;
-} Line;
+    const CfModel *model;
+    GArray *lines, *records;
+    size_t read; /* the lines before those now being read */
+} Batch;
 
 static void line_clear(void *line) {
     arguments_clear(&((Line *)line)->arguments);
@@ -41,22 +52,33 @@ static bool read_record(const CfModel *model, const Arguments *line, Record *rec
     return record->modality >= 0 || blame(error, "modality");
 }
 
-static bool add_line(const Call *call, Span text, size_t number, GArray *lines, GArray *records,
-                     GError **error) {
-    Line *line = &g_array_index(g_array_set_size(lines, lines->len + 1), Line, lines->len - 1);
-    line->number = number;
-    line->arguments.accepted = LINE_PARAMETERS;
-    Record record;
-    if (!arguments_read_json(&line->arguments, text, error) ||
-        !arguments_require(&line->arguments, LINE_REQUIRED, error) ||
-        !read_record(call->engine->model, &line->arguments, &record, error)) {
-        if ((*error)->code == API_MALFORMED && memmem(text.data, text.size, "}{", 2))
-            append_advice(*error, "curl -d drops line breaks, so use -X POST -T FILE");
-        g_prefix_error(error, "line %zu: ", number);
-        return false;
+static bool read_line(size_t offset, void *context, GError **error) {
+    const Batch *batch = context;
+    Line *line = &g_array_index(batch->lines, Line, batch->read + offset);
+    Record *record = &g_array_index(batch->records, Record, batch->read + offset);
+    if (arguments_read_json(&line->arguments, line->text, error) &&
+        arguments_require(&line->arguments, LINE_REQUIRED, error) &&
+        read_record(batch->model, &line->arguments, record, error))
+        return true;
+    if ((*error)->code == API_MALFORMED && memmem(line->text.data, line->text.size, "}{", 2))
+        append_advice(*error, "curl -d drops line breaks, so use -X POST -T FILE");
+    g_prefix_error(error, "line %zu: ", line->number);
+    return false;
+}
+
+/* Takes some lines off `text`, counting them in `number`. */
+static bool read_lines(Batch *batch, Span *text, size_t *number, GError **error) {
+    batch->read = batch->lines->len;
+    while (text->size && batch->lines->len < batch->read + LINES_AT_ONCE) {
+        Span line = span_cut(text, '\n');
+        ++*number;
+        if (json_trim(line).size)
+            g_array_append_vals(batch->lines, &(Line){line, *number, {.accepted = LINE_PARAMETERS}},
+                                1);
     }
-    g_array_append_val(records, record);
-    return true;
+    g_array_set_size(batch->records, batch->lines->len);
+    size_t count = batch->lines->len - batch->read;
+    return cf_parallel_until_failure(count, read_line, batch, error) == count;
 }
 
 static bool store(Call *call, const GArray *lines, const GArray *records, GError **error) {
@@ -78,12 +100,10 @@ static bool import_text(Call *call, Span text, GError **error) {
     g_autoptr(GArray) records = g_array_new(false, false, sizeof(Record));
     g_array_set_clear_func(lines, line_clear);
     size_t number = call->stream.lines;
-    while (text.size) {
-        Span line = span_cut(&text, '\n');
-        number++;
-        if (json_trim(line).size && !add_line(call, line, number, lines, records, error))
+    Batch batch = {call->engine->model, lines, records, 0};
+    while (text.size)
+        if (!read_lines(&batch, &text, &number, error))
             return false;
-    }
     if (records->len && !store(call, lines, records, error))
         return false;
     call->stream.lines = number;

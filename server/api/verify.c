@@ -32,26 +32,15 @@ static bool compare_with_subject(Call *call, const Sample *probe, Comparison *co
     return true;
 }
 
-typedef struct {
-    Sample *sample;
-    GError *error;
-} Measurement;
-
-static void measure(size_t index, void *measurements) {
-    Measurement *measurement = (Measurement *)measurements + index;
-    sample_measure(measurement->sample, &measurement->error);
+static bool measure(size_t index, void *samples, GError **error) {
+    return sample_measure(((Sample **)samples)[index], error);
 }
 
 static bool compare_with_reference(Sample *probe, Sample *reference, Comparison *comparison,
                                    GError **error) {
-    Measurement both[] = {{.sample = probe}, {.sample = reference}};
-    cf_parallel_for(G_N_ELEMENTS(both), measure, both);
-    g_autoptr(GError) first = both[0].error;
-    g_autoptr(GError) second = both[1].error;
-    if (first || second) {
-        g_propagate_error(error, g_error_copy(first ? first : second));
+    Sample *both[] = {probe, reference};
+    if (cf_parallel_until_failure(G_N_ELEMENTS(both), measure, both, error) < G_N_ELEMENTS(both))
         return false;
-    }
     compare(comparison, probe, reference->faces->values, reference->modality);
     return true;
 }

@@ -1,5 +1,6 @@
 #include "server/gallery/records.h"
 
+#include "core/base/parallel.h"
 #include "server/gallery/crop.h"
 #include "server/gallery/fields.h"
 #include "server/gallery/private.h"
@@ -183,8 +184,11 @@ static void write_batch(Txn *txn, void *context) {
         txn->subject = batch->subject;
 }
 
-static bool check_and_encode(const CfModel *model, const Record *record, void *code,
-                             GError **error) {
+static bool check_and_encode(size_t index, void *context, GError **error) {
+    const Batch *batch = context;
+    const CfModel *model = batch->model;
+    const Record *record = &batch->records[index];
+    uint8_t *code = batch->codes + index * cf_code_size(model->dimension);
     if (record->modality < 0 || record->modality >= model->modality_count)
         return cf_fail(error, CF_ERROR_UNKNOWN_MODALITY, "modality: not one of the model's");
     return name_check("subject", record->subject ? record->subject : "", error) &&
@@ -204,12 +208,9 @@ static bool take_in(Service *service, Batch *batch, Audit *audit, GError **error
     g_autofree bool *repeated = batch->repeated = g_try_new(bool, batch->count + 1);
     if (!codes || !repeated)
         return cf_fail(error, CF_ERROR_NO_MEMORY, "there is no memory for so many templates");
-    for (size_t i = 0; i < batch->count; i++)
-        if (!check_and_encode(batch->model, &batch->records[i], codes + i * code_size, error)) {
-            batch->outcome.failed = i;
-            return false;
-        }
-    return service_write(service, write_batch, batch, audit, error);
+    batch->outcome.failed = cf_parallel_until_failure(batch->count, check_and_encode, batch, error);
+    return batch->outcome.failed == batch->count &&
+           service_write(service, write_batch, batch, audit, error);
 }
 
 bool record_enrol(Service *service, const Destination *to, const Record *record, Enrolled *enrolled,

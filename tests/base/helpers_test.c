@@ -71,7 +71,23 @@ START_TEST(a_loop_leaves_claimed_cores_alone) {
 }
 END_TEST
 
+/* The lowest failure is the slowest, so that a later one is met first. */
+static bool fail_from(size_t index, void *first, GError **error) {
+    g_usleep(index == *(size_t *)first ? 2000 : 10);
+    return index < *(size_t *)first || cf_fail(error, CF_ERROR_INVALID, "index %zu.", index);
+}
+
+START_TEST(the_lowest_failure_is_reported) {
+    g_autoptr(GError) error = NULL;
+    ck_assert_uint_eq(cf_parallel_until_failure(9, fail_from, &(size_t){9}, &error), 9);
+    ck_assert_ptr_null(error);
+    ck_assert_uint_eq(cf_parallel_until_failure(99, fail_from, &(size_t){30}, &error), 30);
+    ck_assert_str_eq(error->message, "index 30.");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, the_lowest_failure_is_reported);
     tcase_add_test(tests, nested_loops_of_several_callers_visit_each_index_once);
     tcase_add_test(tests, helpers_work_at_the_same_time_as_their_caller);
     tcase_add_test(tests, a_loop_leaves_claimed_cores_alone);

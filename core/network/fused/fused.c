@@ -11,7 +11,6 @@
 #include "core/network/fused/kernels.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 
 enum { MAX_VALUES = 1 << 27 }; /* in one step's result */
 enum { MOST_BANDS = 4, LEAST_BAND_ROWS = 4 };
@@ -292,11 +291,10 @@ typedef struct {
     const CfImage *images;
     const CfNetworkOutput *outputs;
     int count, output_count, bands_each;
-    atomic_bool failed;
 } Batch;
 
-static void run_image(size_t index, void *argument) {
-    Batch *batch = argument;
+static bool run_image(size_t index, void *argument, G_GNUC_UNUSED GError **error) {
+    const Batch *batch = argument;
     const CfPlan *plan = batch->fused->plan;
     Bands bands = {0};
     bool done = true;
@@ -311,16 +309,13 @@ static void run_image(size_t index, void *argument) {
         done = copy_output(bands.runs, &batch->outputs[i], (int)index, batch->count);
     while (bands.count > 0)
         end_run(batch->fused, &bands.runs[--bands.count]);
-    if (!done)
-        batch->failed = true;
+    return done;
 }
 
 bool cf_fused_run(CfFused *fused, const CfNetworkInput *input, const CfImage *images, int batch,
                   const CfNetworkOutput *outputs, int output_count) {
     int cores_each = (int)(1 + cf_spare_cores()) / batch;
     Batch all = {
-        fused, input, images, outputs, batch, output_count, CLAMP(cores_each, 1, MOST_BANDS),
-        false};
-    cf_parallel_for(batch, run_image, &all);
-    return !all.failed;
+        fused, input, images, outputs, batch, output_count, CLAMP(cores_each, 1, MOST_BANDS)};
+    return cf_parallel_until_failure(batch, run_image, &all, NULL) == (size_t)batch;
 }
