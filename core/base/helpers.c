@@ -14,6 +14,9 @@
 /* A face is some thirty jobs of 30 to 300 microseconds in close succession, and waking a thread
  * takes 30. So a wait starts awake. */
 enum { AWAKE_MICROSECONDS = 200 };
+/* A yield this long shows that other programs want the cores. Each wait for a helper would then
+ * cost a whole time slice, so no core counts as spare for a while. */
+enum { LONG_YIELD_MICROSECONDS = 1000, CROWDED_MICROSECONDS = 50000 };
 enum { MOST_HELPERS = 255 };
 
 typedef struct {
@@ -34,7 +37,8 @@ static struct {
     size_t started, idle_count;
 } pool = {.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
 
-static atomic_size_t cores, claims, engaged_helpers;
+static atomic_size_t cores, claims, claims_ever, engaged_helpers;
+static _Atomic int64_t crowded_until;
 
 /* It fails only on a machine with more cores than a set holds. */
 static bool allowed_cores(cpu_set_t *allowed) {
@@ -49,6 +53,7 @@ size_t cf_core_count(void) {
 }
 
 void cf_cores_claim(size_t count) {
+    claims_ever++;
     claims += count;
 }
 
@@ -58,12 +63,22 @@ void cf_cores_release(size_t count) {
 
 size_t cf_spare_cores(void) {
     size_t claimed = claims, busy = MAX(claimed, 1) + engaged_helpers;
-    return cf_core_count() - MIN(busy, cf_core_count());
+    bool crowded = busy >= cf_core_count() || g_get_monotonic_time() < crowded_until;
+    return crowded ? 0 : cf_core_count() - busy;
+}
+
+static int64_t yield_at(int64_t before) {
+    size_t claims_before = claims_ever; /* a new one may be what takes the core */
+    sched_yield();
+    int64_t now = g_get_monotonic_time();
+    if (now - before > LONG_YIELD_MICROSECONDS && claims_ever == claims_before)
+        crowded_until = now + CROWDED_MICROSECONDS;
+    return now;
 }
 
 static void wait_for(sem_t *semaphore) {
-    for (int64_t end = g_get_monotonic_time() + AWAKE_MICROSECONDS;
-         claims < cf_core_count() && g_get_monotonic_time() < end; sched_yield())
+    for (int64_t now = g_get_monotonic_time(), end = now + AWAKE_MICROSECONDS;
+         now < end && now >= crowded_until && claims < cf_core_count(); now = yield_at(now))
         if (sem_trywait(semaphore) == 0)
             return;
     while (sem_wait(semaphore) != 0)

@@ -16,7 +16,8 @@ size_t cf_core_count(void);
 void cf_cores_claim(size_t count);
 void cf_cores_release(size_t count);
 
-/* Those that have no claim and no helper at work; the caller's own is never among them. */
+/* Those that have no claim and no helper at work, and none while other programs crowd the machine.
+ * The caller's own is never among them. */
 size_t cf_spare_cores(void);
 
 typedef struct {

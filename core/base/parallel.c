@@ -7,24 +7,30 @@
 
 typedef struct {
     atomic_size_t next;
-    size_t count;
+    size_t first, count;
     void (*work)(size_t index, void *context);
     void *context;
     pthread_t caller;
 } Loop;
 
-/* The caller always has index 0, so that successive loops find their parts in the same caches. */
+/* The caller always has the first, so that successive loops find their parts in the same caches. */
 static void take_indices(void *argument) {
     Loop *loop = argument;
-    size_t index = pthread_equal(pthread_self(), loop->caller) ? 0 : loop->next++;
+    size_t index = pthread_equal(pthread_self(), loop->caller) ? loop->first : loop->next++;
     for (; index < loop->count; index = loop->next++)
         loop->work(index, loop->context);
 }
 
 void cf_parallel_for(size_t count, void (*work)(size_t index, void *context), void *context) {
-    Loop loop = {1, count, work, context, pthread_self()};
-    size_t threads = 1 + cf_spare_cores();
-    cf_run_with_helpers(MIN(count, threads), take_indices, &loop);
+    for (size_t index = 0; index < count; index++) {
+        size_t left = count - index, spare = left > 1 ? cf_spare_cores() : 0;
+        if (spare) {
+            Loop rest = {index + 1, index, count, work, context, pthread_self()};
+            cf_run_with_helpers(MIN(left, 1 + spare), take_indices, &rest);
+            return;
+        }
+        work(index, context);
+    }
 }
 
 typedef struct {

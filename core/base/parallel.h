@@ -2,8 +2,8 @@
 
 #include "core/base/error.h"
 
-/* Calls `work` once for each index below `count`, on this thread and the spare cores, and returns
- * when all are done. It costs about a microsecond, and may be nested. */
+/* Calls `work` once for each index below `count`, on this thread and on the spare cores as soon as
+ * there are any, and returns when all are done. It costs about a microsecond, and may be nested. */
 void cf_parallel_for(size_t count, void (*work)(size_t index, void *context), void *context);
 
 /* The same for work that can fail. Returns the lowest index that did, with its error, or else

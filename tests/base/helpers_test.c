@@ -37,7 +37,8 @@ START_TEST(nested_loops_of_several_callers_visit_each_index_once) {
         for (int cell = 0; cell < SIDE * SIDE; cell++)
             ck_assert_int_eq(visits[i][cell], ROUNDS);
     }
-    ck_assert_uint_eq(cf_spare_cores(), cf_core_count() - 1);
+    while (cf_spare_cores() < cf_core_count() - 1) /* every helper is dismissed */
+        g_usleep(1000);
 }
 END_TEST
 

@@ -227,7 +227,6 @@ START_TEST(the_wide_session_gives_the_same_values) {
     cf_cores_release(cf_core_count());
     for (size_t i = 0; i < BATCH * designs[_i].count; i++)
         ck_assert_float_eq_tol(shared[i], alone[i], 1e-5f * (1 + fabsf(alone[i])));
-    ck_assert_uint_eq(cf_spare_cores(), cf_core_count() - 1);
 }
 END_TEST
 
