@@ -2,7 +2,7 @@
  * reverse. The main thread then only waits for a signal and drops slow connections. */
 #include "config.h"
 
-#include "core/base/helpers.h"
+#include "core/base/cores.h"
 #include "core/linalg/matrix.h"
 #include "core/search/index.h"
 #include "server/first_key.h"

@@ -9,7 +9,6 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
-#include <unistd.h>
 
 /* A face is some thirty jobs of 30 to 300 microseconds in close succession, and waking a thread
  * takes 30. So a wait starts awake. */
@@ -37,20 +36,8 @@ static struct {
     size_t started, idle_count;
 } pool = {.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
 
-static atomic_size_t cores, claims, claims_ever, engaged_helpers;
+static atomic_size_t claims, claims_ever, engaged_helpers;
 static _Atomic int64_t crowded_until;
-
-/* It fails only on a machine with more cores than a set holds. */
-static bool allowed_cores(cpu_set_t *allowed) {
-    return sched_getaffinity(getpid(), sizeof *allowed, allowed) == 0;
-}
-
-size_t cf_core_count(void) {
-    cpu_set_t allowed;
-    if (!cores)
-        cores = allowed_cores(&allowed) ? CPU_COUNT(&allowed) : CPU_SETSIZE;
-    return cores;
-}
 
 void cf_cores_claim(size_t count) {
     claims_ever++;
@@ -132,16 +119,6 @@ static size_t engage(size_t wanted, Helper **helpers) {
     engaged_helpers += count;
     pthread_mutex_unlock(&pool.lock);
     return count;
-}
-
-void cf_thread_keep_away(CfAwayThread *thread) {
-    cpu_set_t allowed;
-    int core = sched_getcpu();
-    if (core + 1 == thread->avoided || core < 0 || !allowed_cores(&allowed))
-        return;
-    CPU_CLR(core, &allowed);
-    pthread_setaffinity_np(thread->id, sizeof allowed, &allowed);
-    thread->avoided = core + 1;
 }
 
 static void make_offer(Helper *helper, Job *job) {

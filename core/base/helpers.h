@@ -2,29 +2,16 @@
  * first needed. */
 #pragma once
 
-#include <pthread.h>
-#include <stddef.h>
+#include "core/base/cores.h"
 
 /* Calls `work` on this thread, and on up to `threads` - 1 helpers that wake before that call ends.
  * Returns when every call has. */
 void cf_run_with_helpers(size_t threads, void (*work)(void *context), void *context);
 
-/* The cores that this process may use. */
-size_t cf_core_count(void);
-
 /* Brackets work on other threads, such as a request's, so that helpers take no core from it. */
 void cf_cores_claim(size_t count);
 void cf_cores_release(size_t count);
 
-/* Those that have no claim and no helper at work, and none while other programs crowd the machine.
+/* The cores with no claim and no helper at work, and none while other programs crowd the machine.
  * The caller's own is never among them. */
 size_t cf_spare_cores(void);
-
-typedef struct {
-    pthread_t id;
-    int avoided; /* one more than that core's number; starts at 0 */
-} CfAwayThread;
-
-/* Bars a thread from the caller's core. On an idle machine the scheduler may wake it there, to let
- * the others sleep, and move it only after the work has ended. */
-void cf_thread_keep_away(CfAwayThread *thread);

@@ -1,6 +1,8 @@
+#include "core/base/cores.h"
 #include "core/base/file.h"
 #include "tests/support/test.h"
 
+#include <sched.h>
 #include <sys/stat.h>
 
 START_TEST(a_written_file_is_private_and_reads_back) {
@@ -26,7 +28,19 @@ START_TEST(file_errors_name_the_path) {
 }
 END_TEST
 
+START_TEST(the_core_count_follows_affinity_and_quota) {
+    cpu_set_t one = {0};
+    CPU_SET(sched_getcpu(), &one);
+    ck_assert_int_eq(sched_setaffinity(0, sizeof one, &one), 0);
+    ck_assert_uint_eq(cf_core_count(), 1);
+    ck_assert_uint_eq(cf_cores_in_quota("50000 100000\n"), 1);
+    ck_assert_uint_eq(cf_cores_in_quota("300000 100000\n"), 3);
+    ck_assert_uint_eq(cf_cores_in_quota("max 100000\n"), SIZE_MAX);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, the_core_count_follows_affinity_and_quota);
     tcase_add_test(tests, a_written_file_is_private_and_reads_back);
     tcase_add_test(tests, file_errors_name_the_path);
 }
