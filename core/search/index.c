@@ -36,19 +36,6 @@ static bool reserve(CfIndex *index, size_t more, GError **error) {
                    index->table.count);
 }
 
-bool cf_index_reserve(CfIndex *index, size_t more, GError **error) {
-    /* There nearly always is room, and seeing that need not wait for a scan to end. */
-    pthread_rwlock_rdlock(&index->table_lock);
-    bool room = more <= index->table.capacity - index->table.count;
-    pthread_rwlock_unlock(&index->table_lock);
-    if (room)
-        return true;
-    pthread_rwlock_wrlock(&index->table_lock);
-    room = reserve(index, more, error);
-    end_write(index);
-    return room;
-}
-
 bool cf_index_add(CfIndex *index, const CfEntry *entries, const void *codes, size_t count,
                   GError **error) {
     size_t code_size = cf_code_size(index->dimension);

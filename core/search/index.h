@@ -31,9 +31,6 @@ CfIndex *cf_index_new(size_t dimension);
 void cf_index_free(CfIndex *index);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfIndex, cf_index_free)
 
-/* Makes room for `more` templates, so that adding them cannot fail. */
-bool cf_index_reserve(CfIndex *index, size_t more, GError **error);
-
 /* Adds all or none. `codes` holds `count` codes end to end. */
 bool cf_index_add(CfIndex *index, const CfEntry *entries, const void *codes, size_t count,
                   GError **error);

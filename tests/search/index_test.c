@@ -105,7 +105,8 @@ START_TEST(failures_name_their_cause) {
                    "deleted");
     collection->vectors[5] = NAN;
     assert_refused(cf_index_search(index, &search, 1, source, &error), CF_ERROR_INVALID, "finite");
-    assert_refused(cf_index_reserve(index, SIZE_MAX, &error), CF_ERROR_NO_MEMORY, "no memory");
+    assert_refused(cf_index_add(index, NULL, NULL, SIZE_MAX, &error), CF_ERROR_NO_MEMORY,
+                   "no memory");
     ck_assert_uint_eq(cf_index_size(index), 3000);
 }
 END_TEST
@@ -113,7 +114,10 @@ END_TEST
 /* The mappings are left part grown. */
 START_TEST(running_out_of_memory_loses_nothing) {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Collection) collection = collection_new(SHAPE_RANDOM, 300, 128, 1);
+    g_autoptr(Collection) collection = collection_new(SHAPE_RANDOM, 3000, 128, 1);
+    cf_index_free(collection->index);
+    collection->index = cf_index_new(128);
+    collection_add(collection, 0, 300);
     g_autofree char *usage = NULL;
     assert_ok(g_file_get_contents("/proc/self/statm", &usage, NULL, &error));
     struct rlimit before, tight;
@@ -121,11 +125,10 @@ START_TEST(running_out_of_memory_loses_nothing) {
     tight =
         (struct rlimit){strtoul(usage, NULL, 10) * getpagesize() + (100 << 20), before.rlim_max};
     setrlimit(RLIMIT_AS, &tight);
-    bool reserved = cf_index_reserve(collection->index, 1000000, &error);
+    bool added = cf_index_add(collection->index, NULL, NULL, 1000000, &error);
     setrlimit(RLIMIT_AS, &before);
-    assert_refused(reserved, CF_ERROR_NO_MEMORY, "1000000 templates");
-    assert_exact_queries(collection, everyone);
-    assert_ok(cf_index_reserve(collection->index, 1000000, &error));
+    assert_refused(added, CF_ERROR_NO_MEMORY, "1000000 templates");
+    collection_add(collection, 300, 2700);
     assert_exact_queries(collection, everyone);
 }
 END_TEST

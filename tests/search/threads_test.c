@@ -41,7 +41,6 @@ static void churn(Collection *collection) {
     for (size_t i = 0; i < CHURN; i++)
         ids[i] = i;
     ck_assert_uint_eq(cf_index_remove(collection->index, ids, CHURN), CHURN);
-    ck_assert(cf_index_reserve(collection->index, COUNT, NULL));
     collection_add(collection, 0, CHURN);
 }
 
