@@ -1,4 +1,4 @@
-/* Times a network in ONNX Runtime and by the automatic choice, on one thread.
+/* Times a network in ONNX Runtime and by the automatic choice.
  * Usage: time_network FILE WIDTH HEIGHT VALUES, the last being the size of its first output. */
 #include "core/base/file.h"
 #include "core/network/network.h"
