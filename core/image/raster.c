@@ -83,12 +83,15 @@ CF_SIMD_CLONES static void interleave(const uint8_t *restrict planes, size_t gap
 
 typedef struct {
     const CfPlane *planes[3];
-    int used;
-    bool is_ycbcr;
+    bool luma_only, is_ycbcr;
     CfAffine to_stored;
     CfImage *out;
     int band_rows;
 } Warp;
+
+static int planes_used(bool luma_only) {
+    return luma_only ? 1 : 3;
+}
 
 static void warp_band(size_t band, void *argument) {
     const Warp *warp = argument;
@@ -96,14 +99,15 @@ static void warp_band(size_t band, void *argument) {
     int first = (int)band * warp->band_rows, end = MIN(first + warp->band_rows, out->height);
     size_t count = (size_t)out->width * (end - first);
     uint8_t *pixels = out->pixels + (size_t)first * out->width * out->channels;
-    g_autofree uint8_t *planes = g_malloc_n(count, warp->used);
-    for (int i = 0; i < warp->used; i++)
+    bool luma_only = warp->luma_only;
+    g_autofree uint8_t *planes = g_malloc_n(count, planes_used(luma_only));
+    for (int i = 0; i < planes_used(luma_only); i++)
         cf_plane_warp(warp->planes[i], warp->to_stored, out->width, first, end, planes + i * count);
-    if (warp->used == 3 && warp->is_ycbcr)
+    if (!luma_only && warp->is_ycbcr)
         ycbcr_to_rgb(planes, planes + count, planes + 2 * count, count);
     if (out->channels == 3)
-        interleave(planes, warp->used == 3 ? count : 0, count, pixels);
-    else if (warp->used == 1)
+        interleave(planes, luma_only ? 0 : count, count, pixels);
+    else if (luma_only)
         memcpy(pixels, planes, count);
     else
         planes_to_grey(planes, count, pixels);
@@ -112,14 +116,13 @@ static void warp_band(size_t band, void *argument) {
 bool cf_raster_warp(CfRaster *raster, CfAffine to_stored, CfImage *out, GError **error) {
     bool is_ycbcr = raster->colours == CF_YCBCR;
     bool luma_only = raster->colours == CF_GREY || (is_ycbcr && out->channels == 1);
-    Warp warp = {
-        .used = luma_only ? 1 : 3, .is_ycbcr = is_ycbcr, .to_stored = to_stored, .out = out};
-    for (int i = 0; i < warp.used; i++) {
+    Warp warp = {.luma_only = luma_only, .is_ycbcr = is_ycbcr, .to_stored = to_stored, .out = out};
+    for (int i = 0; i < planes_used(luma_only); i++) {
         warp.planes[i] = cf_plane_for_step(raster->planes[i], hypotf(to_stored.xx, to_stored.yx));
         if (!warp.planes[i])
             return cf_fail_decoding_memory(error);
     }
-    warp.band_rows = 1 + BAND_SAMPLES / (out->width * warp.used);
+    warp.band_rows = 1 + BAND_SAMPLES / (out->width * planes_used(luma_only));
     cf_parallel_for((out->height + warp.band_rows - 1) / warp.band_rows, warp_band, &warp);
     return true;
 }

@@ -1,4 +1,5 @@
 #include "tests/cli/program.h"
+#include "core/base/helpers.h"
 #include "core/synthetic/synthetic.h"
 
 #include <sys/wait.h>
@@ -37,9 +38,12 @@ void assert_says(const Reply *reply, const char *words) {
                   reply->body->str);
 }
 
+/* On this thread alone: the tests are forked from this process, and threads do not survive that. */
 static void draw_faces(void) {
+    cf_cores_claim(cf_core_count());
     faces_folder = test_scratch_path("drawn");
     ck_assert(cf_synthetic_write(faces_folder, (CfSyntheticSet){1, faces_people, 2}, NULL, NULL));
+    cf_cores_release(cf_core_count());
 }
 
 static void link_faces(void) {

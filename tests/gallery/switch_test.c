@@ -1,4 +1,5 @@
 /* The tie between a database and its model, and the way to another, on both databases. */
+#include "core/base/helpers.h"
 #include "core/model/model_file.h"
 #include "tests/gallery/fixture.h"
 
@@ -201,9 +202,11 @@ static void switch_and_die(const char *database) {
 START_TEST(a_switch_survives_a_crash_half_way) {
     g_autoptr(GError) error = NULL;
     const char *database = test_database(_i);
+    cf_cores_claim(cf_core_count()); /* so that no helper runs at the fork */
     g_autoptr(Service) service = open_first(database);
     enrol_copies(service, 500);
     g_clear_pointer(&service, service_close);
+    cf_cores_release(cf_core_count());
     pid_t child = fork();
     if (!child)
         switch_and_die(database);

@@ -297,11 +297,12 @@ static bool run_image(size_t index, void *argument, G_GNUC_UNUSED GError **error
     const Batch *batch = argument;
     const CfPlan *plan = batch->fused->plan;
     Bands bands = {0};
-    bool done = true;
-    for (Run *run = bands.runs; done && bands.count < batch->bands_each; run++, bands.count++) {
+    bool done;
+    do {
+        Run *run = &bands.runs[bands.count++];
         *run = (Run){.plan = plan, .input = batch->input, .image = &batch->images[index]};
         done = start_run(batch->fused, run);
-    }
+    } while (done && bands.count < batch->bands_each);
     for (guint i = 0; done && i < plan->steps->len; i++)
         if (cf_plan_step(plan, i)->window == 0)
             compute_whole(&bands, i);
