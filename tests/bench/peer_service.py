@@ -114,8 +114,9 @@ def handler(
             fields["image"] = base64.b64decode(fields["image"])
         under_way.add(id(request))
         threads = CORES if len(under_way) == 1 else 1  # the best for latency, and for throughput
+        loop = asyncio.get_running_loop()
         try:
-            answer = await asyncio.get_running_loop().run_in_executor(pool, work_on, threads, fields)
+            answer = await loop.run_in_executor(pool, work_on, threads, fields)
         finally:
             under_way.remove(id(request))
         return web.Response(body=orjson.dumps(answer), content_type="application/json")
