@@ -1,8 +1,8 @@
 #include "core/cli/upload.h"
 #include "core/base/file.h"
+#include "core/base/helpers.h"
 #include "core/cli/terminal.h"
 
-#include <pthread.h>
 #include <sodium.h>
 
 enum { ID_BYTES = 16 };
@@ -126,7 +126,7 @@ static bool enrol(Upload *upload, CURL *connection, const CfItem *item, GError *
     return status == 200 || send_form(upload, connection, item, &form, error);
 }
 
-static void *work(void *context) {
+static void work(void *context) {
     Upload *upload = context;
     g_autoptr(CURL) connection = server_connection(upload->server);
     size_t count = upload->dataset->items->len;
@@ -138,19 +138,12 @@ static void *work(void *context) {
         cf_progress(&terminal_progress, "enrolling",
                     upload->enrolled + upload->present + upload->refused, count);
     }
-    return NULL;
 }
 
 bool upload_run(Upload *upload, int jobs, GError **error) {
     if (sodium_init() < 0)
         return cf_fail(error, CF_ERROR_IO, "libsodium cannot start");
-    g_autofree pthread_t *threads = g_new(pthread_t, jobs);
-    int started = 0;
-    while (started + 1 < jobs && pthread_create(&threads[started], NULL, work, upload) == 0)
-        started++;
-    work(upload);
-    while (started > 0)
-        pthread_join(threads[--started], NULL);
+    cf_run_with_helpers(jobs, work, upload);
     if (!upload->failure)
         return true;
     g_propagate_error(error, upload->failure);
