@@ -7,8 +7,8 @@
 /* The excess differs a little from row to row, and a row measured in vain costs little. */
 #define SURE_EXCESS 0.9f
 
-/* Of a row that has been measured. No floor is this low. */
-#define TAKEN NAN
+/* The bound of a row that is measured or unwanted. It reaches no floor, not even -INFINITY. */
+#define DROPPED NAN
 
 static CfBounds measure(const CfBacklog *backlog, size_t row) {
     CfBounds bounds = backlog->kernel->measure(backlog->table, &backlog->list->query, row);
@@ -46,7 +46,7 @@ static void drop_unwanted(const CfBacklog *backlog, CfSurvivors *found) {
         return;
     for (size_t i = 0; i < found->count; i++)
         if (!cf_filter_accepts(filter, backlog->table->rows[found->rows[i]].subject))
-            found->uppers[i] = TAKEN;
+            found->uppers[i] = DROPPED;
     sift(backlog, found);
 }
 
@@ -83,7 +83,7 @@ static void measure_best_first(CfBacklog *backlog, CfSurvivors *best, CfSurvivor
         while (best->uppers[i] != upper)
             i++;
         backlog->excess = upper - measure(backlog, found->rows[best->rows[i]]).lower;
-        found->uppers[best->rows[i]] = TAKEN;
+        found->uppers[best->rows[i]] = DROPPED;
         best->uppers[i] = best->uppers[--best->count];
         best->rows[i] = best->rows[best->count];
     }

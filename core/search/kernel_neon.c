@@ -64,10 +64,6 @@ static void refine(const CfTable *table, const CfQueryGroup *group, CfSurvivors 
     refine_with(fine_dot, table, group, survivors);
 }
 
-static void sift(CfSurvivors *survivors, float floor) {
-    sift_with(keep_singly, survivors, floor);
-}
-
 const CfKernel cf_kernel_neon = {
-    .name = "neon", .sweep = sweep, .refine = refine, .sift = sift, .measure = measure_row};
+    .name = "neon", .sweep = sweep, .refine = refine, .sift = sift_singly, .measure = measure_row};
 #endif

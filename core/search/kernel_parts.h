@@ -48,6 +48,10 @@ KERNEL_PART void sift_with(Keep *keep, CfSurvivors *survivors, float floor) {
     survivors->count = kept.count;
 }
 
+KERNEL_PART void sift_singly(CfSurvivors *survivors, float floor) {
+    sift_with(keep_singly, survivors, floor);
+}
+
 KERNEL_PART void keep_block_with(Keep *keep, const float uppers[CF_BLOCK], size_t block,
                                  CfSweep *sweep) {
     uint32_t rows[CF_BLOCK];

@@ -26,9 +26,8 @@ static void refine(const CfTable *table, const CfQueryGroup *group, CfSurvivors 
     refine_with(fine_dot, table, group, survivors);
 }
 
-static void sift(CfSurvivors *survivors, float floor) {
-    sift_with(keep_singly, survivors, floor);
-}
-
-const CfKernel cf_kernel_portable = {
-    .name = "portable", .sweep = sweep, .refine = refine, .sift = sift, .measure = measure_row};
+const CfKernel cf_kernel_portable = {.name = "portable",
+                                     .sweep = sweep,
+                                     .refine = refine,
+                                     .sift = sift_singly,
+                                     .measure = measure_row};
