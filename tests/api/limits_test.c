@@ -35,8 +35,8 @@ START_TEST(bodies_share_one_budget_and_those_without_a_key_take_none) {
     enum { SIZE = 700000 };
     g_autoptr(Daemon) daemon = site_start_with("--set=max_body=1M", "--set=memory_in_flight=1M");
     Client *client = daemon->client;
-    int stranger =
-        start_upload(daemon, "POST /identify HTTP/1.1\r\nContent-Length: 700001\r\n", SIZE);
+    int stranger = start_upload(
+        daemon, "POST /identify HTTP/1.1\r\nHost: test\r\nContent-Length: 700001\r\n", SIZE);
     int holder = start_upload(daemon, wire_head("POST /identify", SIZE + 1), SIZE);
     assert_soon(metric(client, "crossface_body_bytes") == SIZE);
     g_autofree char *body = g_strnfill(SIZE, 'x');
@@ -75,7 +75,7 @@ START_TEST(a_client_that_trickles_is_dropped) {
     g_autoptr(Daemon) daemon = site_start_with("--set=upload_seconds=1");
     int in_headers = wire_open(daemon),
         in_body = start_upload(daemon, wire_head("POST /identify", 50000), 1);
-    wire_send(in_headers, "GET /health HTTP/1.1\r\nSlow: ");
+    wire_send(in_headers, "GET /health HTTP/1.1\r\nHost: test\r\nSlow: ");
     while (!is_readable(in_headers, 50) || !is_readable(in_body, 50)) {
         wire_send(in_headers, "x");
         wire_send(in_body, "x");
@@ -88,7 +88,7 @@ END_TEST
 
 static int open_served(const Daemon *daemon) {
     int wire = wire_open(daemon);
-    wire_send(wire, "GET /health HTTP/1.1\r\n\r\n");
+    wire_send(wire, "GET /health HTTP/1.1\r\nHost: test\r\n\r\n");
     wire_read(wire, "\"ok\"");
     return wire;
 }
@@ -96,7 +96,7 @@ static int open_served(const Daemon *daemon) {
 START_TEST(connections_past_the_limit_wait_or_are_closed) {
     g_autoptr(Daemon) daemon = site_start_with("--set=connections=1", "--set=network_threads=1");
     int first = open_served(daemon), second = wire_open(daemon);
-    wire_send(second, "GET /health HTTP/1.1\r\n\r\n");
+    wire_send(second, "GET /health HTTP/1.1\r\nHost: test\r\n\r\n");
     ck_assert(!is_readable(second, 100));
     close(first);
     wire_read(second, "\"ok\"");
