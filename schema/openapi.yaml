@@ -507,7 +507,7 @@ components:
       properties: {imported: *count, repeated: *count}
     Model:
       type: object
-      required: [id, method, dimension, modalities, bands, calibrated, detects_faces]
+      required: [id, method, dimension, modalities, bands, calibrated, detects_faces, warnings]
       properties:
         id: *text
         method: *text
@@ -519,6 +519,10 @@ components:
           description: The pairs of modalities for which a false match rate gives a threshold.
           items: *texts
         detects_faces: {type: boolean, description: "If not, every picture needs eye points."}
+        warnings: &warnings
+          <<: *texts
+          description: >-
+            Sentences for the operator if the model is the basic one, or has no face detector.
     Switch:
       type: object
       required: [state, model, next_model, done, total, obstacle_count, obstacles]
@@ -583,13 +587,14 @@ components:
       properties: {count: *long, mean_ms: *number, p50_ms: *number, p99_ms: *number}
     Status:
       type: object
-      required: [version, started, database, model, galleries, templates, resident_bytes, routes,
-                 stages]
+      required: [version, started, database, model, warnings, galleries, templates, resident_bytes,
+                 routes, stages]
       properties:
         version: *text
         started: *time
         database: {type: string, enum: [sqlite, postgresql]}
         model: *text
+        warnings: *warnings
         galleries: *count
         templates: *long
         resident_bytes: *long

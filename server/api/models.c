@@ -18,6 +18,20 @@ static void put_calibrated_pairs(GString *json, const CfModel *model) {
     json_close(json, ']');
 }
 
+void put_model_warnings(GString *json, const Call *call) {
+    json_open(json, "warnings", '[');
+    if (g_str_equal(call->engine->model->method, "basic"))
+        json_put_text(json, NULL,
+                      "This is the basic model, which uses no network. It is less accurate than "
+                      "the built-in model, and poor on near-infrared. Run crossface-get-weights, "
+                      "then PUT /model?name=built-in to carry everyone over.");
+    if (!cf_extractor_finder(call->engine->extractor, NULL))
+        json_put_text(json, NULL,
+                      "No face detector is loaded, so every picture needs eye points. The daemon's "
+                      "log gives the cause.");
+    json_close(json, ']');
+}
+
 bool handle_get_model(Call *call, G_GNUC_UNUSED GError **error) {
     const CfModel *model = call->engine->model;
     GString *json = reply_begin();
@@ -34,6 +48,7 @@ bool handle_get_model(Call *call, G_GNUC_UNUSED GError **error) {
     json_close(json, ']');
     put_calibrated_pairs(json, model);
     json_put_bool(json, "detects_faces", cf_extractor_finder(call->engine->extractor, NULL));
+    put_model_warnings(json, call);
     return reply_send(call, 200, json);
 }
 

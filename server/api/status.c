@@ -29,6 +29,7 @@ bool handle_status(Call *call, G_GNUC_UNUSED GError **error) {
     json_put_time(json, "started", call->api->started);
     json_put_text(json, "database", status.database);
     json_put_text(json, "model", call->engine->model->id);
+    put_model_warnings(json, call);
     json_put_integer(json, "galleries", (int64_t)status.galleries);
     json_put_integer(json, "templates", (int64_t)status.templates);
     json_put_integer(json, "resident_bytes", resident_bytes());

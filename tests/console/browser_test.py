@@ -279,6 +279,12 @@ class Console(unittest.TestCase):
             "PATCH", "/subjects/" + quote(saved["subject"], safe=""), b"new_name=subject-012"
         )
 
+    def test_every_page_says_that_the_model_is_the_basic_one(self):
+        self.sign_in()
+        for name in ("Search", "Status"):
+            self.open(name)
+            expect(self.page.get_by_role("note")).to_contain_text("the basic model")
+
     def test_status_and_a_key_that_gets_only_decisions(self):
         self.sign_in(gallery="default")
         status = self.open("Status")

@@ -1,8 +1,8 @@
 // Signing in, and moving between the pages.
-import {failure, fill, find, onSubmit} from './dom.js';
+import {failure, fill, find, message, onSubmit} from './dom.js';
 import {enrolPage} from './enrol.js';
 import {searchPage} from './search.js';
-import {chooseGallery, may, openSession} from './session.js';
+import {chooseGallery, may, openSession, session} from './session.js';
 import {statusPage} from './status.js';
 import {subjectsPage} from './subjects.js';
 import {verifyPage} from './verify.js';
@@ -43,6 +43,9 @@ async function enter() {
     part.hidden = !may(part.dataset.scope);
     if (part.hidden && part.matches('nav a')) part.remove();
   }
+  const {warnings} = session.model;
+  fill(find('#model-warnings'),
+       warnings.length > 0 && message('warning', 'The model is limited', ...warnings));
   signInForm.reset();
   signInForm.hidden = true;
   find('#console').hidden = false;
