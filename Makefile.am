@@ -5,9 +5,9 @@ if WERROR
 WARNINGS += -Werror
 endif
 AM_CPPFLAGS = -D_GNU_SOURCE -DPKGDATADIR='"$(pkgdatadir)"' -I$(top_srcdir) \
-    $(patsubst -I%,-isystem %,$(CORE_CFLAGS) $(CLI_CFLAGS) $(SERVER_CFLAGS)) $(ONNXRUNTIME_CFLAGS)
+    $(patsubst -I%,-isystem %,$(CORE_CFLAGS) $(CLI_CFLAGS) $(SERVER_CFLAGS)) $(OPENVINO_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -fno-math-errno -fopenmp-simd $(WARNINGS)
-AM_LDFLAGS = $(ONNXRUNTIME_RPATH)
+AM_LDFLAGS = $(OPENVINO_RPATH)
 
 # libcrossface is shared by both programs; the daemon links no learner.
 noinst_LIBRARIES = libcrossface.a libtrainer.a libserver.a
@@ -15,7 +15,7 @@ libcrossface_a_SOURCES =
 libtrainer_a_SOURCES =
 libserver_a_SOURCES =
 nodist_libserver_a_SOURCES =
-RUNTIME_LIBS = libcrossface.a $(CORE_LIBS) $(ONNXRUNTIME_LIBS) $(DLIB_LIBS) -lm
+RUNTIME_LIBS = libcrossface.a $(CORE_LIBS) $(OPENVINO_LIBS) $(DLIB_LIBS) -lm
 
 bin_PROGRAMS =
 EXTRA_PROGRAMS =

@@ -29,8 +29,8 @@ AC_CHECK_LIB([gif], [DGifOpen], [CORE_LIBS="$CORE_LIBS -lgif"], [AC_MSG_ERROR([g
 AC_CHECK_LIB([csv], [csv_parse], [CLI_LIBS="$CLI_LIBS -lcsv"], [AC_MSG_ERROR([libcsv is missing])])
 
 m4_include([m4/networks.m4])
-AS_CASE([$with_onnxruntime], [/*], [AC_SUBST([PRIVATE_ONNXRUNTIME], [$with_onnxruntime/lib])])
-AM_CONDITIONAL([HAVE_PRIVATE_ONNXRUNTIME], [test -n "$PRIVATE_ONNXRUNTIME"])
+AS_CASE([$with_openvino], [/*], [AC_SUBST([PRIVATE_OPENVINO], [$with_openvino/lib])])
+AM_CONDITIONAL([HAVE_PRIVATE_OPENVINO], [test -n "$PRIVATE_OPENVINO"])
 
 AC_ARG_VAR([PYTHON], [a Python 3 with the yaml module, which embeds the console and API description])
 AC_CACHE_CHECK([for Python with the yaml module], [ac_cv_path_PYTHON],

@@ -30,24 +30,22 @@ uninstall-local: crossfaced.conf
 	rm -f $(addprefix '$(DESTDIR)$(pkglibdir)'/,$(notdir $(PRIVATE_FILES)))
 CLEANFILES += crossface-get-weights crossfaced.conf crossfaced.service
 
-# An ONNX Runtime from outside the distribution is installed as a private copy. The programs find
+# An OpenVINO from outside the distribution is installed as a private copy. The programs find
 # it there or, before installation, through a link beside them: they never name the checkout.
-if HAVE_PRIVATE_ONNXRUNTIME
-ONNXRUNTIME_RPATH = -Wl,-rpath,$(PRIVATE_ONNXRUNTIME)
-$(bin_PROGRAMS): ONNXRUNTIME_RPATH = -Wl,-rpath,'$$ORIGIN/.onnxruntime:$(pkglibdir)'
-$(bin_PROGRAMS): | .onnxruntime
-CLEANFILES += .onnxruntime
-.onnxruntime:
-	$(AM_V_GEN)ln -sfn $(PRIVATE_ONNXRUNTIME) $@
+if HAVE_PRIVATE_OPENVINO
+OPENVINO_RPATH = -Wl,-rpath,$(PRIVATE_OPENVINO)
+$(bin_PROGRAMS): OPENVINO_RPATH = -Wl,-rpath,'$$ORIGIN/.openvino:$(pkglibdir)'
+$(bin_PROGRAMS): | .openvino
+CLEANFILES += .openvino
+.openvino:
+	$(AM_V_GEN)ln -sfn $(PRIVATE_OPENVINO) $@
 
-# conda-forge's build brings the C++ runtime that it needs.
-PRIVATE_FILES = $(wildcard $(addprefix $(PRIVATE_ONNXRUNTIME)/, \
-    libonnxruntime.so.1 libonnxruntime_providers_*.so libstdc++.so.6 libgcc_s.so.1))
+PRIVATE_FILES = $(wildcard $(PRIVATE_OPENVINO)/*.so.* $(PRIVATE_OPENVINO)/*_plugin.so)
 install-exec-local:
 	$(MKDIR_P) '$(DESTDIR)$(pkglibdir)'
 	$(INSTALL_DATA) $(PRIVATE_FILES) '$(DESTDIR)$(pkglibdir)'
 endif
-AM_DISTCHECK_CONFIGURE_FLAGS = $(if $(PRIVATE_ONNXRUNTIME),--with-onnxruntime=$(PRIVATE_ONNXRUNTIME)/..)
+AM_DISTCHECK_CONFIGURE_FLAGS = $(if $(PRIVATE_OPENVINO),--with-openvino=$(PRIVATE_OPENVINO)/..)
 
 SCRIPT_TESTS += tests/setup/get_weights_test.py tests/setup/manual_test.py tests/setup/run_test.py
 

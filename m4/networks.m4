@@ -1,29 +1,27 @@
 # The optional libraries that find faces and run networks. Each is used if it is found; asking for
 # one that is missing is an error.
 
-AC_ARG_WITH([onnxruntime],
-    [AS_HELP_STRING([--with-onnxruntime@<:@=DIR@:>@],
-        [find faces and run networks with ONNX Runtime, from pkg-config or unpacked in DIR])],
-    [], [with_onnxruntime=auto])
-have_onnxruntime=no
-AS_CASE([$with_onnxruntime],
+AC_ARG_WITH([openvino],
+    [AS_HELP_STRING([--with-openvino@<:@=DIR@:>@],
+        [find faces and run networks with OpenVINO, from pkg-config or from DIR/include and DIR/lib])],
+    [], [with_openvino=auto])
+have_openvino=no
+AS_CASE([$with_openvino],
     [no], [],
     [yes|auto], [
-        PKG_CHECK_MODULES([ONNXRUNTIME], [libonnxruntime >= 1.16], [have_onnxruntime=yes], [:])
-        ONNXRUNTIME_CFLAGS=`echo " $ONNXRUNTIME_CFLAGS" | sed 's/ -I/ -isystem /g'`],
+        PKG_CHECK_MODULES([OPENVINO], [openvino >= 2026.5], [have_openvino=yes], [:])
+        OPENVINO_CFLAGS=`echo " $OPENVINO_CFLAGS" | sed 's/ -I/ -isystem /g'`],
     [
-        AS_CASE([$with_onnxruntime], [/*], [], [with_onnxruntime=$PWD/$with_onnxruntime])
-        # Microsoft's archive, a CMake install and conda-forge each put the header elsewhere.
-        for folder in include include/onnxruntime include/onnxruntime/core/session; do
-            AS_IF([test -f "$with_onnxruntime/$folder/onnxruntime_c_api.h"], [
-                have_onnxruntime=yes
-                ONNXRUNTIME_CFLAGS="-isystem $with_onnxruntime/$folder"
-                ONNXRUNTIME_LIBS="-L$with_onnxruntime/lib -lonnxruntime"])
-        done])
-AS_CASE([$have_onnxruntime:$with_onnxruntime],
-    [yes:*], [AC_DEFINE([HAVE_ONNXRUNTIME], [1], [ONNX Runtime is available.])],
+        AS_CASE([$with_openvino], [/*], [], [with_openvino=$PWD/$with_openvino])
+        AS_IF([test -f "$with_openvino/include/openvino/c/openvino.h"], [
+            have_openvino=yes
+            OPENVINO_CFLAGS="-isystem $with_openvino/include"
+            OPENVINO_LIBS="-L$with_openvino/lib -Wl,-rpath-link,$with_openvino/lib -lopenvino_c"])])
+AS_CASE([$have_openvino:$with_openvino],
+    [yes:*], [AC_DEFINE([HAVE_OPENVINO], [1], [OpenVINO is available.])],
     [no:no|no:auto], [],
-    [AC_MSG_ERROR([ONNX Runtime was not found (--with-onnxruntime=$with_onnxruntime)])])
+    [AC_MSG_ERROR([OpenVINO was not found (--with-openvino=$with_openvino)])])
+AM_CONDITIONAL([OPENVINO], [test "$have_openvino" = yes])
 
 AC_ARG_WITH([dlib], [AS_HELP_STRING([--without-dlib], [leave out the dlib face detector])],
     [], [with_dlib=auto])
@@ -37,4 +35,4 @@ AS_CASE([$have_dlib:$with_dlib],
     [no:yes], [AC_MSG_ERROR([dlib was not found])])
 AM_CONDITIONAL([DLIB], [test "$have_dlib" = yes])
 
-AC_MSG_NOTICE([ONNX Runtime: $have_onnxruntime; dlib: $have_dlib])
+AC_MSG_NOTICE([OpenVINO: $have_openvino; dlib: $have_dlib])

@@ -18,7 +18,7 @@ static struct {
 
 const GOptionEntry network_options[] = {
     TEXT_OPTION("network", &chosen.network, "FILE", "Description of your own embedding network"),
-    TEXT_OPTION("provider", &chosen.provider, "NAME", "ONNX Runtime execution provider"),
+    TEXT_OPTION("provider", &chosen.provider, "NAME", "auto, or cpu to run networks in float32"),
     {0}};
 
 const GOptionEntry training_options[] = {

@@ -1,9 +1,9 @@
 /* YuNet (Wu, Peng and Yu). For each stride, every cell of a grid over the image proposes a face:
  * its confidence is sqrt(cls obj), its centre and points are offsets from the cell in strides,
  * and its width and height are logarithms of strides. */
-#include "core/base/file.h"
 #include "core/face/detector.h"
 #include "core/network/network.h"
+#include "core/network/weights.h"
 
 #include <math.h>
 
@@ -11,7 +11,7 @@
 #define WEIGHTS_SHA256 "104ee26c71d5c270ce79a6b3dced91c91013260d29a6bf18f9296c5b8c4c2b12"
 
 enum { CLASS, OBJECT, BOX, POINTS, HEADS };
-enum { GRIDS = 3, FINEST_STRIDE = 8, MAX_WEIGHTS_SIZE = 16 << 20 };
+enum { GRIDS = 3, FINEST_STRIDE = 8 };
 
 static const int head_sizes[HEADS] = {1, 1, 4, 2 * CF_LANDMARKS};
 static const char *const head_names[GRIDS][HEADS] = {{"cls_8", "obj_8", "bbox_8", "kps_8"},
@@ -118,16 +118,10 @@ static void free_yunet(CfDetector *detector) {
 }
 
 CfDetector *cf_yunet_open(const char *provider, GError **error) {
-    g_autofree char *path = cf_weights_find(WEIGHTS_NAME, error);
-    g_autoptr(GBytes) onnx = path ? cf_file_read(path, MAX_WEIGHTS_SIZE, error) : NULL;
+    g_autoptr(GBytes) onnx = cf_weights_read(WEIGHTS_NAME, WEIGHTS_SHA256, error);
     if (!onnx)
         return NULL;
-    g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, onnx);
-    if (!g_str_equal(hash, WEIGHTS_SHA256))
-        return cf_fail_null(error, CF_ERROR_BAD_MODEL,
-                            "%s is damaged or another version: its SHA-256 is %s, not %s", path,
-                            hash, WEIGHTS_SHA256);
     YuNet yunet = {{detect, free_yunet, .smallest_face = 20},
-                   cf_network_open(onnx, provider, error)};
+                   cf_network_open(onnx, NULL, provider, error)};
     return yunet.network ? g_memdup2(&yunet, sizeof yunet) : NULL;
 }

@@ -3,6 +3,7 @@
 
 #include "core/face/face.h"
 #include "core/network/network.h"
+#include "core/network/weights.h"
 
 typedef enum {
     CF_FEATURE_INTENSITY,

@@ -3,11 +3,9 @@
 #include "core/base/file.h"
 
 #include <math.h>
-#include <sodium.h>
 #include <string.h>
 
 #define GROUP "network"
-#define LARGEST_WEIGHTS ((size_t)2 << 30)
 
 enum { LARGEST_DESCRIPTION = 1 << 16 };
 
@@ -30,27 +28,9 @@ static const char *const known_networks[] = {
     "template=40.393,59.081,87.375,59.081,64.033,81.985,44.732,105.56,83.64,105.56\n",
 };
 
-static GBytes *read_weights(const char *file, char sha256[65], GError **error) {
-    g_autofree char *path = cf_weights_find(file, error);
-    GBytes *bytes = path ? cf_file_read(path, LARGEST_WEIGHTS, error) : NULL;
-    if (!bytes)
-        return NULL;
-    unsigned char hash[crypto_hash_sha256_BYTES];
-    crypto_hash_sha256(hash, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
-    sodium_bin2hex(sha256, 2 * sizeof hash + 1, hash, sizeof hash);
-    return bytes;
-}
-
 CfNetwork *cf_network_spec_open(const CfNetworkSpec *spec, const char *provider, GError **error) {
-    char sha256[sizeof spec->sha256];
-    g_autoptr(GBytes) bytes = read_weights(spec->file, sha256, error);
-    if (!bytes)
-        return NULL;
-    if (strcmp(sha256, spec->sha256) != 0)
-        return cf_fail_null(error, CF_ERROR_BAD_MODEL,
-                            "the weights %s have SHA-256 %s, but the model was made with %s",
-                            spec->file, sha256, spec->sha256);
-    return cf_network_open(bytes, provider, error);
+    g_autoptr(GBytes) graph = cf_weights_read(spec->file, spec->sha256, error);
+    return graph ? cf_network_open(graph, NULL, provider, error) : NULL;
 }
 
 static bool read_text(GKeyFile *keys, const char *key, char *out, size_t size) {
@@ -139,10 +119,8 @@ static bool parse(const char *text, size_t size, CfFeature *feature, GError **er
     CfNetworkSpec *spec = &feature->network;
     if (!cf_feature_check(feature, error))
         return false;
-    if (read_text(keys, "sha256", spec->sha256, sizeof spec->sha256))
-        return true;
-    g_autoptr(GBytes) weights = read_weights(spec->file, spec->sha256, error);
-    return weights != NULL;
+    return read_text(keys, "sha256", spec->sha256, sizeof spec->sha256) ||
+           cf_weights_hash(spec->file, spec->sha256, error);
 }
 
 static bool read_file(const char *path, CfFeature *feature, GError **error) {

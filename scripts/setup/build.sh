@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154  # ./setup and install.sh set $root and $onnxruntime
+# shellcheck shell=bash disable=SC2154  # ./setup and install.sh set $root and $openvino
 # Configures and builds, doing again only what has changed.
 
 # configure_in FOLDER OPTION...
@@ -18,7 +18,7 @@ make_in() {
 
 build_programs() {
     say "Building in build/"
-    configure_in build "$onnxruntime"
+    configure_in build "$openvino"
     make_in build
 }
 
@@ -26,12 +26,12 @@ build_programs() {
 build_package() {
     local folder=$root/build-package profile=()
     install_packages debhelper fakeroot
-    configure_in build "$onnxruntime"
+    configure_in build "$openvino"
     rm -rf "$folder"
     mkdir "$folder"
     make_in build distdir distdir="$folder/crossface"
-    [ "$onnxruntime" = --with-onnxruntime ] || profile=(-Ppkg.crossface.private-onnxruntime)
-    (cd "$folder/crossface" && ONNXRUNTIME=$onnxruntime DEB_BUILD_OPTIONS="nocheck noautodbgsym terse" \
+    [ "$openvino" = --with-openvino ] || profile=(-Ppkg.crossface.private-openvino)
+    (cd "$folder/crossface" && OPENVINO=$openvino DEB_BUILD_OPTIONS="nocheck noautodbgsym terse" \
         dpkg-buildpackage --build=binary --no-sign "${profile[@]}")
     rm -rf "$folder/crossface"
     say "Install it with: sudo apt-get install $(echo "$folder"/crossface_*.deb)"

@@ -1,8 +1,8 @@
 # shellcheck shell=bash disable=SC2154  # ./setup sets $root
-# Installs what is missing: distribution packages, ONNX Runtime, weights and the test tools.
+# Installs what is missing: distribution packages, OpenVINO, weights and the test tools.
 
 build_packages=(
-    build-essential autoconf automake pkg-config ca-certificates curl python3-yaml check
+    build-essential autoconf automake pkg-config ca-certificates curl python3-pip python3-yaml unzip check
     libcjson-dev libcsv-dev libcurl4-openssl-dev libdlib-data libdlib-dev libexif-dev
     libglib2.0-dev libjpeg-dev liblapacke-dev libmicrohttpd-dev libleptonica-dev libtiff-dev
     libopenblas-pthread-dev libpq-dev libsodium-dev libsqlite3-dev libsystemd-dev
@@ -62,37 +62,35 @@ install_one_of() {
     return 1
 }
 
-onnxruntime_from_microsoft() {
-    local version=1.22.0 platform checksum
+# The makers' wheel holds the C library. Nothing else is taken from it, and none of its Python runs.
+unpack_openvino() {
+    local version=2026.5.1 platform checksum work=$deps/openvino.partial
     case $(uname -m) in
-    x86_64) platform=x64 checksum=8344d55f93d5bc5021ce342db50f62079daf39aaafb5d311a451846228be49b3 ;;
-    aarch64) platform=aarch64 checksum=bb76395092d150b52c7092dc6b8f2fe4d80f0f3bf0416d2f269193e347e24702 ;;
+    x86_64) platform=manylinux_2_28_x86_64 checksum=edbdf0c106b3bd6c303efb890994cb3c9e5d603c0b694aa4b5e18f7205ac99e6 ;;
+    aarch64) platform=manylinux_2_35_aarch64 checksum=089ae7a6e2a0b934056e2ac89f447b667e07a328e9ba72a7671425794bbc9b4e ;;
     *) return 1 ;;
     esac
-    local name=onnxruntime-linux-$platform-$version
-    "$root/scripts/crossface-get-weights" "$deps" "$checksum" \
-        "https://github.com/microsoft/onnxruntime/releases/download/v$version/$name.tgz" &&
-        tar -C "$deps" --no-same-owner -xzf "$deps/$name.tgz" && rm "$deps/$name.tgz" &&
-        mv "$deps/$name" "$deps/onnxruntime"
+    rm -rf "$work"
+    /usr/bin/python3 -m pip download --quiet --disable-pip-version-check --no-deps --dest "$work" \
+        --only-binary :all: --python-version 3.11 --platform "$platform" --require-hashes \
+        --requirement <(echo "openvino==$version --hash=sha256:$checksum") || return
+    unzip -q -d "$work" "$work"/*.whl 'openvino/include/openvino/c/*' '*.dist-info/licenses/*' \
+        'openvino/libs/lib'{openvino.so,openvino_c.so,'openvino_*_cpu_plugin',tbb.so,tbbmalloc.so,tbbbind,hwloc}'*' \
+        'openvino/libs/libopenvino_'{ir,onnx}'_frontend*' &&
+        mv "$work/openvino/libs" "$work/openvino/lib" &&
+        mv "$work"/*.dist-info/licenses "$work/openvino" &&
+        (cd "$work/openvino/lib" && ln -s libopenvino_c.so.* libopenvino_c.so) &&
+        mv "$work/openvino" "$deps/openvino" && rm -r "$work"
 }
 
-onnxruntime_from_conda_forge() {
-    command -v micromamba >/dev/null &&
-        micromamba create --quiet --yes --prefix "$deps/onnxruntime" --channel conda-forge \
-            'onnxruntime-cpp=*=*cpu*'
-}
-
-# Sets $onnxruntime to the option that tells configure where it is.
-install_onnxruntime() {
-    onnxruntime=--with-onnxruntime=$deps/onnxruntime
-    [ ! -e "$deps/onnxruntime/lib/libonnxruntime.so" ] || return 0
-    rm -rf "$deps/onnxruntime"
-    if install_one_of libonnxruntime-dev; then
-        onnxruntime=--with-onnxruntime
-    elif ! onnxruntime_from_microsoft && ! onnxruntime_from_conda_forge; then
-        say "ONNX Runtime could not be installed. Building without it."
-        onnxruntime=--without-onnxruntime
-    fi
+# Sets $openvino to the option that tells configure where it is.
+install_openvino() {
+    openvino=--with-openvino=$deps/openvino
+    [ ! -e "$deps/openvino" ] || return 0
+    say "Installing OpenVINO into .deps/openvino"
+    unpack_openvino && return
+    say "OpenVINO could not be installed. Building without it."
+    openvino=--without-openvino
 }
 
 install_build_tools() {
@@ -100,12 +98,12 @@ install_build_tools() {
         die "this script needs Debian or Ubuntu; elsewhere, see docs/installation.md"
     install_packages "${build_packages[@]}"
     install_one_of libturbojpeg0-dev libturbojpeg-dev || die "no package has libturbojpeg"
-    install_onnxruntime
+    install_openvino
 }
 
 # Succeeds if the networks can run. A folder that the user names is taken as it is.
 get_weights() {
-    [ "$onnxruntime" != --without-onnxruntime ] || return
+    [ "$openvino" != --without-openvino ] || return
     [ -n "${CROSSFACE_WEIGHTS:-}" ] ||
         "$root/scripts/crossface-get-weights" "${XDG_DATA_HOME:-$HOME/.local/share}/crossface/weights"
 }

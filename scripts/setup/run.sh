@@ -33,7 +33,7 @@ It matches photos and sketches less well than the full model, and near-infrared 
 faces with dlib, whose author excludes commercial use of the 68-point landmark file; his CC0 file
 shape_predictor_5_face_landmarks.dat is used instead if it is in the weights folder.
 
-For the full model, start ./setup run where it can download ONNX Runtime and the weights (or name
+For the full model, start ./setup run where it can download OpenVINO and the weights (or name
 a folder of weights in CROSSFACE_WEIGHTS). Then this carries everyone enrolled over to it:
 
     curl -H "Authorization: Bearer \$KEY" -X PUT '$1/model?name=built-in'

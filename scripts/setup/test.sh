@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154  # ./setup and install.sh set $root and $onnxruntime
+# shellcheck shell=bash disable=SC2154  # ./setup and install.sh set $root and $openvino
 # Runs the stages of `./setup test` and adds up their results.
 
 passed=0 failed=0 skipped=0
@@ -55,27 +55,27 @@ sanitized() {
 }
 
 stage_lint() {
-    step configure_in build "$onnxruntime" && step "$root/.ci/lint"
+    step configure_in build "$openvino" && step "$root/.ci/lint"
 }
 
 stage_plain() {
-    step configure_in build "$onnxruntime" && check_in build check
+    step configure_in build "$openvino" && check_in build check
 }
 
 stage_address() {
-    sanitized build-address address,undefined "$onnxruntime" &&
+    sanitized build-address address,undefined "$openvino" &&
         check_in build-address check SCRIPT_TESTS=
 }
 
 stage_thread() {
-    sanitized build-thread thread "$onnxruntime" --without-dlib && check_in build-thread check-threads
+    sanitized build-thread thread "$openvino" --without-dlib && check_in build-thread check-threads
 }
 
 # This build also shows that the project compiles with clang, and with neither optional library.
 # Instrumented loops cannot be vectorised, which clang would report.
 stage_fuzz() {
     sanitized build-fuzz address,undefined,fuzzer-no-link CC=clang CXX=clang++ \
-        --without-onnxruntime --without-dlib &&
+        --without-openvino --without-dlib &&
         step make_in build-fuzz CPPFLAGS='-Werror -Wno-pass-failed' &&
         step make_in build-fuzz CPPFLAGS=-Werror fuzz \
             FUZZ_OPTIONS='-seed=1 -runs=100000 -max_total_time=10'

@@ -1,4 +1,6 @@
 /* Real pictures with no eye points, through the built-in models. */
+#include "config.h"
+
 #include "core/base/file.h"
 #include "tests/api/site.h"
 
@@ -123,9 +125,9 @@ END_TEST
 
 void add_tests(TCase *tests) {
     test_require_shared();
-    g_autoptr(CfFinder) yunet = cf_finder_open(CF_DETECTOR_YUNET, NULL, NULL);
-    if (!yunet)
-        test_skip("needs ONNX Runtime");
+#ifndef HAVE_OPENVINO
+    test_skip("needs OpenVINO");
+#endif
     g_autoptr(CfFinder) dlib = cf_finder_open(CF_DETECTOR_DLIB, NULL, NULL);
     tcase_add_loop_test(tests, a_built_in_model_finds_a_sketch_with_no_eye_points, 0, dlib ? 2 : 1);
     tcase_add_test(tests, several_faces_are_chosen_from_or_all_answered);

@@ -1,4 +1,6 @@
 /* YuNet on real faces. */
+#include "config.h"
+
 #include "core/base/parallel.h"
 #include "tests/face/scene.h"
 #include "tests/support/test.h"
@@ -105,7 +107,7 @@ START_TEST(finds_and_accepts_the_faces_of_the_research_sets) {
 }
 END_TEST
 
-START_TEST(onnx_runtime_places_the_same_points) {
+START_TEST(float32_places_the_same_points) {
     g_autoptr(GError) error = NULL;
     g_autoptr(CfFinder) plain = cf_finder_open(CF_DETECTOR_YUNET, "cpu", &error);
     CfFace expected, face;
@@ -116,14 +118,22 @@ START_TEST(onnx_runtime_places_the_same_points) {
 }
 END_TEST
 
+/* A network's threads do not survive the fork before each test. */
+static void open_finder(void) {
+    g_autoptr(GError) error = NULL;
+    assert_ok(finder = cf_finder_open(CF_DETECTOR_YUNET, NULL, &error));
+}
+
+static void close_finder(void) {
+    cf_finder_free(finder);
+}
+
 void add_tests(TCase *tests) {
     test_require_shared();
-    g_autoptr(GError) error = NULL;
-    finder = cf_finder_open(CF_DETECTOR_YUNET, NULL, &error);
-    if (!finder && strstr(error->message, "this build has no"))
-        test_skip(error->message);
-    if (!finder)
-        g_error("%s", error->message);
+#ifndef HAVE_OPENVINO
+    test_skip("needs OpenVINO");
+#endif
+    tcase_add_checked_fixture(tests, open_finder, close_finder);
     portrait.picture =
         cf_picture_read(test_shared_path("data/cuhk-cropped/photo/f-005-01.jpg"), NULL);
     tcase_add_loop_test(tests, finds_a_face_of_any_size_and_turn, 0, G_N_ELEMENTS(scenes));
@@ -133,5 +143,5 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, finds_nothing_in_noise_or_a_sliver, 0, 3);
     tcase_add_loop_test(tests, finds_and_accepts_the_faces_of_the_research_sets, 0,
                         G_N_ELEMENTS(sets));
-    tcase_add_test(tests, onnx_runtime_places_the_same_points);
+    tcase_add_test(tests, float32_places_the_same_points);
 }

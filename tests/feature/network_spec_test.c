@@ -77,7 +77,7 @@ START_TEST(other_weights_than_the_pinned_ones_are_refused) {
 }
 END_TEST
 
-#ifdef HAVE_ONNXRUNTIME
+#ifdef HAVE_OPENVINO
 static void embed(const CfModel *model, CfSyntheticShot shot, float *embedding) {
     g_autoptr(GError) error = NULL;
     g_autoptr(CfExtractor) extractor = cf_extractor_open(&model->recipe, NULL, &error);
@@ -109,7 +109,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_described_network_makes_an_uncalibrated_built_in_model);
     tcase_add_loop_test(tests, a_mistake_in_the_description_is_named, 0, G_N_ELEMENTS(mistakes));
     tcase_add_test(tests, other_weights_than_the_pinned_ones_are_refused);
-#ifdef HAVE_ONNXRUNTIME
+#ifdef HAVE_OPENVINO
     tcase_add_test(tests, each_modality_has_its_own_share_of_the_network);
 #endif
 }

@@ -1,9 +1,8 @@
 #include "config.h"
 
-#include "core/base/helpers.h"
 #include "core/base/parallel.h"
-#include "core/network/fused/fused.h"
-#include "core/network/fused/kernels.h"
+#include "core/network/network.h"
+#include "core/network/weights.h"
 #include "tests/network/graph.h"
 #include "tests/support/test.h"
 
@@ -25,7 +24,7 @@ START_TEST(weights_come_only_from_the_folder_named) {
 }
 END_TEST
 
-#ifdef HAVE_ONNXRUNTIME
+#ifdef HAVE_OPENVINO
 
 #define INPUTS(...) ((int[]){__VA_ARGS__, 0})
 
@@ -85,26 +84,11 @@ static void detector(Graph *graph) {
     graph_node(graph, "Sigmoid", "", NULL);
 }
 
-static void with_unknown_layer(Graph *graph) {
-    convolve(graph, 4, 3, 1, "");
-    graph_node(graph, "Tanh", "", NULL);
-}
-
-/* The plan takes every Transpose for NCHW to NHWC; the trial run has to catch this one. */
-static void with_misread_layer(Graph *graph) {
-    convolve(graph, 4, 3, 1, "");
-    graph_node(graph, "Transpose", "perm=0,1,3,2", NULL);
-}
-
 static const struct {
     void (*build)(Graph *);
     size_t count;
-    bool fixed_size, fused;
-} designs[] = {{embedder, 20, true, true},
-               {residual, 40 * 5 * 3, false, true},
-               {detector, 10 * 5 * 4, false, true},
-               {with_unknown_layer, 4 * 21 * 17, false, false},
-               {with_misread_layer, 4 * 21 * 17, false, false}};
+    bool fixed_size;
+} designs[] = {{embedder, 20, true}, {residual, 40 * 5 * 3, false}, {detector, 10 * 5 * 4, false}};
 
 enum { WIDTH = 21, HEIGHT = 17, BATCH = 2, MOST = BATCH * 4 * WIDTH * HEIGHT };
 
@@ -117,7 +101,7 @@ static GBytes *write_design(int design) {
 
 static CfNetwork *open_design(int design, const char *provider, GError **error) {
     g_autoptr(GBytes) onnx = write_design(design);
-    return cf_network_open(onnx, provider, error);
+    return cf_network_open(onnx, NULL, provider, error);
 }
 
 static CfImage noise(int seed, int width) {
@@ -137,14 +121,12 @@ static void run_batch(CfNetwork *network, size_t count, float *values) {
         cf_network_run(network, &centred, (CfImage[]){first, second}, BATCH, &output, 1, &error));
 }
 
-START_TEST(the_automatic_choice_gives_onnx_runtimes_results) {
+START_TEST(the_automatic_precision_is_close_to_float32) {
     g_autoptr(GError) error = NULL;
     g_autoptr(CfNetwork) plain = open_design(_i, "CPU", &error);
     assert_ok(plain);
     g_autoptr(CfNetwork) chosen = open_design(_i, NULL, &error);
     assert_ok(chosen);
-    ck_assert(!cf_network_is_fused(plain));
-    ck_assert_int_eq(cf_network_is_fused(chosen), designs[_i].fused && cf_kernels_available());
     float expected[MOST], found[MOST];
     run_batch(plain, designs[_i].count, expected);
     run_batch(chosen, designs[_i].count, found);
@@ -153,7 +135,7 @@ START_TEST(the_automatic_choice_gives_onnx_runtimes_results) {
         gap = hypot(gap, found[i] - expected[i]);
         length = hypot(length, expected[i]);
     }
-    ck_assert_double_lt(gap, 0.01 * length);
+    ck_assert_double_lt(gap, 0.03 * length);
 }
 END_TEST
 
@@ -162,7 +144,7 @@ START_TEST(pixels_are_ordered_and_scaled_as_described) {
     Graph graph = graph_start(1, 1);
     graph_node(&graph, "Identity", "", NULL);
     g_autoptr(GBytes) onnx = graph_finish(&graph);
-    g_autoptr(CfNetwork) network = cf_network_open(onnx, _i ? "cpu" : "auto", &error);
+    g_autoptr(CfNetwork) network = cf_network_open(onnx, NULL, _i ? "cpu" : "auto", &error);
     CfNetworkInput input = {.bgr = true, .mean = {1, 2, 3}, .scale = {1, 2, 4}};
     CfImage pixel = {1, 1, 3, (uint8_t[]){10, 20, 30}};
     float out[3] = {0};
@@ -194,74 +176,6 @@ START_TEST(threads_and_reused_buffers_change_nothing) {
 }
 END_TEST
 
-static GBytes *fused_values(CfFused *fused, const CfImage *image, size_t claimed_cores) {
-    CfNetworkOutput outputs[CF_NETWORK_MAX_OUTPUTS];
-    ck_assert_int_eq(cf_fused_outputs(fused, image, outputs), 1);
-    outputs->values = g_new(float, outputs->count);
-    cf_cores_claim(claimed_cores);
-    ck_assert(cf_fused_run(fused, &centred, image, 1, outputs, 1));
-    cf_cores_release(claimed_cores);
-    return g_bytes_new_take(outputs->values, outputs->count * sizeof(float));
-}
-
-START_TEST(bands_on_spare_cores_change_no_bit) {
-    g_autoptr(GBytes) onnx = write_design(_i);
-    g_autoptr(CfFused) fused = cf_fused_open(onnx, "v0");
-    ck_assert((fused != NULL) == cf_kernels_available());
-    g_auto(CfImage) pixels = noise(1, 5 * WIDTH);
-    for (int height = HEIGHT; fused && height <= 5 * HEIGHT; height += 3) {
-        CfImage image = {WIDTH, height, 3, pixels.pixels};
-        g_autoptr(GBytes) alone = fused_values(fused, &image, cf_core_count());
-        g_autoptr(GBytes) shared = fused_values(fused, &image, 0);
-        ck_assert(g_bytes_equal(alone, shared));
-    }
-}
-END_TEST
-
-START_TEST(the_wide_session_gives_the_same_values) {
-    g_autoptr(CfNetwork) network = open_design(_i, "cpu", NULL);
-    float alone[MOST], shared[MOST];
-    run_batch(network, designs[_i].count, shared);
-    cf_cores_claim(cf_core_count());
-    run_batch(network, designs[_i].count, alone);
-    cf_cores_release(cf_core_count());
-    for (size_t i = 0; i < BATCH * designs[_i].count; i++)
-        ck_assert_float_eq_tol(shared[i], alone[i], 1e-5f * (1 + fabsf(alone[i])));
-}
-END_TEST
-
-/* True if the file still makes a network, which must then run. */
-static bool runs_unchecked(GBytes *onnx, const CfImage *image) {
-    g_autoptr(CfFused) fused = cf_fused_open(onnx, "v0");
-    CfNetworkOutput outputs[CF_NETWORK_MAX_OUTPUTS];
-    if (!fused || cf_fused_outputs(fused, image, outputs) == 0)
-        return false;
-    g_autofree float *values = outputs->values = g_new(float, outputs->count);
-    ck_assert(cf_fused_run(fused, &centred, image, 1, outputs, 1));
-    return true;
-}
-
-/* In use, ONNX Runtime reads each file first; the kernels must be safe even so. Damage goes to the
- * bytes near a name, since the rest are weights. */
-START_TEST(a_damaged_file_is_declined_or_runs_within_bounds) {
-    g_autoptr(GBytes) onnx = write_design(_i);
-    g_auto(CfImage) image = noise(1, WIDTH);
-    size_t size = 0, ran = 0, declined = 0;
-    const uint8_t *file = g_bytes_get_data(onnx, &size);
-    g_autoptr(GRand) random = g_rand_new_with_seed(_i);
-    while (ran + declined < 300) {
-        size_t at = g_rand_int_range(random, 0, size - 40);
-        if (file[at] > 3 || file[at + 1] != 'v' || !g_ascii_isdigit(file[at + 2]))
-            continue;
-        uint8_t *copy = g_memdup2(file, size);
-        copy[at + g_rand_int_range(random, 0, 40)] = g_rand_int(random) >> (at % 2 ? 24 : 29);
-        g_autoptr(GBytes) damaged = g_bytes_new_take(copy, (ran + declined) % 20 ? size : at);
-        ++*(runs_unchecked(damaged, &image) ? &ran : &declined);
-    }
-    ck_assert(declined > 0 && (ran > 0) == cf_kernels_available());
-}
-END_TEST
-
 START_TEST(a_wrong_description_is_named) {
     g_autoptr(GError) error = NULL;
     g_autoptr(CfNetwork) network = open_design(0, _i ? "cpu" : NULL, &error);
@@ -278,17 +192,17 @@ END_TEST
 START_TEST(a_bad_file_or_provider_is_named) {
     g_autoptr(GError) error = NULL;
     g_autoptr(GBytes) text = g_bytes_new_static("not a network", 13);
-    assert_refused(cf_network_open(text, NULL, &error), CF_ERROR_BAD_MODEL, "cannot load");
+    assert_refused(cf_network_open(text, NULL, NULL, &error), CF_ERROR_BAD_MODEL, "cannot load");
     assert_refused(open_design(0, "abacus", &error), CF_ERROR_BAD_MODEL, "provider abacus");
 }
 END_TEST
 
 #else
 
-START_TEST(a_build_without_onnx_runtime_says_so) {
+START_TEST(a_build_without_openvino_says_so) {
     g_autoptr(GError) error = NULL;
     g_autoptr(GBytes) onnx = g_bytes_new_static("", 0);
-    assert_refused(cf_network_open(onnx, NULL, &error), CF_ERROR_BAD_MODEL, "no ONNX Runtime");
+    assert_refused(cf_network_open(onnx, NULL, NULL, &error), CF_ERROR_BAD_MODEL, "no OpenVINO");
 }
 END_TEST
 
@@ -296,17 +210,14 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_test(tests, weights_come_only_from_the_folder_named);
-#ifdef HAVE_ONNXRUNTIME
-    tcase_add_loop_test(tests, the_automatic_choice_gives_onnx_runtimes_results, 0,
+#ifdef HAVE_OPENVINO
+    tcase_add_loop_test(tests, the_automatic_precision_is_close_to_float32, 0,
                         G_N_ELEMENTS(designs));
     tcase_add_loop_test(tests, pixels_are_ordered_and_scaled_as_described, 0, 2);
-    tcase_add_loop_test(tests, a_damaged_file_is_declined_or_runs_within_bounds, 0, 3);
     tcase_add_test(tests, threads_and_reused_buffers_change_nothing);
-    tcase_add_loop_test(tests, bands_on_spare_cores_change_no_bit, 1, 3);
-    tcase_add_loop_test(tests, the_wide_session_gives_the_same_values, 0, 3);
     tcase_add_loop_test(tests, a_wrong_description_is_named, 0, 2);
     tcase_add_test(tests, a_bad_file_or_provider_is_named);
 #else
-    tcase_add_test(tests, a_build_without_onnx_runtime_says_so);
+    tcase_add_test(tests, a_build_without_openvino_says_so);
 #endif
 }

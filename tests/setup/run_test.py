@@ -13,7 +13,7 @@ from pathlib import Path
 
 from tests.support.harness import BUILD, SOURCE, require_detector, run_shell, wait_for
 
-SERVE = """set -euo pipefail; root=$PWD onnxruntime=--with-onnxruntime
+SERVE = """set -euo pipefail; root=$PWD openvino=--with-openvino
 . scripts/setup/install.sh; . scripts/setup/run.sh; serve --listen 127.0.0.1:0"""
 
 
