@@ -30,8 +30,9 @@ static void end_write(CfIndex *index) {
 }
 
 static bool reserve(CfIndex *index, size_t more, GError **error) {
-    return (cf_table_reserve(&index->sample, CF_INDEX_SAMPLE - index->sample.count) &&
-            cf_table_reserve(&index->table, more)) ||
+    return (cf_table_reserve(&index->table, more) &&
+            cf_table_reserve(&index->sample, MIN(CF_INDEX_SAMPLE, index->table.count + more) -
+                                                 index->sample.count)) ||
            cf_fail(error, CF_ERROR_NO_MEMORY, "no memory to index %zu templates beside %zu", more,
                    index->table.count);
 }

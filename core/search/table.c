@@ -1,9 +1,10 @@
 #include "core/search/table.h"
 
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { HUGE_PAGE = 2 << 20 };
+enum { HUGE_PAGE = 2 << 20, CACHE_LINE = 64 };
 
 /* Far more than fits in memory, and small enough that no size overflows. */
 #define MAX_ROWS ((size_t)INT32_MAX)
@@ -20,23 +21,55 @@ static void *claim_addresses(size_t size) {
     return wide + before;
 }
 
-/* Moves pages and not bytes, so that growing takes neither time nor a second copy. A failed move
- * may or may not have released the claim, so that is left alone; it holds no memory. */
-static bool grow_plane(CfPlane *plane, size_t size) {
-    size_t page = sysconf(_SC_PAGESIZE);
-    size = (size + page - 1) / page * page;
-    if (size <= plane->size)
-        return true;
+/* Linux allows a process some 65,000 mappings, which thousands of small galleries would use up.
+ * So a plane lies in the heap until it fills a huge page. */
+static bool is_mapped(size_t size) {
+    return size >= HUGE_PAGE;
+}
+
+static void free_plane(const CfPlane *plane) {
+    if (is_mapped(plane->size)) {
+        munmap(plane->start, plane->size);
+    } else if (plane->start) {
+        explicit_bzero(plane->start, plane->size); /* no removal could reach this copy */
+        free(plane->start);
+    }
+}
+
+/* Maps `size` bytes that begin with the pages of `old`, if given. That moves no bytes, so growing
+ * takes neither time nor a second copy. A failed move may or may not have released the claim, so
+ * that is left alone; it holds no memory. */
+static void *map_pages(const CfPlane *old, size_t size) {
     void *start = claim_addresses(size);
     if (!start)
-        return false;
-    start = plane->start
-                ? mremap(plane->start, plane->size, size, MREMAP_MAYMOVE | MREMAP_FIXED, start)
+        return NULL;
+    start = old ? mremap(old->start, old->size, size, MREMAP_MAYMOVE | MREMAP_FIXED, start)
                 : mmap(start, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
                        -1, 0);
     if (start == MAP_FAILED)
-        return false;
+        return NULL;
     madvise(start, size, MADV_HUGEPAGE);
+    return start;
+}
+
+static void *allocate_zeroed(size_t size) {
+    void *start = aligned_alloc(CACHE_LINE, size);
+    return start ? memset(start, 0, size) : NULL;
+}
+
+static bool grow_plane(CfPlane *plane, size_t size) {
+    size_t unit = is_mapped(size) ? (size_t)sysconf(_SC_PAGESIZE) : CACHE_LINE;
+    size = (size + unit - 1) / unit * unit;
+    if (size <= plane->size)
+        return true;
+    bool moves = is_mapped(plane->size);
+    void *start = is_mapped(size) ? map_pages(moves ? plane : NULL, size) : allocate_zeroed(size);
+    if (!start)
+        return false;
+    if (plane->start && !moves) {
+        memcpy(start, plane->start, plane->size);
+        free_plane(plane);
+    }
     *plane = (CfPlane){start, size};
     return true;
 }
@@ -68,8 +101,7 @@ bool cf_table_reserve(CfTable *table, size_t more) {
 
 void cf_table_clear(CfTable *table) {
     for (const CfPlane *plane = table->planes; plane < table->planes + CF_PLANES; plane++)
-        if (plane->start)
-            munmap(plane->start, plane->size);
+        free_plane(plane);
     *table = (CfTable){.groups = table->groups};
 }
 

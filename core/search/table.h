@@ -41,7 +41,7 @@ typedef struct {
     CfTileScales *scales; /* [block][group] */
     uint8_t *fine;        /* [row][group][CF_GROUP_BYTES] */
     CfRow *rows;
-    CfPlane planes[CF_PLANES]; /* the mappings behind those four */
+    CfPlane planes[CF_PLANES]; /* the memory behind those four */
 } CfTable;
 
 static inline size_t cf_table_tile(const CfTable *table, size_t row, size_t group) {

@@ -240,6 +240,38 @@ START_TEST(a_sample_depends_on_the_templates_and_not_on_their_history) {
 }
 END_TEST
 
+static size_t count_memory_maps(void) {
+    g_autofree char *text = NULL;
+    ck_assert(g_file_get_contents("/proc/self/maps", &text, NULL, NULL));
+    size_t lines = 0;
+    for (const char *at = text; *at; at++)
+        lines += *at == '\n';
+    return lines;
+}
+
+START_TEST(small_indexes_take_no_memory_maps) {
+    Collection *collections[200];
+    size_t before = count_memory_maps();
+    for (size_t i = 0; i < G_N_ELEMENTS(collections); i++)
+        collections[i] = collection_new(SHAPE_RANDOM, 1, 20, 1);
+    ck_assert_uint_lt(count_memory_maps(), before + G_N_ELEMENTS(collections));
+    for (size_t i = 0; i < G_N_ELEMENTS(collections); i++)
+        collection_free(collections[i]);
+}
+END_TEST
+
+/* 2,048 rows of 2,048 values fill a huge page. */
+START_TEST(an_index_that_outgrows_the_heap_keeps_its_rows) {
+    enum { ROWS = 2100, STEP = 300 };
+    g_autoptr(Collection) collection = collection_new(SHAPE_RANDOM, ROWS, 2048, 1);
+    cf_index_free(collection->index);
+    collection->index = cf_index_new(collection->dimension);
+    for (size_t first = 0; first < ROWS; first += STEP)
+        collection_add(collection, first, STEP);
+    assert_exact_search(collection, collection_query(collection, 0), 20, everyone);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, small_indexes_give_what_they_have, 0, 18);
     tcase_add_test(tests, a_subject_counts_once);
@@ -255,4 +287,6 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, crowded_scans_stay_exact, 0, SHAPE_COUNT);
     tcase_add_test(tests, a_small_index_is_sampled_whole_and_closely);
     tcase_add_loop_test(tests, a_sample_depends_on_the_templates_and_not_on_their_history, 0, 2);
+    tcase_add_test(tests, small_indexes_take_no_memory_maps);
+    tcase_add_test(tests, an_index_that_outgrows_the_heap_keeps_its_rows);
 }
