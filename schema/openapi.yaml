@@ -122,7 +122,9 @@ components:
         minimum: 1
         maximum: 10000
         x-scope: search
-        description: How many candidates to return; 10 if absent.
+        description: >-
+          How many candidates to return; 10 if absent. A reply whose candidates and their metadata
+          would exceed 64 MiB is refused with `too_large`.
     filter: &q_filter
       name: filter
       in: query
@@ -384,7 +386,7 @@ components:
           threshold: {type: number, nullable: true, description: Null where none is supported.}
           false_match_rate: {type: number, nullable: true, description: Null if a threshold was sent.}
           extrapolated: {type: boolean, description: The rate lies beyond the calibration's data.}
-          reason: {type: string, description: Present where nothing supports a decision.}
+          reason: {type: string, description: Why nothing supports a decision. Not for `decide` keys.}
           face: &face_reply
             description: Null for an embedding.
             nullable: true
@@ -1113,6 +1115,9 @@ paths:
       operationId: status
       tags: [service]
       summary: Give sizes and latencies since the start
+      description: >-
+        A key that is limited to some galleries gets their totals alone, with no latencies and
+        `resident_bytes` 0.
       x-scope: monitor
       responses:
         "200":

@@ -126,6 +126,8 @@ static bool put_answers(GString *json, Call *call, const Sample *sample, GError 
         json_open(json, NULL, '{');
         put_answer(json, call, &answer, &sample->faces[i]);
         json_close(json, '}');
+        if (!candidates_check_size(json->len, error))
+            return false;
     }
     json_close(json, ']');
     return true;

@@ -1,4 +1,5 @@
-/* How the daemon is: for load balancers, for Prometheus and for people. */
+/* How the daemon is: for load balancers, for Prometheus and for people. A key that is limited to
+ * some galleries gets their totals alone, and no figure that other galleries' traffic moves. */
 #include "config.h"
 
 #include "server/api/call.h"
@@ -23,7 +24,7 @@ static int64_t resident_bytes(void) {
 }
 
 bool handle_status(Call *call, G_GNUC_UNUSED GError **error) {
-    ServiceStatus status = service_status(call->service);
+    ServiceStatus status = service_status_of(call->service, call->key->galleries);
     GString *json = reply_begin();
     json_put_text(json, "version", PACKAGE_VERSION);
     json_put_time(json, "started", call->api->started);
@@ -32,33 +33,46 @@ bool handle_status(Call *call, G_GNUC_UNUSED GError **error) {
     put_model_warnings(json, call);
     json_put_integer(json, "galleries", (int64_t)status.galleries);
     json_put_integer(json, "templates", (int64_t)status.templates);
-    json_put_integer(json, "resident_bytes", resident_bytes());
-    metrics_put_latency(call->api->metrics, json);
+    if (call->key->galleries) {
+        json_put_integer(json, "resident_bytes", 0);
+        json_put_raw(json, "routes", "{}");
+        json_put_raw(json, "stages", "{}");
+    } else {
+        json_put_integer(json, "resident_bytes", resident_bytes());
+        metrics_put_latency(call->api->metrics, json);
+    }
     return reply_send(call, 200, json);
 }
 
-bool handle_metrics(Call *call, G_GNUC_UNUSED GError **error) {
-    ServiceStatus status = service_status(call->service);
-    HttpLoad load = http_server_load(call->api->server);
+static void write_whole_service(const Api *api, const ServiceStatus *status, GString *text) {
+    HttpLoad load = http_server_load(api->server);
     const struct {
         const char *name, *help;
         double value;
     } values[] = {
-        {"crossface_galleries", "Galleries.", status.galleries},
-        {"crossface_templates", "Templates in all galleries.", status.templates},
-        {"crossface_staleness_seconds", "Since the index was known to be current.",
-         status.staleness},
-        {"crossface_audit_dropped_total", "Audit entries that were lost.", status.audit_dropped},
+        {"crossface_audit_dropped_total", "Audit entries that were lost.", status->audit_dropped},
         {"crossface_connections", "Open connections.", load.connections},
         {"crossface_requests_in_flight", "Requests under way.", load.requests},
         {"crossface_body_bytes", "Bodies of requests and replies in memory.", load.body_bytes},
         {"process_resident_memory_bytes", "Resident memory.", resident_bytes()},
-        {"process_start_time_seconds", "When the daemon started.", call->api->started * 1e-6},
     };
-    GString *text = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
         metrics_write_value(text, values[i].name, values[i].help, values[i].value);
-    metrics_write(call->api->metrics, text);
+    metrics_write(api->metrics, text);
+}
+
+bool handle_metrics(Call *call, G_GNUC_UNUSED GError **error) {
+    ServiceStatus status = service_status_of(call->service, call->key->galleries);
+    GString *text = g_string_new(NULL);
+    metrics_write_value(text, "crossface_galleries", "Galleries.", (double)status.galleries);
+    metrics_write_value(text, "crossface_templates", "Templates in those galleries.",
+                        (double)status.templates);
+    metrics_write_value(text, "crossface_staleness_seconds",
+                        "Since the index was known to be current.", status.staleness);
+    metrics_write_value(text, "process_start_time_seconds", "When the daemon started.",
+                        (double)call->api->started * 1e-6);
+    if (!call->key->galleries)
+        write_whole_service(call->api, &status, text);
     http_reply_set(&call->exchange->reply, 200, "text/plain; version=0.0.4; charset=utf-8",
                    g_string_free_to_bytes(text));
     return true;

@@ -31,10 +31,10 @@ bool verdict_search(const Call *call, Search search, int modality, double usual_
 
 void put_verdict(GString *json, const Call *call, const Verdict *verdict) {
     const CfDecision *decision = &verdict->decision;
-    if (!decision->decided)
-        json_put_text(json, "reason", decision->reason);
     if (!call_sees_scores(call))
         return;
+    if (!decision->decided)
+        json_put_text(json, "reason", decision->reason);
     json_put_number(json, "threshold", decision->decided ? decision->threshold : NAN);
     json_put_number(json, "false_match_rate", verdict->rate);
     json_put_bool(json, "extrapolated", decision->decided && decision->extrapolated);

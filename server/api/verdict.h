@@ -23,5 +23,6 @@ static inline bool verdict_accepts(const Verdict *verdict, float score) {
     return verdict->decision.decided && score >= verdict->decision.threshold;
 }
 
-/* The members beside `match`. A key that sees no scores gets only the reason for no decision. */
+/* The members beside `match`. A key that sees no scores gets none of them: even `reason` depends
+ * on what is enrolled. */
 void put_verdict(GString *json, const Call *call, const Verdict *verdict);

@@ -57,6 +57,12 @@ void engine_require(Db *db, const State *state, const Engine *engine) {
         db_take_error(db, error);
 }
 
+int64_t service_generation_of(G_GNUC_UNUSED Service *service, Db *db, const Engine *engine) {
+    State state = store_state(db);
+    engine_require(db, &state, engine);
+    return state.generation;
+}
+
 void replace_model_file(Txn *txn, const char *name, GBytes *file) {
     store_retire_model(txn->db, txn->state.model, false);
     txn->state.model = store_add_model(txn, name, file);

@@ -114,6 +114,10 @@ bool engine_is_of(const Engine *engine, GBytes *file);
 void engine_require(Db *db, const State *state, const Engine *engine);
 bool engine_fail_replaced(GError **error);
 
+/* Inside a snapshot: the generation of vectors that the engine's embeddings can be compared with.
+ * Fails as engine_require() does if there is none. */
+int64_t service_generation_of(Service *service, Db *db, const Engine *engine);
+
 /* Puts another file of the same model, or a first model, in force. */
 void replace_model_file(Txn *txn, const char *name, GBytes *file);
 

@@ -79,6 +79,24 @@ static bool fetch(const int64_t *ids, size_t count, float *values, bool *found, 
             (!attempt->shelf->retired || overtaken(attempt, error)));
 }
 
+bool candidates_check_size(size_t bytes, GError **error) {
+    return bytes <= MAX_CANDIDATE_BYTES ||
+           cf_fail(error, CF_ERROR_TOO_LARGE,
+                   "top_k: the candidates and their metadata exceed the limit of %d MiB for a "
+                   "reply; ask for fewer",
+                   MAX_CANDIDATE_BYTES >> 20);
+}
+
+/* Adds the size of a row of store_query_owners() to `*bytes`, within the limit. */
+static bool count_candidate(Db *db, size_t *bytes) {
+    *bytes += db_value(db, 0, DB_TEXT).size + db_value(db, 3, DB_TEXT).size +
+              db_value(db, 4, DB_TEXT).size;
+    GError *error = NULL;
+    if (!candidates_check_size(*bytes, &error))
+        db_take_error(db, error);
+    return db_ok(db);
+}
+
 /* Returns whether the database still agrees with every hit. */
 static bool read_candidates(Db *db, const CfModel *model, const CfSearch *scan, Found *found) {
     g_autofree DbValue *keys = g_new(DbValue, scan->hit_count + 1);
@@ -86,7 +104,7 @@ static bool read_candidates(Db *db, const CfModel *model, const CfSearch *scan, 
         keys[i] = as_integer(scan->hits[i].id);
     found->candidates = g_new0(Candidate, scan->hit_count);
     store_query_owners(db, keys, scan->hit_count);
-    while (db_next(db)) {
+    for (size_t bytes = 0; db_next(db) && count_candidate(db, &bytes);) {
         const CfHit *hit = &scan->hits[db_key_index(db)];
         if (db_integer(db, 2) == hit->subject)
             found->candidates[found->count++] =
@@ -105,9 +123,8 @@ static void read_shortlist(Db *db, const Attempt *attempt, Found *found) {
     g_autofree int64_t *subjects = g_new(int64_t, count);
     for (size_t i = 0; i < count; i++)
         subjects[i] = found->candidates[i].subject_ref;
-    State state = store_state(db);
-    engine_require(db, &state, attempt->search->engine);
-    read_vectors(db, state.generation, attempt->model, subjects, count, limit, &found->vectors);
+    int64_t generation = service_generation_of(attempt->service, db, attempt->search->engine);
+    read_vectors(db, generation, attempt->model, subjects, count, limit, &found->vectors);
 }
 
 static bool describe_hits(Attempt *attempt, const CfSearch *scan, Found *found, GError **error) {
@@ -183,12 +200,11 @@ bool search_subject(Service *service, Engine *engine, const char *gallery, const
     if (!service_check_health(service, error))
         return false;
     Db *db = store_read(service->store, DB_SNAPSHOT);
-    State state = store_state(db);
-    engine_require(db, &state, engine);
+    int64_t generation = service_generation_of(service, db, engine);
     g_autoptr(Subject) subject = store_need_subject(db, store_gallery_id(db, gallery), name);
     if (subject) {
         *subject_ref = subject->ref;
-        read_vectors(db, state.generation, engine->model, subject_ref, 1, SIZE_MAX, vectors);
+        read_vectors(db, generation, engine->model, subject_ref, 1, SIZE_MAX, vectors);
     }
     return service_end_read(service, db, error);
 }

@@ -48,6 +48,12 @@ typedef struct {
 void found_clear(Found *found);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Found, found_clear)
 
+/* The most text (names, ids and metadata) in the candidates of one search, or of one reply. */
+enum { MAX_CANDIDATE_BYTES = 64 << 20 };
+
+/* Gives false, with CF_ERROR_TOO_LARGE, if `bytes` of candidates are past that limit. */
+bool candidates_check_size(size_t bytes, GError **error);
+
 /* `found` starts zeroed, and is to be cleared whatever the outcome. */
 bool search_gallery(Service *service, const Search *search, Found *found, GError **error);
 

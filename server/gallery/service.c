@@ -60,17 +60,25 @@ bool service_check_health(Service *service, GError **error) {
     return true;
 }
 
-ServiceStatus service_status(Service *service) {
+ServiceStatus service_status_of(Service *service, char *const *galleries) {
     ServiceStatus status = {.database = store_is_shared(service->store) ? "postgresql" : "sqlite",
                             .staleness = (double)staleness(service) / G_USEC_PER_SEC,
                             .audit_dropped = audit_dropped(service->audit)};
     pthread_rwlock_rdlock(&service->view_lock);
     GHashTableIter shelves;
-    g_hash_table_iter_init(&shelves, service->view->shelves_by_id);
-    for (void *shelf; g_hash_table_iter_next(&shelves, NULL, &shelf); status.galleries++)
+    g_hash_table_iter_init(&shelves, service->view->shelves_by_name);
+    for (void *name, *shelf; g_hash_table_iter_next(&shelves, &name, &shelf);) {
+        if (galleries && !g_strv_contains((const char *const *)galleries, name))
+            continue;
+        status.galleries++;
         status.templates += cf_index_size(((Shelf *)shelf)->index);
+    }
     pthread_rwlock_unlock(&service->view_lock);
     return status;
+}
+
+ServiceStatus service_status(Service *service) {
+    return service_status_of(service, NULL);
 }
 
 typedef struct {

@@ -50,6 +50,8 @@ typedef struct {
 } ServiceStatus;
 
 ServiceStatus service_status(Service *service); /* from memory */
+/* The same, counting only the named galleries. The list ends with NULL; NULL itself means all. */
+ServiceStatus service_status_of(Service *service, char *const *galleries);
 
 /* Writes a consistent copy, a private SQLite file, while the service runs. The file appears whole
  * or not at all, and an existing one is CF_ERROR_CONFLICT. */

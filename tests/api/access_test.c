@@ -139,6 +139,11 @@ START_TEST(a_limited_key_stays_within_its_galleries) {
     const Reply *reply = ask(client, 200, NO_BODY, "GET /galleries");
     ck_assert_int_eq(reply_count(reply, "galleries"), 1);
     assert_text(reply, "galleries.0.name", "north");
+    reply = ask(client, 200, NO_BODY, "GET /status");
+    ck_assert(reply_number(reply, "galleries") == 1 && reply_number(reply, "templates") == 1);
+    ck_assert_int_eq(reply_count(reply, "routes"), 0);
+    ck_assert(metric(client, "crossface_templates") == 1);
+    ck_assert_ptr_null(strstr(client->reply.body->str, "crossface_requests_total"));
 }
 END_TEST
 

@@ -105,6 +105,9 @@ START_TEST(a_door_camera_gets_only_the_decision) {
                      "{\"match\":false}\n");
     ck_assert_str_eq(ask(camera, 200, body_of(photo), "POST /verify?subject=nobody")->body->str,
                      "{\"match\":false}\n");
+    ask(daemon->client, 201, NO_BODY, "PUT /galleries/empty");
+    ck_assert_str_eq(ask(camera, 200, body_of(photo), "POST /identify?gallery=empty")->body->str,
+                     "{\"match\":null}\n");
 }
 END_TEST
 

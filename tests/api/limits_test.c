@@ -142,6 +142,22 @@ START_TEST(a_disk_that_takes_no_more_gives_an_error_and_loses_nothing) {
 }
 END_TEST
 
+START_TEST(a_reply_of_too_many_candidates_is_refused) {
+    g_autoptr(Daemon) daemon = site_start_with(NULL);
+    g_autofree char *note = g_strnfill(60000, 'x');
+    g_autoptr(GString) lines = vector_lines(model_id(daemon->client), 0, 1150);
+    g_auto(GStrv) parts = g_strsplit(lines->str, "\"n\":", -1);
+    g_autofree char *padded = g_strjoinv(text_of("\"note\":\"%s\",\"n\":", note), parts);
+    ask(daemon->client, 200, span_of(padded), "POST /import");
+    const char *search = "POST /identify?modality=photo";
+    assert_error(ask(daemon->client, 413, vector_body(1), "%s&top_k=1150", search), "too_large",
+                 "top_k: ");
+    /* With face=all, the largest face is answered twice. */
+    ask(daemon->client, 413, vector_body(1), "%s&top_k=600&face=all", search);
+    ask(daemon->client, 200, vector_body(1), "%s&top_k=10&face=all", search);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_test(tests, an_oversized_body_or_picture_is_refused_with_the_limit);
     tcase_add_test(tests, bodies_share_one_budget_and_those_without_a_key_take_none);
@@ -150,4 +166,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, connections_past_the_limit_wait_or_are_closed);
     tcase_add_test(tests, a_full_queue_answers_503_and_holds_up_no_search);
     tcase_add_test(tests, a_disk_that_takes_no_more_gives_an_error_and_loses_nothing);
+    tcase_add_test(tests, a_reply_of_too_many_candidates_is_refused);
 }
