@@ -1,5 +1,5 @@
 /* Neural networks on pictures, run by OpenVINO. A network may be run from several threads at once.
- * It has threads of its own, so it does not survive fork(). */
+ * It may have threads of its own, so it must not be used across fork(). */
 #pragma once
 
 #include "core/base/error.h"

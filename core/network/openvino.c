@@ -1,8 +1,11 @@
 /* Networks in OpenVINO's CPU plug-in.
  *
- * A network is compiled into streams: threads of OpenVINO's that share the weights and each run
- * one inference at a time. There is one inference request for each stream. A caller takes a request
- * from the `idle` queue, which is the only lock, and sleeps until its stream has finished. */
+ * A network is a pool of instances, each compiled apart and running one inference at a time. The
+ * first is compiled on opening, and another whenever a caller finds all busy, up to one for each
+ * core. OpenVINO's own streams would share the weights, but with several of them it unpacks 8-bit
+ * weights wrongly: SFace's embeddings then have a cosine of 0.2 with the right ones.
+ *
+ * Any thread may enter. `lock` guards the pool, and is never held while OpenVINO works. */
 #include "core/network/network.h"
 
 #include "core/base/cores.h"
@@ -11,20 +14,26 @@
 #include <malloc.h>
 #include <openvino/c/openvino.h>
 
-/* Each stream has its own buffers for every layer. With more cores, streams get several each. */
-enum { MOST_STREAMS = 8 };
+/* Each has its own copy of the weights. With more cores, instances get several threads each. */
+enum { MOST_INSTANCES = 8 };
 
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ov_compiled_model_t, ov_compiled_model_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ov_model_t, ov_model_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ov_tensor_t, ov_tensor_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ov_output_const_port_t, ov_output_const_port_free)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ov_partial_shape_t, ov_partial_shape_free)
 
 struct CfNetwork {
-    GBytes *weights; /* an IR's constants point into them */
+    GBytes *graph, *weights;
+    bool float32;
     ov_core_t *core;
-    ov_compiled_model_t *compiled;
-    GAsyncQueue *idle;     /* of ov_infer_request_t */
     int64_t width, height; /* of the input; 0 where any will do */
+
+    pthread_mutex_t lock;
+    pthread_cond_t returned;
+    ov_infer_request_t *idle[MOST_INSTANCES]; /* a request keeps its compiled model alive */
+    size_t idle_count, unbuilt_count;
+    bool building;
 };
 
 static bool succeeded(ov_status_e status, const char *action, GError **error) {
@@ -47,7 +56,7 @@ static ov_tensor_t *borrowing_tensor(ov_element_type_e type, int64_t rank, int64
     return tensor;
 }
 
-static ov_model_t *read_model(const CfNetwork *network, GBytes *graph, GError **error) {
+static ov_model_t *read_model(const CfNetwork *network, GError **error) {
     g_autoptr(ov_tensor_t) weights = NULL;
     if (network->weights) {
         int64_t size = (int64_t)g_bytes_get_size(network->weights);
@@ -56,6 +65,7 @@ static ov_model_t *read_model(const CfNetwork *network, GBytes *graph, GError **
             return NULL;
     }
     ov_model_t *model = NULL;
+    GBytes *graph = network->graph;
     succeeded(ov_core_read_model_from_memory_buffer(network->core, g_bytes_get_data(graph, NULL),
                                                     g_bytes_get_size(graph), weights, &model),
               "load", error);
@@ -101,45 +111,73 @@ static bool empty_other_inputs(const ov_model_t *model, GError **error) {
                      "leave out the other inputs of", error);
 }
 
-static size_t stream_count(void) {
-    return MIN(cf_core_count(), MOST_STREAMS);
+static size_t threads_per_instance(void) {
+    return (cf_core_count() + MOST_INSTANCES - 1) / MOST_INSTANCES;
 }
 
-static bool compile(CfNetwork *network, const ov_model_t *model, bool float32, GError **error) {
-    g_autofree char *streams = g_strdup_printf("%zu", stream_count());
-    g_autofree char *threads = g_strdup_printf("%zu", cf_core_count());
+/* Takes `model` over. With one thread, an inference runs on the thread that asks for it. */
+static ov_infer_request_t *compile(const CfNetwork *network, ov_model_t *model, GError **error) {
+    g_autofree char *threads = g_strdup_printf("%zu", threads_per_instance());
     const ov_property_t settings[] = {
-        {ov_property_key_num_streams, streams},
+        {ov_property_key_num_streams, "1"},
         {ov_property_key_inference_num_threads, threads},
-        {ov_property_key_hint_enable_hyper_threading, "YES"},
-        {ov_property_key_hint_enable_cpu_pinning, "NO"}, /* several networks share the cores */
-        {ov_property_key_hint_execution_mode, float32 ? "ACCURACY" : "PERFORMANCE"},
+        {ov_property_key_hint_enable_cpu_pinning, "NO"}, /* instances share the cores */
+        {ov_property_key_hint_execution_mode, network->float32 ? "ACCURACY" : "PERFORMANCE"},
     };
-    return succeeded(ov_core_compile_model_props(network->core, model, "CPU",
-                                                 G_N_ELEMENTS(settings), settings,
-                                                 &network->compiled),
-                     "compile", error);
+    g_autoptr(ov_compiled_model_t) compiled = NULL;
+    ov_infer_request_t *request = NULL;
+    if (empty_other_inputs(model, error) &&
+        succeeded(ov_core_compile_model_props(network->core, model, "CPU", G_N_ELEMENTS(settings),
+                                              settings, &compiled),
+                  "compile", error))
+        succeeded(ov_compiled_model_create_infer_request(compiled, &request), "compile", error);
+    ov_model_free(model);
+    malloc_trim(0); /* compiling leaves several copies of the weights free in the heap */
+    return request;
 }
 
-static bool load(CfNetwork *network, GBytes *graph, bool float32, GError **error) {
+static void return_instance(CfNetwork *network, ov_infer_request_t *request) {
+    pthread_mutex_lock(&network->lock);
+    network->idle[network->idle_count++] = request;
+    pthread_cond_signal(&network->returned);
+    pthread_mutex_unlock(&network->lock);
+}
+
+/* Called and left with the lock held. If it fails, the instances that there are will serve. */
+static void add_instance(CfNetwork *network) {
+    network->unbuilt_count--;
+    network->building = true;
+    pthread_mutex_unlock(&network->lock);
+    ov_model_t *model = read_model(network, NULL);
+    ov_infer_request_t *request = model ? compile(network, model, NULL) : NULL;
+    if (request)
+        return_instance(network, request);
+    pthread_mutex_lock(&network->lock);
+    network->building = false;
+}
+
+static ov_infer_request_t *take_instance(CfNetwork *network) {
+    pthread_mutex_lock(&network->lock);
+    while (network->idle_count == 0)
+        if (network->unbuilt_count > 0 && !network->building)
+            add_instance(network);
+        else
+            pthread_cond_wait(&network->returned, &network->lock);
+    ov_infer_request_t *request = network->idle[--network->idle_count];
+    pthread_mutex_unlock(&network->lock);
+    return request;
+}
+
+static bool load(CfNetwork *network, GError **error) {
     if (!succeeded(ov_core_create(&network->core), "load", error))
         return false;
-    g_autoptr(ov_model_t) model = read_model(network, graph, error);
-    if (!model || !read_input_size(network, model, error) || !empty_other_inputs(model, error) ||
-        !compile(network, model, float32, error))
+    g_autoptr(ov_model_t) model = read_model(network, error);
+    if (!model || !read_input_size(network, model, error))
         return false;
-    for (size_t i = 0; i < stream_count(); i++) {
-        ov_infer_request_t *request = NULL;
-        if (!succeeded(ov_compiled_model_create_infer_request(network->compiled, &request),
-                       "compile", error))
-            return false;
-        g_async_queue_push(network->idle, request);
-    }
-    return true;
-}
-
-static void free_request(void *request) {
-    ov_infer_request_free(request);
+    ov_infer_request_t *request = compile(network, g_steal_pointer(&model), error);
+    if (request)
+        return_instance(network, request);
+    return request != NULL;
 }
 
 CfNetwork *cf_network_open(GBytes *graph, GBytes *weights, const char *provider, GError **error) {
@@ -149,21 +187,23 @@ CfNetwork *cf_network_open(GBytes *graph, GBytes *weights, const char *provider,
                             "there is no provider %s: networks run on the processor, so choose "
                             "auto, or cpu for float32",
                             provider);
-    g_autoptr(CfNetwork) network = g_new0(CfNetwork, 1);
-    network->weights = weights ? g_bytes_ref(weights) : NULL;
-    network->idle = g_async_queue_new_full(free_request);
-    if (!load(network, graph, float32, error))
-        return NULL;
-    malloc_trim(0); /* compiling leaves several copies of the weights free in the heap */
-    return g_steal_pointer(&network);
+    g_autoptr(CfNetwork) network = g_new(CfNetwork, 1);
+    *network = (CfNetwork){.graph = g_bytes_ref(graph),
+                           .weights = weights ? g_bytes_ref(weights) : NULL,
+                           .float32 = float32,
+                           .lock = PTHREAD_MUTEX_INITIALIZER,
+                           .returned = PTHREAD_COND_INITIALIZER,
+                           .unbuilt_count = cf_core_count() / threads_per_instance() - 1};
+    return load(network, error) ? g_steal_pointer(&network) : NULL;
 }
 
 void cf_network_free(CfNetwork *network) {
     if (!network)
         return;
-    g_async_queue_unref(network->idle);
-    ov_compiled_model_free(network->compiled);
+    for (size_t i = 0; i < network->idle_count; i++)
+        ov_infer_request_free(network->idle[i]);
     ov_core_free(network->core);
+    g_bytes_unref(network->graph);
     g_clear_pointer(&network->weights, g_bytes_unref);
     g_free(network);
 }
@@ -203,13 +243,13 @@ static bool copy_output(const ov_infer_request_t *request, const CfNetworkOutput
 
 static bool infer(CfNetwork *network, const ov_tensor_t *input, const CfNetworkOutput *outputs,
                   int output_count, GError **error) {
-    ov_infer_request_t *request = g_async_queue_pop(network->idle);
+    ov_infer_request_t *request = take_instance(network);
     bool done =
         succeeded(ov_infer_request_set_input_tensor_by_index(request, 0, input), "feed", error) &&
         succeeded(ov_infer_request_infer(request), "run", error);
     for (int i = 0; done && i < output_count; i++)
         done = copy_output(request, &outputs[i], error);
-    g_async_queue_push_front(network->idle, request);
+    return_instance(network, request);
     return done;
 }
 
