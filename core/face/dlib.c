@@ -6,7 +6,7 @@
 #ifdef HAVE_DLIB
 
 #include "core/face/dlib_shim.h"
-#include "core/network/network.h"
+#include "core/network/weights.h"
 
 #include <math.h>
 
