@@ -28,6 +28,7 @@ install-data-local: crossfaced.conf
 uninstall-local: crossfaced.conf
 	if cmp -s $< $(CONFIGURATION); then rm $(CONFIGURATION); fi
 	rm -f $(addprefix '$(DESTDIR)$(pkglibdir)'/,$(notdir $(PRIVATE_FILES)))
+	rm -rf '$(DESTDIR)$(docdir)/openvino'
 CLEANFILES += crossface-get-weights crossfaced.conf crossfaced.service
 
 # An OpenVINO from outside the distribution is installed as a private copy. The programs find
@@ -41,13 +42,18 @@ CLEANFILES += .openvino
 	$(AM_V_GEN)ln -sfn $(PRIVATE_OPENVINO) $@
 
 PRIVATE_FILES = $(wildcard $(PRIVATE_OPENVINO)/*.so.* $(PRIVATE_OPENVINO)/*_plugin.so)
+PRIVATE_LICENCES = $(wildcard $(addprefix $(PRIVATE_OPENVINO)/../licenses/,LICENSE licensing/*))
 install-exec-local:
-	$(MKDIR_P) '$(DESTDIR)$(pkglibdir)'
+	$(MKDIR_P) '$(DESTDIR)$(pkglibdir)' '$(DESTDIR)$(docdir)/openvino'
 	$(INSTALL_DATA) $(PRIVATE_FILES) '$(DESTDIR)$(pkglibdir)'
+	$(if $(PRIVATE_LICENCES),$(INSTALL_DATA) $(PRIVATE_LICENCES) '$(DESTDIR)$(docdir)/openvino')
 endif
 AM_DISTCHECK_CONFIGURE_FLAGS = $(if $(PRIVATE_OPENVINO),--with-openvino=$(PRIVATE_OPENVINO)/..)
 
-SCRIPT_TESTS += tests/setup/get_weights_test.py tests/setup/manual_test.py tests/setup/run_test.py
+SCRIPT_TESTS += tests/setup/get_weights_test.py tests/setup/manual_test.py tests/setup/run_test.py \
+    tests/setup/service_test.py tests/upgrade/upgrade_test.py
+EXTRA_DIST += tests/support/own_network.py tests/upgrade/0.1.0.tar.xz tests/upgrade/make_fixtures.py \
+    tests/upgrade/record.py
 
 # For .ci/lint.
 .PHONY: generated-sources print-cppflags

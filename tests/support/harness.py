@@ -1,6 +1,8 @@
 """A real daemon on loopback, and drawn faces, for the tests that are written in Python."""
 
+import contextlib
 import importlib.util
+import itertools
 import json
 import os
 import re
@@ -13,6 +15,7 @@ from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TEST_BUILD_DIR", SOURCE / "build"))
+SHARED_WEIGHTS = SOURCE.parent / "shared/weights"
 
 for variable in list(os.environ):
     if variable.lower().endswith("_proxy") or variable == "CROSSFACE_ADMIN_KEY":
@@ -30,9 +33,17 @@ def require_modules(*names):
             skip(f"needs the Python module {name}, which ./setup test installs")
 
 
+def is_built_with(library):
+    return f"#define HAVE_{library} 1" in (BUILD / "config.h").read_text()
+
+
+def require_networks():
+    if not is_built_with("OPENVINO"):
+        skip("needs OpenVINO to run networks")
+
+
 def require_detector():
-    has_dlib = "#define HAVE_DLIB 1" in (BUILD / "config.h").read_text()
-    if not has_dlib or not any(Path("/usr/share/dlib").glob("*.dat")):
+    if not is_built_with("DLIB") or not any(Path("/usr/share/dlib").glob("*.dat")):
         skip("needs dlib and libdlib-data to find faces")
 
 
@@ -45,14 +56,53 @@ def wait_for(log, pattern, process):
     return found
 
 
-class Daemon:
+class Server:
+    """crossfaced with these options and variables, started in `folder`. Set `key` to call it."""
+
+    def __init__(self, folder, *options, build=BUILD, **variables):
+        self.folder, self.log = folder, folder / "log"
+        self.command = [build / "crossfaced", "--listen", "127.0.0.1:0", *options]
+        self.environment = os.environ | variables
+        self.key = variables.get("CROSSFACE_ADMIN_KEY")
+
+    def __enter__(self):
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(
+                self.command, cwd=self.folder, env=self.environment, stderr=log
+            )
+        self.url = wait_for(self.log, r"listening on (\S+)\n", self.process)[1]
+        return self
+
+    def __exit__(self, *_):
+        self.process.terminate()
+        status = self.process.wait()
+        assert status == 0, f"the daemon exited with {status}: {self.log.read_text()[-3000:]}"
+
+    def fetch(self, method, path, body=None, key=None):
+        headers = {"Authorization": f"Bearer {key or self.key}"}
+        request = urllib.request.Request(self.url + path, body, headers, method=method)
+        with urllib.request.urlopen(request) as reply:
+            return reply.read()
+
+    def call(self, method, path, body=None, key=None):
+        return json.loads(self.fetch(method, path, body, key) or "null")
+
+    def switch_to_built_in(self):
+        """Waits for the switch, and gives its last report."""
+        report = self.call("PUT", "/model?name=built-in")
+        while report["state"] == "running":
+            time.sleep(0.02)
+            report = self.call("GET", "/model/switch")
+        return report
+
+
+class Daemon(Server):
     """The basic model, in a folder that is laid out as the checkout is after `./setup run`."""
 
     def __init__(self, people=8):
         self.scratch = tempfile.TemporaryDirectory(prefix="crossface-test-")
         self.folder = Path(self.scratch.name)
         self.faces = self.folder / "var/faces"
-        self.log = self.folder / "log"
         (self.folder / "build").symlink_to(BUILD)
         synth = [BUILD / "crossface", "synth", self.faces, "--people", str(people)]
         subprocess.run(synth, check=True, stdout=subprocess.DEVNULL)
@@ -66,29 +116,34 @@ class Daemon:
         return self
 
     def __enter__(self):
-        options = ["--db", "var/crossface.db", "--model", self.model, "--listen", "127.0.0.1:0"]
-        with self.log.open("w") as log:
-            self.process = subprocess.Popen(
-                [BUILD / "crossfaced", *options], cwd=self.folder, stderr=log
-            )
-        self.url = wait_for(self.log, r"listening on (\S+)\n", self.process)[1]
+        super().__init__(self.folder, "--db", "var/crossface.db", "--model", self.model)
+        super().__enter__()
         self.key = (self.folder / "var/crossface.db.key").read_text().strip()
         return self
 
     def __exit__(self, *_):
-        self.process.terminate()
-        status, log = self.process.wait(), self.log.read_text()
-        self.scratch.cleanup()
-        assert status == 0, f"the daemon exited with {status}: {log[-3000:]}"
+        with self.scratch:
+            super().__exit__()
 
     def face(self, modality, person, capture=1):
         return self.faces / modality / f"subject-{person:03}" / f"{capture}.jpg"
 
-    def call(self, method, path, body=None):
-        headers = {"Authorization": f"Bearer {self.key}"}
-        request = urllib.request.Request(self.url + path, body, headers, method=method)
-        with urllib.request.urlopen(request) as reply:
-            return json.loads(reply.read() or "null")
+
+@contextlib.contextmanager
+def postgres():
+    """Gives a function that makes an empty database on a new server, and returns its URL."""
+    command = [SOURCE / "tests/support/postgres.sh", "serve"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        url, numbers = server.stdout.readline().decode().split()[1], itertools.count()
+
+        def new_database():
+            name = f"test{next(numbers)}"
+            subprocess.run(
+                ["psql", "-Xqc", f"CREATE DATABASE {name}", url + "postgres"], check=True
+            )
+            return url + name
+
+        yield new_database
 
 
 def run_shell(script, folder):

@@ -1,0 +1,179 @@
+"""What 0.1.0 wrote opens whole, answers as it did, and can be carried over to today's model.
+
+make_fixtures.py made the archive. Its databases have the basic model, the built-in model on a
+network of the user's own, or the built-in model on the makers' networks, which needs ../shared.
+"""
+
+import array
+import base64
+import json
+import shutil
+import subprocess
+import tempfile
+import unittest
+import urllib.error
+from pathlib import Path
+
+from tests.support.harness import BUILD, SHARED_WEIGHTS, Server, postgres, require_networks, skip
+from tests.upgrade.record import ADMIN_KEY, ask, read
+
+ARCHIVE = Path(__file__).with_name("0.1.0.tar.xz")
+SCORE_TOLERANCE = 0.01  # networks run in bfloat16 on some processors
+
+needs_weights = unittest.skipUnless(SHARED_WEIGHTS.is_dir(), "needs ../shared/weights")
+
+
+def part_known_to(old, new):
+    """`new` without the members that later releases have added."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {name: part_known_to(old[name], new[name]) for name in old if name in new}
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return [part_known_to(*pair) for pair in zip(old, new, strict=True)]
+    return new
+
+
+def cosine(*replies):
+    first, second = (array.array("f", base64.b64decode(reply["embedding"])) for reply in replies)
+    return sum(a * b for a, b in zip(first, second, strict=True))
+
+
+class Fixtures(unittest.TestCase):
+    maxDiff = None
+
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.folder = Path(scratch.name)
+        subprocess.run(["tar", "--no-same-owner", "-xf", ARCHIVE], cwd=self.folder, check=True)
+
+    def record(self, name):
+        return json.loads((self.folder / f"{name}.json").read_text())
+
+    def serve(self, db, *options, weights="weights"):
+        daemon = Server(self.folder, "--db", db, *options, CROSSFACE_WEIGHTS=str(weights))
+        daemon.key = ADMIN_KEY
+        return daemon
+
+    def assert_kept(self, old, new):
+        self.assertEqual(old, part_known_to(old, new))
+
+    def assert_lists_kept(self, daemon, record, *routes):
+        for path, old in record["lists"].items():
+            if path.startswith(routes):
+                self.assert_kept(old, read(daemon, path))
+
+    def assert_searches_kept(self, daemon, record):
+        for search in record["searches"]:
+            old, new = search["reply"], ask(daemon, search, self.folder)
+            self.assertEqual(old["match"], new["match"])
+            self.assertAlmostEqual(old["threshold"], new["threshold"], delta=SCORE_TOLERANCE)
+            scores = {candidate["template"]: candidate["score"] for candidate in new["candidates"]}
+            self.assertEqual(len(scores), len(old["candidates"]))
+            for was in old["candidates"]:
+                self.assertAlmostEqual(was["score"], scores[was["template"]], delta=SCORE_TOLERANCE)
+
+
+class Databases:
+    """Tests of either backend. A subclass has `backend`, and `load()`, which gives --db."""
+
+    def assert_whole(self, daemon, record):
+        self.assert_kept(record["audit"], self.first_entries(daemon, len(record["audit"])))
+        self.assert_lists_kept(daemon, record, "/")
+        self.assert_searches_kept(daemon, record)
+        door = daemon.call("GET", "/whoami", key=record["keys"]["door"])
+        self.assertEqual((door["scope"], door["galleries"]), ("decide", ["visitors"]))
+        with self.assertRaisesRegex(urllib.error.HTTPError, "401"):
+            daemon.call("GET", "/whoami", key=record["keys"]["lost"])
+
+    def first_entries(self, daemon, count):
+        return daemon.call("GET", "/audit?limit=1000")["entries"][-count:]
+
+    def assert_found(self, daemon, record):
+        """Each person's sketch finds them first."""
+        found = [ask(daemon, search, self.folder) for search in record["searches"][:3]]
+        first = [reply["candidates"][0]["template"] for reply in found]
+        self.assertEqual(first, ["photo-0", "photo-1", "photo-2"])
+
+    def assert_takes_writes(self, daemon, record):
+        sketch = record["searches"][0]
+        path = sketch["path"].replace("/identify?", "/enroll?subject=newcomer&")
+        ask(daemon, sketch | {"path": path}, self.folder)
+        self.assertEqual(ask(daemon, sketch, self.folder)["candidates"][0]["subject"], "newcomer")
+        daemon.call("DELETE", "/subjects/newcomer")
+
+    def upgrade(self, model, weights):
+        name = f"{model}-{self.backend}"
+        db, record = self.load(name), self.record(name)
+        with self.serve(db, weights=weights) as daemon:
+            self.assert_whole(daemon, record)
+            self.assert_takes_writes(daemon, record)
+            report = daemon.switch_to_built_in()
+            self.assertEqual((report["state"], report["obstacles"]), ("none", []))
+        with self.serve(db, weights=weights) as daemon:
+            now = daemon.call("GET", "/model")
+            self.assertEqual((now["method"], now["id"]), ("built-in", report["model"]))
+            self.assert_lists_kept(daemon, record, "/galleries", "/keys", "/subjects", "/templates")
+            self.assert_found(daemon, record)
+        return record["lists"]["/model"]["id"], now["id"]
+
+    def test_the_basic_model(self):
+        self.assertNotEqual(*self.upgrade("basic", "weights"))
+
+    def test_a_network_of_the_users_own(self):
+        self.upgrade("own", "weights")
+
+    @needs_weights
+    def test_the_makers_networks(self):
+        self.upgrade("makers", SHARED_WEIGHTS)
+
+
+class Sqlite(Databases, Fixtures):
+    backend = "sqlite"
+
+    def load(self, name):
+        return f"{name}.db"
+
+    def test_a_backup_is_restored(self):
+        backup = "own-sqlite.db.backups/backup.db"
+        restore = [BUILD / "crossfaced", "--db", "new.db", "--restore", backup]
+        subprocess.run(restore, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
+        with self.serve("new.db") as daemon:
+            self.assert_lists_kept(daemon, self.record("own-sqlite"), "/")
+            self.assert_searches_kept(daemon, self.record("own-sqlite"))
+
+    def test_a_missing_network_is_named_and_changes_nothing(self):
+        with self.assertRaisesRegex(AssertionError, "own.onnx is not in"):
+            self.serve("own-sqlite.db", weights="photo").__enter__()
+        with self.serve("own-sqlite.db") as daemon:
+            self.assert_whole(daemon, self.record("own-sqlite"))
+
+
+class Postgresql(Databases, Fixtures):
+    backend = "postgresql"
+
+    def load(self, name):
+        url = new_database()
+        load = ["psql", "-Xq", "-v", "ON_ERROR_STOP=1", "-f", self.folder / f"{name}.sql", url]
+        subprocess.run(load, check=True, stdout=subprocess.DEVNULL)
+        return url
+
+
+class Models(Fixtures):
+    def test_each_file_keeps_its_id_and_its_embeddings(self):
+        models = sorted(self.folder.glob("*.model"))
+        self.assertEqual(len(models), 7)
+        for model in models:
+            with self.subTest(model.name), self.serve(f"{model}.db", "--model", model) as daemon:
+                daemon.key = Path(f"{model}.db.key").read_text().strip()
+                record = self.record(model.stem)
+                self.assert_kept(record["model"], daemon.call("GET", "/model"))
+                for request in record["embeddings"]:
+                    reply = ask(daemon, request, self.folder)
+                    self.assertGreater(cosine(request["reply"], reply), 0.999)
+
+
+require_networks()
+if not shutil.which("psql"):
+    skip("needs PostgreSQL, which ./setup test installs")
+with postgres() as new_database:
+    unittest.main()
