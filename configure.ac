@@ -20,12 +20,11 @@ AM_PROG_AR
 AC_PROG_RANLIB
 
 PKG_CHECK_MODULES([CORE],
-    [glib-2.0 libsodium libcjson openblas lapacke libturbojpeg libjpeg libexif dnl
-     libpng lept stb libwebpdemux libtiff-4])
+    [glib-2.0 libsodium libcjson openblas lapacke libturbojpeg libjpeg libexif libpng])
+PKG_CHECK_MODULES([LOADER], [vips >= 8.12 libtiff-4])
 PKG_CHECK_MODULES([CLI], [libcurl])
 PKG_CHECK_MODULES([SERVER], [libmicrohttpd sqlite3 libpq libsystemd])
 PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([make check needs the check library])])
-AC_CHECK_LIB([gif], [DGifOpen], [CORE_LIBS="$CORE_LIBS -lgif"], [AC_MSG_ERROR([giflib is missing])])
 AC_CHECK_LIB([csv], [csv_parse], [CLI_LIBS="$CLI_LIBS -lcsv"], [AC_MSG_ERROR([libcsv is missing])])
 
 m4_include([m4/networks.m4])

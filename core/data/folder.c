@@ -19,7 +19,8 @@ static bool is_among(const char *word, const char *const *words) {
 bool cf_is_picture_name(const char *name) {
     static const char *const endings[] = {"jpg",  "jpeg", "jpe",  "jfif", "png", "webp", "tif",
                                           "tiff", "bmp",  "gif",  "pgm",  "ppm", "pbm",  "pnm",
-                                          "heic", "heif", "avif", "jp2",  "jxl", NULL};
+                                          "heic", "heif", "avif", "jp2",  "j2k", "j2c",  "jpx",
+                                          "hif",  "pam",  "pdf",  "jxl",  NULL};
     const char *dot = strrchr(name, '.');
     return dot && is_among(dot + 1, endings);
 }

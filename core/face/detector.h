@@ -46,3 +46,6 @@ void cf_face_move(CfFace *face, CfSimilarity map);
 
 /* Fills in the quality from the points and the pixels. */
 bool cf_face_assess(CfFace *face, CfPicture *picture, GError **error);
+
+/* Refuses a face that reaches into rows which the picture's file has lost. */
+bool cf_face_check_intact(const CfFace *face, const CfPicture *picture, GError **error);

@@ -82,5 +82,10 @@ bool cf_face_from_eyes(CfPicture *picture, const CfPoint eyes[2], CfFace *face, 
     *face = cf_face_round(eyes, 2);
     face->from_eyes = true;
     face->confidence = 1;
-    return cf_face_assess(face, picture, error);
+    return cf_face_assess(face, picture, error) && cf_face_check_intact(face, picture, error);
+}
+
+bool cf_face_check_intact(const CfFace *face, const CfPicture *picture, GError **error) {
+    return cf_picture_check_intact(picture, (CfPoint){face->x, face->y},
+                                   (CfPoint){face->x + face->width, face->y + face->height}, error);
 }

@@ -182,10 +182,16 @@ static GArray *find(CfFinder *finder, CfPicture *picture, int limit, float least
         if (!run_pass(&search, passes[i], error))
             return NULL;
     keep_wanted(&search);
+    if (faces->len == 0 && cf_picture_pages(picture) > 1)
+        return cf_fail_null(error, CF_ERROR_NO_FACE,
+                            "no face was found on the first of the file's %d pages or frames, and "
+                            "the others are not read: send the one with the face alone",
+                            cf_picture_pages(picture));
     if (faces->len == 0)
         return cf_fail_null(error, CF_ERROR_NO_FACE, "no face was found in the picture");
     for (guint i = 0; i < faces->len; i++)
-        if (!cf_face_assess(face_at(faces, i), picture, error))
+        if (!cf_face_assess(face_at(faces, i), picture, error) ||
+            !cf_face_check_intact(face_at(faces, i), picture, error))
             return NULL;
     return g_steal_pointer(&faces);
 }

@@ -3,7 +3,7 @@
 #include <libexif/exif-data.h>
 #include <string.h>
 
-#define FORMATS_READ "JPEG, PNG, WebP, TIFF, BMP, GIF or PNM"
+#define FORMATS_READ "JPEG, PNG, HEIC, AVIF, WebP, TIFF, JPEG 2000, PDF, BMP, GIF or PNM"
 
 typedef struct {
     const char *name;
@@ -35,26 +35,26 @@ static const Signature signatures[] = {
     {"PNM", MARK(0, "P4"), &cf_pnm_decoder},
     {"PNM", MARK(0, "P5"), &cf_pnm_decoder},
     {"PNM", MARK(0, "P6"), &cf_pnm_decoder},
-    {"PAM", MARK(0, "P7\n"), NULL},
-    {"AVIF", MARK(4, "ftypavi"), NULL},
-    {"HEIC", MARK(4, "ftyphe"), NULL},
-    {"HEIC or HEIF", MARK(4, "ftypmif1"), NULL},
-    {"HEIC or HEIF", MARK(4, "ftypmsf1"), NULL},
+    {"PAM", MARK(0, "P7\n"), &cf_pnm_decoder},
+    {"AVIF", MARK(4, "ftypavi"), &cf_heif_decoder},
+    {"HEIC", MARK(4, "ftyphe"), &cf_heif_decoder},
+    {"HEIF", MARK(4, "ftypmif1"), &cf_heif_decoder},
+    {"HEIF", MARK(4, "ftypmsf1"), &cf_heif_decoder},
     {"camera raw", MARK(4, "ftypcrx"), NULL},
     {"MP4 or QuickTime video", MARK(4, "ftyp"), NULL},
     {"AVI video", MARK(8, "AVI LIST"), NULL},
     {"WebM or Matroska video", MARK(0, "\x1a\x45\xdf\xa3"), NULL},
     {"JPEG XL", MARK(0, "\xff\x0a"), NULL},
     {"JPEG XL", MARK(4, "JXL \r\n"), NULL},
-    {"JPEG 2000", MARK(4, "jP  \r\n"), NULL},
-    {"JPEG 2000", MARK(0, "\xff\x4f\xff\x51"), NULL},
+    {"JPEG 2000", MARK(4, "jP  \r\n"), &cf_jpeg_2000_decoder},
+    {"JPEG 2000", MARK(0, "\xff\x4f\xff\x51"), &cf_jpeg_2000_decoder},
     {"JPEG XR", MARK(0, "II\xbc"), NULL},
-    {"PDF", MARK(0, "%PDF-"), NULL},
     {"PostScript", MARK(0, "%!PS"), NULL},
     {"Photoshop", MARK(0, "8BPS"), NULL},
     {"OpenEXR", MARK(0, "v/1\1"), NULL},
     {"DICOM", MARK(128, "DICM"), NULL},
     {"ZIP", MARK(0, "PK\3\4"), NULL},
+    {"PDF", MARK(NEAR_THE_START, "%PDF-"), &cf_pdf_decoder},
     {"SVG", MARK(NEAR_THE_START, "<svg"), NULL},
 };
 
@@ -66,21 +66,21 @@ static bool matches(const Signature *known, const CfEncoded *encoded) {
            memcmp(encoded->data + known->offset, known->mark, known->length) == 0;
 }
 
-const CfDecoder *cf_decoder_for(CfEncoded *encoded, GError **error) {
+bool cf_format_identify(CfEncoded *encoded, GError **error) {
     if (encoded->size == 0)
-        return cf_fail_null(error, CF_ERROR_BAD_PICTURE, "the picture is empty");
+        return cf_fail(error, CF_ERROR_BAD_PICTURE, "the picture is empty");
     for (size_t i = 0; i < G_N_ELEMENTS(signatures); i++) {
         const Signature *known = &signatures[i];
         if (!matches(known, encoded))
             continue;
         if (!known->decoder)
-            return cf_fail_null(error, CF_ERROR_UNSUPPORTED_FORMAT,
-                                "%s is not supported: save the picture as " FORMATS_READ,
-                                known->name);
+            return cf_fail(error, CF_ERROR_UNSUPPORTED_FORMAT,
+                           "%s is not supported: save the picture as PNG or JPEG", known->name);
         encoded->format_name = known->name;
-        return known->decoder;
+        encoded->decoder = known->decoder;
+        return true;
     }
-    return cf_fail_null(error, CF_ERROR_BAD_PICTURE, "this is not a " FORMATS_READ " picture");
+    return cf_fail(error, CF_ERROR_BAD_PICTURE, "this is not a " FORMATS_READ " picture");
 }
 
 int cf_exif_orientation(const uint8_t *exif, size_t size) {

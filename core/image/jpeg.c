@@ -16,6 +16,7 @@
 /* Encoders write about ten scans; each one costs a pass over the whole picture. */
 enum { MAX_SCANS = 100 };
 enum { MOST_STRIPES = 8 };
+enum { LOSABLE_SHARE = 8 }; /* a file may lack this fraction of its rows, if no face is there */
 
 typedef struct {
     struct jpeg_decompress_struct jpeg;
@@ -44,18 +45,45 @@ static void give_up(j_common_ptr jpeg) {
     longjmp(reader->escape, 1);
 }
 
-/* Cameras leave stray bytes between markers, and some omit the end marker. In a single Huffman
- * scan that loses nothing, since missing data raises a warning of its own. */
-static bool is_harmless(j_decompress_ptr jpeg, int warning) {
+static bool has_all_scans(j_decompress_ptr jpeg) {
+    for (int i = 0; i < jpeg->num_components; i++) {
+        if (!jpeg->comp_info[i].quant_table)
+            return false;
+        for (int k = 0; jpeg->progressive_mode && k < DCTSIZE2; k++)
+            if (jpeg->coef_bits[i][k] != 0)
+                return false;
+    }
+    return true;
+}
+
+/* Arithmetic decoding gives no warning when it runs out of data, so it may not end early. */
+static bool is_in_last_scan(const Reader *reader, j_decompress_ptr jpeg) {
+    return reader->raster && jpeg->output_width > 0 && !jpeg->arith_code && has_all_scans(jpeg);
+}
+
+/* The data has run out. libjpeg makes up the remaining rows, which is borne if they are few. */
+static bool note_lost_rows(Reader *reader, j_decompress_ptr jpeg) {
+    int unit = jpeg->max_v_samp_factor * DCTSIZE, height = (int)jpeg->image_height;
+    int lost = height - unit * (int)(reader->stripe.first_row + jpeg->input_iMCU_row);
+    reader->raster->lost_rows = MAX(reader->raster->lost_rows, lost);
+    return lost <= height / LOSABLE_SHARE;
+}
+
+/* Cameras leave stray bytes between markers, and some drop the last bytes of a frame. At the end
+ * of the file libjpeg supplies an end marker. */
+static bool is_bearable(Reader *reader, int warning) {
+    j_decompress_ptr jpeg = &reader->jpeg;
     if (warning == JWRN_JPEG_EOF)
-        return jpeg->output_scan_number == 1 && !jpeg->progressive_mode && !jpeg->arith_code &&
-               jpeg->comps_in_scan == jpeg->num_components;
+        return is_in_last_scan(reader, jpeg);
+    if (warning == JWRN_HIT_MARKER || warning == JWRN_MUST_RESYNC || warning == JWRN_HUFF_BAD_CODE)
+        return jpeg->unread_marker == JPEG_EOI && is_in_last_scan(reader, jpeg) &&
+               note_lost_rows(reader, jpeg);
     return warning == JWRN_EXTRANEOUS_DATA || warning == JWRN_JFIF_MAJOR ||
            warning == JWRN_ADOBE_XFORM || warning == JWRN_NOT_SEQUENTIAL;
 }
 
 static void judge_message(j_common_ptr jpeg, int level) {
-    if (level < 0 && !is_harmless((j_decompress_ptr)jpeg, jpeg->err->msg_code))
+    if (level < 0 && !is_bearable(jpeg->client_data, jpeg->err->msg_code))
         give_up(jpeg);
 }
 

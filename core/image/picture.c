@@ -12,7 +12,6 @@ enum { FIRST_DECODED_SIDE = 960, MAX_SHRINK = 8 };
 struct CfPicture {
     GBytes *bytes;
     CfEncoded encoded;
-    const CfDecoder *decoder;
     CfRaster raster;
     int shrink; /* of the raster; 0 while there is none */
 };
@@ -32,11 +31,10 @@ static bool check_size(const CfEncoded *encoded, size_t max_pixels, GError **err
 CfPicture *cf_picture_open_within(GBytes *bytes, size_t max_pixels, GError **error) {
     CfEncoded encoded = {.orientation = 1};
     encoded.data = g_bytes_get_data(bytes, &encoded.size);
-    const CfDecoder *decoder = cf_decoder_for(&encoded, error);
-    if (!decoder || !decoder->read_header(&encoded, error) ||
+    if (!cf_format_identify(&encoded, error) || !encoded.decoder->read_header(&encoded, error) ||
         !check_size(&encoded, max_pixels, error))
         return NULL;
-    CfPicture picture = {.bytes = g_bytes_ref(bytes), .encoded = encoded, .decoder = decoder};
+    CfPicture picture = {.bytes = g_bytes_ref(bytes), .encoded = encoded};
     return g_memdup2(&picture, sizeof picture);
 }
 
@@ -59,10 +57,10 @@ static bool split_image(const CfEncoded *encoded, G_GNUC_UNUSED int shrink, CfRa
 CfPicture *cf_picture_from_image(CfImage image) {
     static const CfDecoder plain_pixels = {.decode = split_image};
     size_t size = (size_t)image.width * image.height * image.channels;
-    CfPicture picture = {
-        .bytes = g_bytes_new_take(image.pixels, size),
-        .encoded = {image.pixels, size, "decoded", image.width, image.height, 1, image.channels},
-        .decoder = &plain_pixels};
+    CfPicture picture = {.bytes = g_bytes_new_take(image.pixels, size),
+                         .encoded = {image.pixels, size, "decoded", &plain_pixels, image.width,
+                                     image.height, .orientation = 1,
+                                     .bytes_per_pixel = image.channels}};
     return g_memdup2(&picture, sizeof picture);
 }
 
@@ -89,7 +87,13 @@ int cf_picture_height(const CfPicture *picture) {
 size_t cf_picture_memory(const CfPicture *picture) {
     const CfEncoded *encoded = &picture->encoded;
     size_t pixels = (encoded->width + 2 * CF_PLANE_SLACK) * (encoded->height + 2 * CF_PLANE_SLACK);
-    return pixels * (encoded->bytes_per_pixel + 1); /* the halvings add a third to three planes */
+    int halvings = 1; /* they add a third to three planes */
+    return pixels * (encoded->bytes_per_pixel + halvings + encoded->loader_bytes_per_pixel) +
+           encoded->overhead;
+}
+
+int cf_picture_pages(const CfPicture *picture) {
+    return MAX(picture->encoded.pages, 1);
 }
 
 /* The picture is never turned: EXIF orientation becomes part of each warp. */
@@ -107,7 +111,7 @@ static CfAffine as_stored(const CfEncoded *encoded, CfSimilarity to_upright) {
 
 static int shrink_for_step(const CfPicture *picture, float step) {
     float side = MAX(picture->encoded.width, picture->encoded.height);
-    float most = picture->decoder->shrinks ? fminf(step, side / FIRST_DECODED_SIDE) : 1;
+    float most = picture->encoded.decoder->shrinks ? fminf(step, side / FIRST_DECODED_SIDE) : 1;
     int shrink = 1;
     while (shrink < MAX_SHRINK && 2 * shrink <= most)
         shrink *= 2;
@@ -121,7 +125,8 @@ static bool decode_for_step(CfPicture *picture, float step, GError **error) {
     if (picture->shrink != 0) /* with room to spare, so that there is no third time */
         shrink = shrink_for_step(picture, step / 1.5f);
     cf_raster_clear(&picture->raster);
-    bool done = picture->decoder->decode(&picture->encoded, shrink, &picture->raster, error);
+    bool done =
+        picture->encoded.decoder->decode(&picture->encoded, shrink, &picture->raster, error);
     picture->shrink = done ? shrink : 0;
     return done;
 }
@@ -129,4 +134,15 @@ static bool decode_for_step(CfPicture *picture, float step, GError **error) {
 bool cf_picture_warp(CfPicture *picture, CfSimilarity to_picture, CfImage *out, GError **error) {
     return decode_for_step(picture, cf_similarity_scale(to_picture), error) &&
            cf_raster_warp(&picture->raster, as_stored(&picture->encoded, to_picture), out, error);
+}
+
+bool cf_picture_check_intact(const CfPicture *picture, CfPoint corner, CfPoint opposite,
+                             GError **error) {
+    const CfEncoded *encoded = &picture->encoded;
+    CfAffine map = as_stored(encoded, (CfSimilarity){.a = 1});
+    float lowest = map.dy + fmaxf(map.yx * corner.x + map.yy * corner.y,
+                                  map.yx * opposite.x + map.yy * opposite.y);
+    int lost = picture->raster.lost_rows;
+    return lost == 0 || lowest <= encoded->height - lost ||
+           cf_fail_damaged(error, encoded, "a part of the face is lost");
 }

@@ -25,6 +25,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfPicture, cf_picture_free)
 
 int cf_picture_width(const CfPicture *picture);
 int cf_picture_height(const CfPicture *picture);
+/* Its pages or frames, of which only the first is read. */
+int cf_picture_pages(const CfPicture *picture);
 
 /* The most bytes that decoding and warping may take, besides the encoded picture itself. */
 size_t cf_picture_memory(const CfPicture *picture);
@@ -32,5 +34,10 @@ size_t cf_picture_memory(const CfPicture *picture);
 /* Fills `out`, of any size and either channel count, with the part of the picture that
  * `to_picture` lays it on. Shrinking does not alias, and the border is repeated outwards. */
 bool cf_picture_warp(CfPicture *picture, CfSimilarity to_picture, CfImage *out, GError **error);
+
+/* A JPEG that lacks its last few rows is read. Once it has been warped, this refuses a face whose
+ * box, between these corners, reaches into those rows. */
+bool cf_picture_check_intact(const CfPicture *picture, CfPoint corner, CfPoint opposite,
+                             GError **error);
 
 GBytes *cf_image_encode_jpeg(const CfImage *image, int quality, GError **error);

@@ -21,6 +21,7 @@ bool cf_raster_allocate(CfRaster *raster, int width, int height, int channels, G
 void cf_raster_clear(CfRaster *raster) {
     for (int i = 0; i < 3; i++)
         g_clear_pointer(&raster->planes[i], cf_plane_free);
+    raster->lost_rows = 0;
 }
 
 static inline uint8_t on_white(uint8_t value, uint8_t alpha) {

@@ -9,6 +9,7 @@ typedef enum { CF_GREY, CF_RGB, CF_YCBCR } CfColours;
 typedef struct {
     CfColours colours;
     CfPlane *planes[3];
+    int lost_rows; /* at the bottom of the picture as stored, if its file ends early */
 } CfRaster;
 
 /* Gives an empty raster the planes for pixels that are grey, grey and alpha, RGB or RGBA, as
@@ -27,6 +28,11 @@ typedef struct {
 
 /* Allocates and stores all rows. 16-bit samples that use a narrow range are stretched. */
 bool cf_raster_fill(CfRaster *raster, CfSamples samples, GError **error);
+
+/* The same, for samples that `next` writes a row of `size` bytes at a time, from the top. */
+typedef bool CfRowReader(void *source, void *row, size_t size, GError **error);
+bool cf_raster_read(CfRaster *raster, CfSamples layout, CfRowReader *next, void *source,
+                    GError **error);
 
 bool cf_raster_warp(CfRaster *raster, CfAffine to_stored, CfImage *out, GError **error);
 

@@ -78,3 +78,24 @@ bool cf_raster_fill(CfRaster *raster, CfSamples samples, GError **error) {
                               samples.channels);
     return true;
 }
+
+bool cf_raster_read(CfRaster *raster, CfSamples layout, CfRowReader *next, void *source,
+                    GError **error) {
+    bool is_deep = layout.bits == 16; /* then the tone curve needs all the rows first */
+    size_t size = (size_t)layout.width * layout.channels * layout.bits / 8;
+    g_autofree uint8_t *rows = g_try_malloc0_n(is_deep ? layout.height : 1, size);
+    if (!rows)
+        return cf_fail_decoding_memory(error);
+    if (!cf_raster_allocate(raster, layout.width, layout.height, layout.channels, error))
+        return false;
+    for (int y = 0; y < layout.height; y++) {
+        if (!next(source, is_deep ? rows + y * size : rows, size, error))
+            return false;
+        if (!is_deep)
+            cf_raster_set_row(raster, y, rows, layout.channels);
+    }
+    layout.data = rows;
+    if (is_deep)
+        store_deep_rows(raster, layout);
+    return true;
+}

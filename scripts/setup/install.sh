@@ -4,9 +4,9 @@
 build_packages=(
     build-essential autoconf automake pkg-config ca-certificates curl python3-pip python3-yaml unzip check
     libcjson-dev libcsv-dev libcurl4-openssl-dev libdlib-data libdlib-dev libexif-dev
-    libglib2.0-dev libjpeg-dev liblapacke-dev libmicrohttpd-dev libleptonica-dev libtiff-dev
+    libglib2.0-dev libjpeg-dev liblapacke-dev libmicrohttpd-dev libtiff-dev
     libopenblas-pthread-dev libpq-dev libsodium-dev libsqlite3-dev libsystemd-dev
-    libgif-dev libpng-dev libstb-dev libwebp-dev
+    libpng-dev libvips-dev
 )
 test_packages=(clang git jq openssl postgresql python3-numpy python3-pil python3-venv qemu-user
     shellcheck)
@@ -98,6 +98,10 @@ install_build_tools() {
         die "this script needs Debian or Ubuntu; elsewhere, see docs/installation.md"
     install_packages "${build_packages[@]}"
     install_one_of libturbojpeg0-dev libturbojpeg-dev || die "no package has libturbojpeg"
+    # From version 1.16, libheif keeps its HEIC and AVIF codecs in packages of their own.
+    if dpkg --compare-versions "$(dpkg-query --show --showformat '${Version}' libheif-dev)" ge 1.16; then
+        install_packages libheif-plugin-libde265 libheif-plugin-dav1d
+    fi
     install_openvino
 }
 

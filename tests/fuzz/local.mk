@@ -8,6 +8,7 @@ EXTRA_DIST += tests/fuzz/fuzz.h tests/fuzz/seeds.py
 tests_fuzz_manifest_LDADD = libtrainer.a $(RUNTIME_LIBS) $(CLI_LIBS)
 tests_fuzz_model_LDADD = $(RUNTIME_LIBS)
 tests_fuzz_picture_LDADD = $(RUNTIME_LIBS)
+EXTRA_tests_fuzz_picture_DEPENDENCIES = tests/fuzz/crossface-loader
 tests_fuzz_request_LDADD = libserver.a $(RUNTIME_LIBS) $(SERVER_LIBS)
 $(FUZZERS): private AM_CFLAGS += -fsanitize=fuzzer
 

@@ -1,8 +1,11 @@
-"""Writes samples/: one small pattern as other programs save it. Needs Pillow and ImageMagick.
+"""Writes samples/: one small pattern as other programs save it.
+
+Needs Pillow, ImageMagick and heif-enc.
 
 A file's name starts with the reference it must decode to: colour, grey or ink (black and white).
 """
 
+import struct
 import subprocess
 from pathlib import Path
 
@@ -21,13 +24,20 @@ CONVERTED = {
     "colour-planar.tif": "-interlace plane",
     "colour-16-big-endian.tif": "-depth 16 -define tiff:endian=msb -define tiff:rows-per-strip=4",
     "colour-lossy-565.bmp": "-type TrueColor -define bmp:subtype=RGB565",
-    "unsupported-runs.bmp": "-type Palette -compress RLE",
+    "grey-palette-runs.bmp": "-type Palette -compress RLE",
+    "colour-os2.bmp": "-define bmp:format=bmp2",
+    "grey-palette-os2.bmp": "-type Palette -define bmp:format=bmp2",
+    "colour.pam": "",
+    "colour-lossy-6-bit.ppm": "-depth 6",
+    "colour-16-text.ppm": "-depth 16 -compress none",
+    "colour-planar-tiles.tif": "-interlace plane -define tiff:tile-geometry=16x16",
+    "colour-lossy-lab.tif": "-colorspace Lab",
     "colour-text.ppm": "-compress none",
     "grey-text.pgm": "-compress none",
     "ink-4-bit.png": "-define png:bit-depth=4 -define png:color-type=0",
     "ink-text.pbm": "-compress none",
-    "unsupported-cmyk-16.tif": "-colorspace CMYK -depth 16 -compress zip",
-    "unsupported-float.tif": "-define quantum:format=floating-point -depth 32 -compress zip",
+    "colour-lossy-cmyk-16.tif": "-colorspace CMYK -depth 16 -compress zip",
+    "colour-float.tif": "-define quantum:format=floating-point -depth 32 -compress zip",
 }
 
 
@@ -80,6 +90,7 @@ def save_transparent(grey, ink):
     on_glass.convert("LA").save(FOLDER / "grey-two-channels.png")
     convert("grey-alpha.png", "grey-alpha.bmp", "-type TrueColorAlpha")
     convert("grey-alpha.png", "grey-premultiplied.tif", "-define tiff:alpha=associated")
+    convert("grey-alpha.png", "grey-alpha.pam")
     keyed = Image.fromarray(np.array(ink).astype("u1"), "P")
     keyed.putpalette([0, 0, 0, 255, 0, 0])
     for kind in ("png", "gif"):
@@ -96,6 +107,58 @@ def save_deep(grey):
     Image.fromarray(narrow).save(FOLDER / "grey-narrow-hot-pixel.tif")
 
 
+def save_tiff_kinds(colour, grey, ink):
+    levels = np.array(grey).astype("f")
+    Image.fromarray(levels).save(FOLDER / "grey-float-255.tif")
+    Image.fromarray(np.array(grey).astype("i4") * 1000 - 70000).save(FOLDER / "grey-32-bit.tif")
+    celsius = 20 + levels / 16
+    celsius[0, 0] = np.nan
+    Image.fromarray(celsius).save(FOLDER / "grey-float-celsius.tif")
+    padded = Image.merge("RGBX", [*colour.split(), Image.new("L", colour.size)])
+    padded.save(FOLDER / "colour-unspecified-sample.tif")
+    colour.convert("YCbCr").save(FOLDER / "colour-lossy-ycbcr.tif")
+    colour.save(FOLDER / "colour-lossy-jpeg.tif", compression="jpeg", quality=98)
+    colour.save(FOLDER / "colour-pages.tif", save_all=True, append_images=[ink.resize((9, 9))])
+    command = ["convert-im6", "(", FOLDER / "ink.pgm", "-resize", "9x9", ")", FOLDER / "colour.ppm"]
+    subprocess.run([*command, "-strip", FOLDER / "colour-after-preview.tif"], check=True)
+    file = (FOLDER / "colour-after-preview.tif").read_bytes()
+    page, preview = (struct.pack("<HHII", 254, 4, 1, kind) for kind in (2, 1))
+    (FOLDER / "colour-after-preview.tif").write_bytes(file.replace(page, preview, 1))
+
+
+def save_newer_formats(colour):
+    colour.save(FOLDER / "colour.jp2")
+    colour.save(FOLDER / "colour.j2k")
+    colour.resize((370, 290)).save(FOLDER / "scan.pdf", resolution=200, quality=90)
+    for kind, options in (("heic", []), ("avif", ["--avif"])):
+        target = FOLDER / f"colour-lossy.{kind}"
+        command = ["heif-enc", *options, "-q", "95", "-p", "chroma=444", "-o", target]
+        subprocess.run([*command, FOLDER / "colour.png"], check=True)
+
+
+def bmp(size, bits, compression, palette, pixels):
+    start = 54 + len(palette)
+    info = struct.pack("<IiiHHI20x", 40, *size, 1, bits, compression)
+    return b"BM" + struct.pack("<I4xI", start + len(pixels), start) + info + palette + pixels
+
+
+def save_odd_headers(colour, grey, ink):
+    width, height = colour.size
+    unused_alpha = np.dstack([np.array(colour)[..., ::-1], np.zeros((height, width), "u1")])
+    top_down = bmp((width, -height), 32, 0, b"", unused_alpha.tobytes())
+    (FOLDER / "colour-top-down.bmp").write_bytes(top_down)
+    runs = b""
+    for row in np.array(ink).astype(int).tolist()[::-1]:  # six pixels as they are, then runs of one
+        runs += bytes([0, 6, *(16 * row[x] + row[x + 1] for x in (0, 2, 4)), 0])
+        runs += b"".join(bytes([1, 16 * value]) for value in row[6:]) + b"\0\0"
+    black_white = bytes(4) + b"\xff\xff\xff\0"
+    (FOLDER / "ink-runs-4-bit.bmp").write_bytes(bmp(ink.size, 4, 2, black_white, runs + b"\0\1"))
+    header = b"P5\r\n%d %d\r\n# exposure 20 ms\r\n255\r\n" % grey.size
+    (FOLDER / "grey-windows.pgm").write_bytes(header + grey.tobytes())
+    digits = "".join(str(int(not white)) for white in np.array(ink).ravel())
+    (FOLDER / "ink-unspaced.pbm").write_text(f"P1 {width} {height} {digits}")
+
+
 def main():
     y, x = np.mgrid[:29, :37]
     glow = np.clip((x * y) / 3 - 10, 0, 255)
@@ -107,6 +170,9 @@ def main():
     save_turned(colour)
     save_transparent(grey, ink)
     save_deep(grey)
+    save_tiff_kinds(colour, grey, ink)
+    save_newer_formats(colour)
+    save_odd_headers(colour, grey, ink)
     for name, options in CONVERTED.items():
         convert({"c": "colour.ppm", "i": "ink.pgm"}.get(name[0], "grey.pgm"), name, options)
 

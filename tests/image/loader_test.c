@@ -1,0 +1,125 @@
+/* The loader processes: their sharing, their limits and their loss. */
+#include "core/base/file.h"
+#include "core/image/loader/pool.h"
+#include "core/image/loader/protocol.h"
+#include "core/image/picture.h"
+#include "tests/support/test.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <sys/wait.h>
+
+static bool decodes(GBytes *bytes, GError **error) {
+    g_autoptr(CfPicture) picture = cf_picture_open(bytes, error);
+    g_auto(CfImage) image = cf_image_new(8, 8, 3);
+    return picture && cf_picture_warp(picture, (CfSimilarity){.a = 1}, &image, error);
+}
+
+static GBytes *tiff(void) {
+    return cf_file_read(test_source_path("tests/image/samples/colour.tif"), 1 << 20, NULL);
+}
+
+static pid_t idle_process(void) {
+    CfLoader *loader = cf_loader_take(NULL);
+    pid_t process = loader->process;
+    cf_loader_give_back(loader);
+    return process;
+}
+
+START_TEST(a_loader_is_used_again_and_replaced_when_it_dies) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) bytes = tiff();
+    pid_t first = idle_process();
+    assert_ok(decodes(bytes, &error));
+    ck_assert_int_eq(idle_process(), first);
+    kill(first, SIGKILL);
+    ck_assert_int_eq(waitid(P_PID, first, &(siginfo_t){0}, WEXITED | WNOWAIT), 0);
+    assert_ok(decodes(bytes, &error));
+    ck_assert_int_ne(idle_process(), first);
+}
+END_TEST
+
+static void *decode_often(void *bytes) {
+    for (int i = 0; i < 20; i++)
+        if (!decodes(bytes, NULL))
+            return NULL;
+    return bytes;
+}
+
+START_TEST(threads_share_the_loaders) {
+    g_autoptr(GBytes) bytes = tiff();
+    pthread_t threads[3];
+    for (size_t i = 0; i < G_N_ELEMENTS(threads); i++)
+        pthread_create(&threads[i], NULL, decode_often, bytes);
+    for (size_t i = 0; i < G_N_ELEMENTS(threads); i++) {
+        void *result = NULL;
+        pthread_join(threads[i], &result);
+        ck_assert_ptr_nonnull(result);
+    }
+}
+END_TEST
+
+/* A page whose forms each draw the next ten times: 10^depth strokes from a few hundred bytes. */
+static GString *nested_pdf(const char *size, int depth) {
+    GString *pdf = g_string_new("%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n"
+                                "2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n");
+    g_string_append_printf(pdf,
+                           "3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 %s]/Contents 4 0 R"
+                           "/Resources<</XObject<</F 5 0 R>>>>>>endobj\n",
+                           size);
+    for (int i = 0; i <= depth; i++) {
+        const char *content =
+            i == depth ? "0 0 m 9 9 l S" : "/F Do/F Do/F Do/F Do/F Do/F Do/F Do/F Do/F Do/F Do";
+        g_string_append_printf(pdf,
+                               "%d 0 obj<</Subtype/Form/BBox[0 0 9 9]/Length %zu/Resources"
+                               "<</XObject<</F %d 0 R>>>>>>stream\n%s\nendstream\nendobj\n",
+                               4 + i, strlen(content), 5 + i, content);
+    }
+    return g_string_append(pdf, "trailer<</Root 1 0 R>>\n%%EOF\n");
+}
+
+START_TEST(a_poster_is_drawn_no_larger_than_a3) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) bytes = g_string_free_to_bytes(nested_pdf("14400 7200", 1));
+    g_autoptr(CfPicture) picture = cf_picture_open(bytes, &error);
+    assert_ok(picture);
+    ck_assert_int_eq(cf_picture_width(picture), 3300);
+}
+END_TEST
+
+/* Asks for a PDF's pixels under these limits, and returns the loader's status once it has ended. */
+static int load_within(const GString *pdf, size_t memory, CfLoaderReply *reply) {
+    CfLoader *loader = cf_loader_take(NULL);
+    CfLoaderRequest request = {CF_LOAD_PDF, true, pdf->len, memory, .seconds = 1};
+    ck_assert(cf_loader_send(loader->socket, &request, sizeof request));
+    ck_assert(cf_loader_send(loader->socket, pdf->str, pdf->len));
+    if (!cf_loader_receive(loader->socket, reply, sizeof *reply))
+        reply->failed = true;
+    return cf_loader_end(loader);
+}
+
+START_TEST(an_endless_drawing_is_stopped) {
+    g_autoptr(GString) pdf = nested_pdf("9 9", 12);
+    CfLoaderReply reply;
+    int status = load_within(pdf, 1 << 30, &reply);
+    ck_assert(reply.failed && WIFSIGNALED(status) && WTERMSIG(status) == SIGPROF);
+}
+END_TEST
+
+START_TEST(memory_is_held_to_the_limit) {
+    g_autoptr(GString) pdf = nested_pdf("720 720", 1);
+    CfLoaderReply reply;
+    load_within(pdf, 256 << 20, &reply);
+    ck_assert(!reply.failed && reply.width == 2000);
+    load_within(pdf, 12 << 20, &reply);
+    ck_assert(reply.failed);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_loader_is_used_again_and_replaced_when_it_dies);
+    tcase_add_test(tests, threads_share_the_loaders);
+    tcase_add_test(tests, a_poster_is_drawn_no_larger_than_a3);
+    tcase_add_test(tests, an_endless_drawing_is_stopped);
+    tcase_add_test(tests, memory_is_held_to_the_limit);
+}
