@@ -11,8 +11,9 @@ info:
     **Parameters** come in the query, as form fields or as members of a JSON object, each in one
     place only. An unknown one is refused. In a query or form, objects are written as JSON text.
 
-    **Pictures** (JPEG, PNG, WebP, TIFF, BMP, GIF or PNM) are the raw body, a multipart part, or
-    base64 (bare or a `data:` URI) in JSON and URL-encoded forms. A multi-band model takes
+    **Pictures** (JPEG, PNG, HEIC, AVIF, WebP, TIFF, JPEG 2000, PDF, BMP, GIF or PNM) are the raw
+    body or a multipart part, or base64 (bare or a `data:` URI) in any of those, in JSON or in a
+    URL-encoded form. A multi-band model takes
     `image.BAND` for each band that `/model` lists. Coordinates are pixels of the upright picture at
     full size.
 
@@ -642,7 +643,7 @@ components:
       content: *error
     Error415:
       description: |
-        - `unsupported_format`: the picture is in a format that is not read, such as HEIC.
+        - `unsupported_format`: the picture is in a format that is not read, such as JPEG XL.
         - `unsupported_encoding`: the body is compressed.
       content: *error
     Error422:

@@ -114,6 +114,8 @@ static bool run(char **arguments, GError **error) {
         return false;
     g_autoptr(CfManifest) manifest =
         cf_manifest_open(arguments[0], chosen.modality ? chosen.modality : "photo", error);
+    if (manifest && manifest->doubt && chosen.metadata)
+        return cf_fail(error, CF_ERROR_INVALID, "%s, %s", manifest->source, manifest->doubt);
     g_autoptr(cJSON) model = manifest ? ask(&server, "/model", 200, error) : NULL;
     if (!model)
         return false;

@@ -16,6 +16,7 @@ void cf_manifest_free(CfManifest *manifest) {
     if (!manifest)
         return;
     g_free(manifest->source);
+    g_free(manifest->doubt);
     g_array_unref(manifest->entries);
     g_string_chunk_free(manifest->strings);
     g_free(manifest);

@@ -21,6 +21,7 @@ typedef struct {
     char *source;
     GArray *entries; /* of CfManifestEntry; never empty */
     GStringChunk *strings;
+    char *doubt; /* about the first metadata cell that may be either of two numbers, or NULL */
 } CfManifest;
 
 /* Reads a manifest or a folder, and checks that each file exists. `modality` is for pictures

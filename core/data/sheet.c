@@ -1,5 +1,6 @@
 /* A manifest's header and rows. */
 #include "core/base/json.h"
+#include "core/data/cell.h"
 #include "core/data/listing.h"
 #include "core/data/table.h"
 
@@ -15,6 +16,7 @@ typedef struct {
     CfManifest *manifest;
     const char *folder, *modality;
     size_t line;
+    bool has_decimal_commas;
     GPtrArray *header;
     int columns[KNOWN_COLUMNS]; /* -1 where absent */
 } Sheet;
@@ -127,21 +129,22 @@ static bool is_known(const Sheet *sheet, unsigned place) {
     return false;
 }
 
-/* Only what reads back unchanged is a number, so that "007" and long card numbers stay text. */
-static cJSON *cell_value(const char *text) {
-    char printed[G_ASCII_DTOSTR_BUF_SIZE];
-    double number = g_ascii_strtod(text, NULL);
-    g_ascii_formatd(printed, sizeof printed, "%.15g", number);
-    return isfinite(number) && g_str_equal(printed, text) ? cJSON_CreateNumber(number)
-                                                          : cJSON_CreateString(text);
-}
-
-static char *other_columns(const Sheet *sheet, const GPtrArray *cells) {
+static char *other_columns(Sheet *sheet, const GPtrArray *cells) {
     g_autoptr(cJSON) object = cJSON_CreateObject();
     for (unsigned i = 0; i < MIN(cells->len, sheet->header->len); i++) {
         const char *title = sheet->header->pdata[i], *text = cells->pdata[i];
-        if (*title && *text && !is_known(sheet, i))
-            cJSON_AddItemToObject(object, title, cell_value(text));
+        if (!*title || !*text || is_known(sheet, i))
+            continue;
+        double number = 0;
+        CfCellKind kind = cf_cell_number(text, sheet->has_decimal_commas, &number);
+        cJSON_AddItemToObject(object, title,
+                              kind == CF_CELL_NUMBER ? cJSON_CreateNumber(number)
+                                                     : cJSON_CreateString(text));
+        if (kind == CF_CELL_AMBIGUOUS && !sheet->manifest->doubt)
+            sheet->manifest->doubt = g_strdup_printf(
+                "line %zu: %.40s is \"%s\", which may have decimals or thousands; write it with no "
+                "mark for thousands, or with a fourth decimal",
+                sheet->line, title, text);
     }
     return object->child ? cJSON_PrintUnformatted(object) : NULL;
 }
@@ -188,12 +191,21 @@ static bool read_row(const GPtrArray *cells, void *sheet, GError **error) {
     return comment || read_entry(sheet, cells, error);
 }
 
+static bool note_decimal_commas(const GPtrArray *cells, void *found, G_GNUC_UNUSED GError **error) {
+    for (unsigned i = 0; i < cells->len; i++)
+        *(bool *)found |= cf_cell_has_decimal_comma(cells->pdata[i]);
+    return true;
+}
+
 static bool read_sheet(Sheet *sheet, GBytes *bytes, GError **error) {
     g_autofree char *text = cf_table_text(bytes, &sheet->line, error);
     if (!text)
         return false;
     char separator = 0;
     const char *start = find_header(text, &separator, &sheet->line);
+    if (start)
+        cf_table_read(start, separator, &(size_t){0}, note_decimal_commas,
+                      &sheet->has_decimal_commas, NULL);
     if (start && !cf_table_read(start, separator, &sheet->line, read_row, sheet, error))
         return false;
     sheet->line = 0;

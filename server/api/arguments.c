@@ -1,6 +1,7 @@
 #include "server/api/arguments.h"
 
 #include "core/model/recipe.h"
+#include "server/api/base64.h"
 #include "server/api/forms.h"
 #include "server/api/json_reader.h"
 
@@ -63,6 +64,15 @@ static bool add_value(Arguments *arguments, Parameter parameter, Span text, Orig
     return true;
 }
 
+/* A web form sends every field, filled or not. A key with no `galleries` would reach them all. */
+static bool is_absent(const Arguments *arguments, Parameter parameter, Span text, Origin origin) {
+    if (origin == ORIGIN_JSON && span_is(text, "null"))
+        return true;
+    bool is_empty = origin == ORIGIN_JSON ? span_is(text, "\"\"") : !text.size;
+    return is_empty && parameter != P_GALLERIES &&
+           !(arguments->never_empty & PARAMETER_BIT(parameter));
+}
+
 bool arguments_add(Arguments *arguments, Span name, Span text, Origin origin, GError **error) {
     Span band = name, stem = span_cut(&band, '.');
     ParameterSet left = arguments->accepted;
@@ -70,7 +80,7 @@ bool arguments_add(Arguments *arguments, Span name, Span text, Origin origin, GE
         left &= left - 1;
     if (!left || (stem.size < name.size && !(band.size && PARAMETERS[first_of(left)].has_bands)))
         return refuse_unknown(arguments, name, error);
-    if (origin == ORIGIN_JSON && span_is(text, "null"))
+    if (is_absent(arguments, first_of(left), text, origin))
         return true;
     bool added = band.size ? add_band(arguments, first_of(left), band, text, origin, error)
                            : add_value(arguments, first_of(left), text, origin, error);
@@ -122,7 +132,7 @@ bool arguments_read_body(Arguments *arguments, const char *content_type, Span bo
     if (span_is_any_case(type, "application/json") || span_starts(json_trim(body), "{") ||
         span_starts(body, "\xFF\xFE{"))
         return arguments_read_json(arguments, body, error);
-    if (looks_like_form(body))
+    if (!base64_is_likely(body) && looks_like_form(body))
         return arguments_read_query(arguments, span_trim(body), error);
     ParameterSet raw = arguments->accepted & (TAKES(IMAGE) | TAKES(FILE));
     if (!raw)

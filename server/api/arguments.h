@@ -10,9 +10,9 @@ typedef struct {
     Value value;
 } Band;
 
-/* Start with only `accepted` set. */
+/* Start with only `accepted` and `never_empty` set. Any other empty value counts as absent. */
 typedef struct {
-    ParameterSet accepted, given;
+    ParameterSet accepted, never_empty, given;
     Value values[PARAMETER_COUNT];
     GArray *bands; /* of Band; NULL if there are none */
 } Arguments;

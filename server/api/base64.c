@@ -37,3 +37,17 @@ GBytes *base64_decode(Span text, GError **error) {
     return cf_fail_null(error, CF_ERROR_INVALID,
                         "not base64; send the content itself, never a path or URL");
 }
+
+/* No picture or model file starts with this many of base64's characters. Names and paths are
+ * shorter, or have a dot. */
+bool base64_is_likely(Span text) {
+    const size_t sniffed = 128;
+    if (span_starts(text, "data:"))
+        return true;
+    size_t count = 0;
+    for (size_t i = 0; i < MIN(text.size, sniffed); i++)
+        if (g_ascii_isalnum(text.data[i]) || (text.data[i] && strchr("+/-_\r\n", text.data[i])))
+            count++;
+    bool is_netpbm = count && text.data[0] == 'P' && text.size > 2 && g_ascii_isspace(text.data[2]);
+    return count == sniffed && !is_netpbm;
+}

@@ -7,3 +7,6 @@
 
 /* Decodes base64 of either alphabet, wrapped or not, padded or not, bare or as a data: URI. */
 GBytes *base64_decode(Span text, GError **error);
+
+/* Whether a file was sent as base64 or a data: URI, and not as its own bytes. */
+bool base64_is_likely(Span text);

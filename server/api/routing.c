@@ -52,11 +52,19 @@ static bool read_path(const Route *route, Span path, Arguments *arguments, GErro
                                   ORIGIN_TEXT, error);
 }
 
+/* A script whose variable is unset must not delete, merge or overwrite in the default gallery. */
+static ParameterSet never_empty(const Route *route) {
+    if (g_str_equal(route->method, "DELETE"))
+        return route->parameters;
+    return strchr(route->path, '{') && !g_str_equal(route->method, "GET") ? TAKES(GALLERY) : 0;
+}
+
 bool route_read_arguments(const Route *route, const HttpRequest *request, Arguments *arguments,
                           GError **error) {
     Span query = span_of(request->target), path = span_cut(&query, '?');
     Span body = {request->body, route->body == BODY_LINES ? 0 : request->body_size};
     arguments->accepted = route->parameters;
+    arguments->never_empty = never_empty(route);
     return read_path(route, path, arguments, error) &&
            arguments_read_query(arguments, query, error) &&
            arguments_read_body(arguments, request->content_type, body, error) &&

@@ -161,7 +161,7 @@ bool value_read(const ParameterSpec *spec, Span text, Origin origin, Value *valu
                        spec->type == TYPE_OBJECT ? MAX_METADATA_BYTES : MAX_NAME_BYTES);
     if (origin == ORIGIN_JSON)
         return read_json(spec, text, value, error);
-    if (origin == ORIGIN_BODY && spec->type == TYPE_FILE)
+    if (origin == ORIGIN_BODY && spec->type == TYPE_FILE && !base64_is_likely(text))
         return (value->bytes = g_bytes_new_static(text.data, text.size));
     return read_text(spec, text, value, error);
 }

@@ -44,6 +44,11 @@ static const struct {
      "\\u00e9\",\"image\":\"Pz8\\/\\nPj4+\\r\\nLg==\\n\"}\r\n"},
     {"/enroll?subject=a+é", NULL,
      "{\"eyes\":\"1, 2, 3, 4\",\"image\":\"data:image/jpeg;base64,Pz8_Pj4-Lg\"}"},
+    {"/enroll?eyes=1,2,3,4&gallery=&face", MULTIPART,
+     PART("subject", "a é") PART("id", "") PART("metadata", "") PART("image.nir; filename=\"\"", "")
+         PART("image", "data:image/png;base64,Pz8/Pj4+Lg==") "--X--"},
+    {"/enroll?eyes=1,2,3,4", NULL,
+     "{\"subject\":\"a é\",\"check_duplicate\":\"\",\"image\":\"Pz8/Pj4+Lg==\"}"},
     {"/enroll?eyes=1,2,3,4", MULTIPART,
      PART("\"subject\"", "a é") PART("image", PICTURE) "--X--\r\n"},
     {"/enroll?eyes=1,2,3,4", MULTIPART "; charset=utf-8",
@@ -81,7 +86,9 @@ static const struct {
     {"/enroll?subject=%FF", NULL, "", CF_ERROR_INVALID, "subject: not UTF-8"},
     {"/enroll?subject=50%", NULL, "", API_MALFORMED, "subject: a percent sign"},
     {"/enroll?subject=..", NULL, "", CF_ERROR_INVALID, "subject: cannot be"},
-    {"/enroll?subject=a&gallery=", NULL, "", CF_ERROR_INVALID, "gallery: is empty"},
+    {"/enroll?subject=", NULL, "", API_MISSING_PARAMETER, "subject: is required"},
+    {"/subjects/a/merge?into=b&gallery=", NULL, "", CF_ERROR_INVALID, "gallery: is empty"},
+    {"/keys?name=a&scope=search&galleries=", NULL, "", CF_ERROR_INVALID, "galleries: is empty"},
     {"/enroll", NULL, "{\"subject\":[\"a\"]}", CF_ERROR_INVALID, "subject: must be a string"},
     {"/identify?top_k=0", NULL, "", CF_ERROR_INVALID, "top_k: must be a whole number from 1"},
     {"/identify?top_k=1.5", NULL, "", CF_ERROR_INVALID, "top_k"},
@@ -124,6 +131,25 @@ START_TEST(a_wrong_request_is_refused_with_its_cause) {
     for (size_t i = 0; i < G_N_ELEMENTS(REFUSED); i++)
         assert_refused(parse(REFUSED[i].target, REFUSED[i].type, REFUSED[i].body, &error),
                        REFUSED[i].status, REFUSED[i].words);
+}
+END_TEST
+
+START_TEST(an_empty_field_never_widens_a_deletion) {
+    g_autoptr(GError) error = NULL;
+    assert_refused(parse_bytes("DELETE", "/subjects/a?gallery=", NULL, span_of(""), &error),
+                   CF_ERROR_INVALID, "gallery: is empty");
+}
+END_TEST
+
+START_TEST(a_file_may_come_as_bare_base64) {
+    g_autoptr(GError) error = NULL;
+    g_autofree char *picture = g_strnfill(200, '?');
+    g_autofree char *text = g_base64_encode((uint8_t *)picture, 200);
+    g_autofree char *form = g_strdup_printf(PART("image", "%.76s\r\n%s") "--X--", text, text + 76);
+    assert_ok(parse("/identify", MULTIPART, form, &error));
+    assert_image(picture);
+    assert_ok(parse("/identify", NULL, text, &error));
+    assert_image(picture);
 }
 END_TEST
 
@@ -237,6 +263,8 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_test(tests, every_form_of_a_request_reads_the_same);
     tcase_add_test(tests, a_wrong_request_is_refused_with_its_cause);
+    tcase_add_test(tests, an_empty_field_never_widens_a_deletion);
+    tcase_add_test(tests, a_file_may_come_as_bare_base64);
     tcase_add_test(tests, a_path_is_split_before_it_is_unescaped);
     tcase_add_test(tests, a_picture_that_starts_like_a_form_stays_a_picture);
     tcase_add_test(tests, metadata_keeps_its_numbers_and_strings);

@@ -100,6 +100,48 @@ START_TEST(other_columns_become_metadata_without_loss) {
 }
 END_TEST
 
+/* A cell, the cell below it, and the first one's value; NULL where that is in doubt. */
+static const char *const CELLS[][3] = {{"41.0", "", "41"},
+                                       {"41.50", "", "41.5"},
+                                       {"-0,25", "", "-0.25"},
+                                       {"41,5", "", "41.5"},
+                                       {".5", "", "0.5"},
+                                       {"0,125", "", "0.125"},
+                                       {"1.5E+03", "", "1500"},
+                                       {"1.234,5", "", "1234.5"},
+                                       {"1,234.5", "", "1234.5"},
+                                       {"1.234", "2.5", "1.234"},
+                                       {"1,234", "2,5", "1.234"},
+                                       {"1234,567", "", "1234.567"},
+                                       {"1,234", "2.5", NULL},
+                                       {"1.234", "2,5", NULL},
+                                       {"007", "", "\"007\""},
+                                       {"07.5", "", "\"07.5\""},
+                                       {"+4917", "", "\"+4917\""},
+                                       {"12E3", "", "\"12E3\""},
+                                       {"0x10", "", "\"0x10\""},
+                                       {"1.2.2020", "", "\"1.2.2020\""},
+                                       {"1,2,3", "", "\"1,2,3\""},
+                                       {"10.100.200.100", "", "\"10.100.200.100\""},
+                                       {"1e+999", "", "\"1e+999\""},
+                                       {"1234567890123456", "", "\"1234567890123456\""}};
+
+START_TEST(a_cell_is_a_number_however_a_spreadsheet_writes_it) {
+    g_autoptr(GError) error = NULL;
+    g_autofree char *text = g_strdup_printf("path;subject;modality;n\na;b;nir;%s\nc;d;nir;%s\n",
+                                            CELLS[_i][0], CELLS[_i][1]);
+    g_autoptr(CfManifest) manifest = parse(text, &error);
+    assert_ok(manifest);
+    if (!CELLS[_i][2]) {
+        ck_assert(manifest->doubt && g_str_has_prefix(manifest->doubt, "line 2: n is"));
+        return;
+    }
+    g_autofree char *wanted = g_strdup_printf("{\"n\":%s}", CELLS[_i][2]);
+    ck_assert_str_eq(cf_manifest_entry(manifest, 0)->metadata, wanted);
+    ck_assert_ptr_null(manifest->doubt);
+}
+END_TEST
+
 static void put(const char *name, const char *text) {
     g_autofree char *folder = g_path_get_dirname(test_scratch_path(name));
     g_mkdir_with_parents(folder, 0700);
@@ -225,6 +267,8 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, utf16_of_either_byte_order_is_read, 0, 2);
     tcase_add_loop_test(tests, a_fault_is_named_with_its_line, 0, G_N_ELEMENTS(FAULTS));
     tcase_add_test(tests, limits_and_an_absent_modality_are_refused);
+    tcase_add_loop_test(tests, a_cell_is_a_number_however_a_spreadsheet_writes_it, 0,
+                        G_N_ELEMENTS(CELLS));
     tcase_add_test(tests, other_columns_become_metadata_without_loss);
     tcase_add_test(tests, a_missing_file_is_named);
     tcase_add_test(tests, modalities_are_not_taken_for_people);
