@@ -66,7 +66,7 @@ def fit(samples: Samples) -> Model:
         rows = unit(samples.features[own] - model[f"{name} mean"])
         targets[people[own], m] = rows / np.sqrt(sizes[people[own], None])
         systems.append(rows.T @ rows + XI * len(people) * np.eye(width, dtype=np.float32))
-    joined = targets.reshape(len(sizes), -1)
+    joined: Array = targets.reshape(len(sizes), -1)
     if len(joined) > joined.shape[1]:
         factor, order, rank, _ = linalg.lapack.spstrf(joined.T @ joined)
         joined = np.triu(factor)[:rank, np.argsort(order)]
