@@ -1,5 +1,7 @@
-# shellcheck shell=bash disable=SC2154  # ./setup and install.sh set $root and $openvino
+# shellcheck shell=bash disable=SC2154  # ./setup and install.sh set $root, $deps and $openvino
 # Configures and builds, doing again only what has changed.
+
+launcher=() # a command under which configure and make run
 
 # configure_in FOLDER OPTION...
 configure_in() {
@@ -8,12 +10,12 @@ configure_in() {
     [ -f "$folder/Makefile" ] && [ "$(cat "$folder/.options" 2>/dev/null)" = "$options" ] && return
     [ ! -f "$folder/Makefile" ] || make_in "$1" clean >/dev/null
     mkdir -p "$folder"
-    (cd "$folder" && "$root/configure" --quiet "${@:2}") && echo "$options" >"$folder/.options"
+    (cd "$folder" && "${launcher[@]}" "$root/configure" --quiet "${@:2}") && echo "$options" >"$folder/.options"
 }
 
 # make_in FOLDER ARGUMENT...
 make_in() {
-    make --silent --keep-going --no-print-directory --jobs "$(nproc)" -C "$root/$1" "${@:2}"
+    "${launcher[@]}" make --silent --keep-going --no-print-directory --jobs "$(nproc)" -C "$root/$1" "${@:2}"
 }
 
 build_programs() {
@@ -24,15 +26,14 @@ build_programs() {
 
 # From the source archive, so that debhelper leaves the checkout alone. `./setup test` has the tests.
 build_package() {
-    local folder=$root/build-package profile=()
+    local folder=$root/build-package
     install_packages debhelper fakeroot
     configure_in build "$openvino"
     rm -rf "$folder"
     mkdir "$folder"
     make_in build distdir distdir="$folder/crossface"
-    [ "$openvino" = --with-openvino ] || profile=(-Ppkg.crossface.private-openvino)
-    (cd "$folder/crossface" && OPENVINO=$openvino DEB_BUILD_OPTIONS="nocheck noautodbgsym terse" \
-        dpkg-buildpackage --build=binary --no-sign "${profile[@]}")
+    (cd "$folder/crossface" && OPENVINO=$deps/openvino \
+        DEB_BUILD_OPTIONS="nocheck noautodbgsym terse" dpkg-buildpackage --build=binary --no-sign)
     rm -rf "$folder/crossface"
     say "Install it with: sudo apt-get install $(echo "$folder"/crossface_*.deb)"
 }

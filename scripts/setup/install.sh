@@ -2,15 +2,18 @@
 # Installs what is missing: distribution packages, OpenVINO, weights and the test tools.
 
 build_packages=(
-    build-essential autoconf automake pkg-config ca-certificates curl python3-pip python3-yaml unzip check
+    build-essential autoconf automake pkg-config ca-certificates curl python3-pip python3-yaml
+    unzip check
     libcjson-dev libcsv-dev libcurl4-openssl-dev libdlib-data libdlib-dev libexif-dev
     libglib2.0-dev libjpeg-dev liblapacke-dev libmicrohttpd-dev libtiff-dev
     libopenblas-pthread-dev libpq-dev libsodium-dev libsqlite3-dev libsystemd-dev
     libpng-dev libvips-dev
 )
-test_packages=(clang git jq openssl postgresql python3-numpy python3-pil python3-venv qemu-user
-    shellcheck)
+test_packages=(clang clang-tidy git jq openssl postgresql python3-numpy python3-pil python3-venv
+    qemu-user shellcheck)
+[ "$(uname -m)" = aarch64 ] || test_packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
 deps=$root/.deps
+openvino_version=2026.5.1 # the first that reads SFace's 8-bit file
 
 say() {
     printf '\n==> %s\n' "$*"
@@ -64,7 +67,7 @@ install_one_of() {
 
 # The makers' wheel holds the C library. Nothing else is taken from it, and none of its Python runs.
 unpack_openvino() {
-    local version=2026.5.1 platform checksum work=$deps/openvino.partial
+    local platform checksum work=$deps/openvino.partial
     case $(uname -m) in
     x86_64) platform=manylinux_2_28_x86_64 checksum=edbdf0c106b3bd6c303efb890994cb3c9e5d603c0b694aa4b5e18f7205ac99e6 ;;
     aarch64) platform=manylinux_2_35_aarch64 checksum=089ae7a6e2a0b934056e2ac89f447b667e07a328e9ba72a7671425794bbc9b4e ;;
@@ -73,24 +76,30 @@ unpack_openvino() {
     rm -rf "$work"
     /usr/bin/python3 -m pip download --quiet --disable-pip-version-check --no-deps --dest "$work" \
         --only-binary :all: --python-version 3.11 --platform "$platform" --require-hashes \
-        --requirement <(echo "openvino==$version --hash=sha256:$checksum") || return
-    unzip -q -d "$work" "$work"/*.whl 'openvino/include/openvino/c/*' '*.dist-info/licenses/*' \
+        --requirement <(echo "openvino==$openvino_version --hash=sha256:$checksum") || return
+    unzip -q -DD -d "$work" "$work"/*.whl 'openvino/include/openvino/c/*' '*.dist-info/licenses/*' \
         'openvino/libs/lib'{openvino.so,openvino_c.so,'openvino_*_cpu_plugin',tbb.so,tbbmalloc.so,tbbbind,hwloc}'*' \
         'openvino/libs/libopenvino_'{ir,onnx}'_frontend*' &&
         mv "$work/openvino/libs" "$work/openvino/lib" &&
         mv "$work"/*.dist-info/licenses "$work/openvino" &&
         (cd "$work/openvino/lib" && ln -s libopenvino_c.so.* libopenvino_c.so) &&
-        mv "$work/openvino" "$deps/openvino" && rm -r "$work"
+        rm -rf "$deps/openvino" && mv "$work/openvino" "$deps/openvino" && rm -r "$work"
 }
 
 # Sets $openvino to the option that tells configure where it is.
 install_openvino() {
+    local digits=${openvino_version//./}
     openvino=--with-openvino=$deps/openvino
-    [ ! -e "$deps/openvino" ] || return 0
+    [ ! -e "$deps/openvino/lib/libopenvino_c.so.${digits#20}" ] || return 0
     say "Installing OpenVINO into .deps/openvino"
     unpack_openvino && return
     say "OpenVINO could not be installed. Building without it."
     openvino=--without-openvino
+}
+
+# A package or a test run without the networks would pass for the whole product.
+require_openvino() {
+    [ "$openvino" != --without-openvino ] || die "this needs OpenVINO, which could not be installed"
 }
 
 install_build_tools() {
@@ -123,10 +132,8 @@ install_python_tools() {
 
 install_test_tools() {
     install_packages "${test_packages[@]}"
-    [ "$(uname -m)" = aarch64 ] || install_packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross
-    # Older releases keep libFuzzer inside clang's own packages, and newer ones lack version 14.
+    # Older releases keep libFuzzer inside clang's own packages.
     install_one_of libclang-rt-dev "libclang-rt-$(clang -dumpversion | cut -d. -f1)-dev" || true
-    if install_one_of clang-format-14; then install_packages clang-tidy-14; fi
     install_python_tools
     # Ubuntu packages Chromium only as a snap, so there Playwright brings its own.
     install_one_of chromium || "$deps/python/bin/playwright" install --with-deps chromium

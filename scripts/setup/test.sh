@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154  # ./setup and install.sh set $root and $openvino
+# shellcheck shell=bash disable=SC2034,SC2154  # $root, $openvino and $launcher are shared with ./setup
 # Runs the stages of `./setup test` and adds up their results.
 
 passed=0 failed=0 skipped=0
@@ -72,17 +72,22 @@ stage_thread() {
 }
 
 # This build also shows that the project compiles with clang, and with neither optional library.
-# Instrumented loops cannot be vectorised, which clang would report.
+# It may use only the GLib of Ubuntu 22.04. Instrumented loops cannot be vectorised, which clang
+# would report.
 stage_fuzz() {
+    local glib='-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_72 -DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_72'
     sanitized build-fuzz address,undefined,fuzzer-no-link CC=clang CXX=clang++ \
         --without-openvino --without-dlib &&
-        step make_in build-fuzz CPPFLAGS='-Werror -Wno-pass-failed' &&
+        step make_in build-fuzz CPPFLAGS="-Werror -Wno-pass-failed $glib" &&
         step make_in build-fuzz CPPFLAGS=-Werror fuzz \
             FUZZ_OPTIONS='-seed=1 -runs=100000 -max_total_time=10'
 }
 
 run_stages() {
     local stage started
+    # The sanitizers of GCC before 14 and Clang before 18 need fixed addresses where the kernel
+    # randomises 32 bits of them, as Ubuntu's does. Containers may forbid that, and rarely need it.
+    if setarch -R true 2>/dev/null; then launcher=(setarch -R); fi
     [ $# -gt 0 ] || set -- lint plain address thread fuzz
     for stage; do declare -F "stage_$stage" >/dev/null || die "there is no stage named $stage"; done
     for stage; do
