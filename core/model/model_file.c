@@ -28,7 +28,8 @@ GBytes *cf_model_encode(const CfModel *model) {
     GByteArray *file = g_byte_array_new();
     g_autoptr(cJSON) header = cf_layout_write(model, file);
     g_autofree char *text = cJSON_PrintUnformatted(header);
-    Preamble preamble = {MAGIC, CF_MODEL_FORMAT, (uint32_t)strlen(text)};
+    Preamble preamble = {"", CF_MODEL_FORMAT, (uint32_t)strlen(text)};
+    memcpy(preamble.magic, MAGIC, sizeof preamble.magic);
     g_byte_array_prepend(file, (const guint8 *)text, preamble.header_size);
     g_byte_array_prepend(file, (const guint8 *)&preamble, sizeof preamble);
     uint8_t sum[CHECKSUM_SIZE];

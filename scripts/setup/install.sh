@@ -126,7 +126,8 @@ install_python_tools() {
     cmp -s "$wanted" "$installed" && return
     say "Installing the Python test tools into .deps/python"
     /usr/bin/python3 -m venv --system-site-packages "$deps/python"
-    "$deps/python/bin/pip" install --quiet --disable-pip-version-check --requirement "$wanted"
+    "$deps/python/bin/pip" install --quiet --disable-pip-version-check --no-warn-conflicts \
+        --requirement "$wanted"
     cp "$wanted" "$installed"
 }
 
