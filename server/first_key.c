@@ -26,6 +26,14 @@ static bool is_in_force(Service *service, const char *secret) {
     return key;
 }
 
+static bool has_administrator(Service *service) {
+    g_autoptr(GPtrArray) keys = key_list(service);
+    for (size_t i = 0; i < keys->len; i++)
+        if (key_is_administrator(keys->pdata[i]))
+            return true;
+    return false;
+}
+
 static Key *add_administrator(Service *service, const char *secret, GError **error) {
     g_autoptr(GPtrArray) keys = key_list(service);
     g_autofree char *name =
@@ -49,7 +57,7 @@ static bool write_key_file(Service *service, const Key *key, const char *secret,
 bool first_key_ensure(Service *service, const char *key_file, bool renew, GError **error) {
     const char *given = g_getenv(KEY_VARIABLE);
     given = given && *given ? given : NULL;
-    if (!renew && access_has_administrator(service, NULL)) {
+    if (!renew && has_administrator(service)) {
         if (given && !is_in_force(service, given))
             log_write(LEVEL_WARNING, KEY_VARIABLE " is ignored: it sets only the first key, and "
                                                   "this database has one; see --new-admin-key");

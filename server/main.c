@@ -23,7 +23,7 @@ enum { EXIT_USAGE = 2, TICK_NANOSECONDS = 250000000 };
 typedef struct {
     char *config, *db, *model, *listen, *restore;
     char **assignments;
-    gboolean new_admin_key, show_config, version;
+    gboolean dry_run, new_admin_key, show_config, version;
 } Options;
 
 static void options_clear(Options *options) {
@@ -51,6 +51,8 @@ static bool read_options(Options *options, int argc, char **argv, GError **error
          "Check the settings, print them and exit", NULL},
         {"restore", 0, 0, G_OPTION_ARG_FILENAME, &options->restore,
          "Restore a backup into the database and exit", "FILE"},
+        {"dry-run", 0, 0, G_OPTION_ARG_NONE, &options->dry_run,
+         "With --restore: say what would change, and change nothing", NULL},
         {"new-admin-key", 0, 0, G_OPTION_ARG_NONE, &options->new_admin_key,
          "Add an admin key at this start, in place of a lost one", NULL},
         {"version", 0, 0, G_OPTION_ARG_NONE, &options->version, "Print the version and exit", NULL},
@@ -61,7 +63,9 @@ static bool read_options(Options *options, int argc, char **argv, GError **error
     g_option_context_add_main_entries(context, entries, NULL);
     return g_option_context_parse(context, &argc, &argv, error) &&
            (argc == 1 ||
-            cf_fail(error, CF_ERROR_INVALID, "every argument needs an option; see --help"));
+            cf_fail(error, CF_ERROR_INVALID, "every argument needs an option; see --help")) &&
+           (!options->dry_run || options->restore ||
+            cf_fail(error, CF_ERROR_INVALID, "--dry-run goes with --restore"));
 }
 
 static void override(char **setting, const char *option) {
@@ -128,6 +132,7 @@ static Service *open_service(const Settings *settings, GError **error) {
         .provider = settings->provider,
         .max_staleness = (double)settings->max_staleness,
         .audit_days = (int)settings->audit_days,
+        .backup_folder = settings->api.backup_folder,
         .log = log_event,
     };
     return service_open(&options, error);
@@ -169,6 +174,7 @@ static bool serve(const Settings *settings, bool new_admin_key, GError **error) 
         return false;
     announce(service, server);
     wait_for_stop(server);
+    service_prepare_to_close(service);
     http_server_drain(server);
     return true;
 }
@@ -182,6 +188,21 @@ static bool restore(const Settings *settings, const char *backup, GError **error
     return true;
 }
 
+static bool preview_restore(const Settings *settings, const char *backup, GError **error) {
+    RestorePreview preview;
+    if (!service_preview_restore(settings->db, backup, &preview, error))
+        return false;
+    printf("A restore would leave %zu templates. Nothing was changed.\n"
+           "%10zu would be added: the database lacks them\n"
+           "%10zu would be lost: the backup lacks them\n"
+           "%10zu would get back an earlier subject, name or metadata\n"
+           "%10zu in the backup would be left out: they have been erased since\n",
+           preview.templates, preview.added, preview.lost, preview.reverted, preview.left_out);
+    if (*preview.model_now && !g_str_equal(preview.model, preview.model_now))
+        printf("The model would change from %s to %s.\n", preview.model_now, preview.model);
+    return true;
+}
+
 static bool run(const Options *options, const Settings *settings, GError **error) {
     if (options->show_config) {
         g_autofree char *text = settings_show(settings);
@@ -191,8 +212,9 @@ static bool run(const Options *options, const Settings *settings, GError **error
     if (sodium_init() < 0)
         return cf_fail(error, CF_ERROR_IO, "libsodium cannot start");
     prepare_process(settings);
-    return options->restore ? restore(settings, options->restore, error)
-                            : serve(settings, options->new_admin_key, error);
+    if (options->restore)
+        return (options->dry_run ? preview_restore : restore)(settings, options->restore, error);
+    return serve(settings, options->new_admin_key, error);
 }
 
 int main(int argc, char **argv) {

@@ -57,17 +57,6 @@ bool access_allows_gallery(const Key *key, const char *gallery) {
     return !key->galleries || g_strv_contains((const char *const *)key->galleries, gallery);
 }
 
-bool access_has_administrator(Service *service, const char *except) {
-    g_autoptr(GPtrArray) keys = key_list(service);
-    for (size_t i = 0; i < keys->len; i++) {
-        const Key *key = keys->pdata[i];
-        if (!key->revoked && !key->galleries && scope_named(key->scope) == SCOPE_ADMIN &&
-            g_strcmp0(key->name, except) != 0)
-            return true;
-    }
-    return false;
-}
-
 typedef struct {
     int64_t key, filled;
     double tokens;

@@ -13,9 +13,6 @@ bool access_check_route(const Key *key, const Route *route, GError **error);
 bool access_check_arguments(const Key *key, const Arguments *arguments, GError **error);
 bool access_allows_gallery(const Key *key, const char *gallery);
 
-/* Whether a key in force can manage the others, leaving out the one named `except` (or NULL). */
-bool access_has_administrator(Service *service, const char *except);
-
 /* A token bucket for each key, which holds one second's worth of requests, and at least one. */
 typedef struct Limiter Limiter;
 

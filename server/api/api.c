@@ -104,11 +104,20 @@ static void admit(HttpExchange *exchange, void *api) {
 }
 
 /* A streamed body is stored in batches, so its failure must say how much was kept. */
+static void say_what_was_kept(const Call *call, GError *error) {
+    size_t kept = call->stream.lines, in_doubt = call->stream.lines_in_doubt;
+    g_autofree char *sure = g_strdup_printf("lines 1 to %zu were imported", kept);
+    g_autofree char *unsure =
+        g_strdup_printf("either all or none of lines %zu to %zu were imported", kept + 1, in_doubt);
+    if (kept || !in_doubt)
+        append_advice(error, kept ? sure : "nothing was imported");
+    if (in_doubt)
+        append_advice(error, unsure);
+}
+
 static void fail(Call *call, GError *error) {
-    if (call->exchange->intake.streamed) {
-        g_autofree char *kept = g_strdup_printf("lines 1 to %zu were imported", call->stream.lines);
-        append_advice(error, call->stream.lines ? kept : "nothing was imported");
-    }
+    if (call->exchange->intake.streamed)
+        say_what_was_kept(call, error);
     reply_error(call, error);
 }
 
@@ -180,9 +189,7 @@ static bool can_start_over(Call *call, const GError *error) {
     if (error->code != CF_ERROR_WRONG_MODEL || call->route->body != BODY_PICTURES ||
         call->arguments.given & tied)
         return false;
-    g_autoptr(Engine) former = call->engine;
-    call->engine = service_engine(call->service);
-    return call->engine != former;
+    return call_renew_engine(call);
 }
 
 static bool handle(Call *call, GError **error) {

@@ -9,6 +9,7 @@ static void put_entry(GString *json, const void *item) {
     json_put_text(json, "key", entry->key);
     json_put_text(json, "action", entry->action);
     json_put_text(json, "gallery", entry->gallery);
+    json_put_bool(json, "gallery_erased", entry->gallery_ref && !entry->gallery);
     json_put_text(json, "subject", entry->subject);
     json_put_bool(json, "subject_erased", entry->subject_ref && !entry->subject);
     json_put_text(json, "outcome", entry->outcome ? entry->outcome : "ok");

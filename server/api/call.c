@@ -12,6 +12,12 @@ void call_time_stage(const Call *call, Stage stage, int64_t *since) {
     *since = now;
 }
 
+bool call_renew_engine(Call *call) {
+    g_autoptr(Engine) former = call->engine;
+    call->engine = service_engine(call->service);
+    return call->engine != former;
+}
+
 bool call_cursor(const Call *call, int64_t *cursor, GError **error) {
     const char *after = call_text(call, P_AFTER);
     *cursor = 0;

@@ -7,6 +7,7 @@
 #include "server/api/json_writer.h"
 #include "server/api/metrics.h"
 #include "server/api/routes.h"
+#include "server/gallery/export.h"
 
 #include <stdatomic.h>
 
@@ -38,10 +39,11 @@ struct Call {
     Audit audit;
     bool audited;
     const ErrorSpec *failure;
+    Export export;
     struct {
-        int64_t cursor;
         size_t lines, added, repeated;
-    } stream; /* how far an export or import is */
+        size_t lines_in_doubt; /* the last line of a batch whose commit may have been made */
+    } stream; /* how far an import is */
 };
 
 static inline const char *call_text(const Call *call, Parameter parameter) {
@@ -67,6 +69,9 @@ static inline bool call_sees_scores(const Call *call) {
 
 /* Counts the time since `*since` towards a stage, and starts the next. */
 void call_time_stage(const Call *call, Stage stage, int64_t *since);
+
+/* Takes the engine that is now in force, and returns whether that is another. */
+bool call_renew_engine(Call *call);
 
 /* `after` of a list whose pages are numbered; 0 if it is absent. */
 bool call_cursor(const Call *call, int64_t *cursor, GError **error);

@@ -1,7 +1,6 @@
 /* A gallery as NDJSON, made a piece at a time as the client takes it. */
 #include "server/api/call.h"
 #include "server/api/handlers.h"
-#include "server/gallery/records.h"
 
 enum { PAGE_RECORDS = 128, PIECE_BYTES = 1 << 20 };
 
@@ -40,12 +39,12 @@ static void put_line(const Record *record, void *context) {
 
 HttpPiece export_piece(Call *call, GBytes **piece, GError **error) {
     g_autoptr(GString) lines = g_string_sized_new(PIECE_BYTES);
-    while (call->stream.cursor >= 0 && lines->len < PIECE_BYTES)
-        if (!record_export(call->service, call->engine, call->gallery, &call->stream.cursor,
+    while (!call->export.done && lines->len < PIECE_BYTES)
+        if (!export_page(call->service, call->engine, call->gallery, &call->export,
                            PAGE_RECORDS, put_line, &(Piece){call, lines}, error))
             return HTTP_PIECE_FAILED;
     *piece = g_string_free_to_bytes(g_steal_pointer(&lines));
-    return call->stream.cursor < 0 ? HTTP_PIECE_LAST : HTTP_PIECE_MORE;
+    return call->export.done ? HTTP_PIECE_LAST : HTTP_PIECE_MORE;
 }
 
 /* The first piece is made before the status is sent, so that most failures are proper errors. */

@@ -1,9 +1,12 @@
-/* NDJSON of any length, stored a few megabytes at a time. Each batch is all or nothing. */
+/* NDJSON of any length, stored a few megabytes at a time. Each batch is all or nothing. A line
+ * of another model is embedded again from its crop. */
 #include "core/base/parallel.h"
 #include "server/api/handlers.h"
 #include "server/api/json_reader.h"
 #include "server/api/sample.h"
+#include "server/gallery/crop.h"
 #include "server/gallery/records.h"
+#include "server/store/store.h"
 
 /* Lines get their memory this many at a time, so that a mass of bad ones costs little. */
 enum { LINES_AT_ONCE = 256 };
@@ -12,17 +15,19 @@ typedef struct {
     Span text;
     size_t number;
     Arguments arguments;
+    float *embedding; /* from its crop, or NULL */
 } Line;
 
 /* Each record points into the line of the same index. */
 typedef struct {
-    const CfModel *model;
+    const Engine *engine;
     GArray *lines, *records;
     size_t read; /* the lines before those now being read */
 } Batch;
 
 static void line_clear(void *line) {
     arguments_clear(&((Line *)line)->arguments);
+    g_free(((Line *)line)->embedding);
 }
 
 static int64_t time_of(const Arguments *line, Parameter parameter) {
@@ -37,8 +42,6 @@ static bool read_record(const CfModel *model, const Arguments *line, Record *rec
     *record = (Record){
         .id = argument_text(line, P_ID),
         .subject = argument_text(line, P_SUBJECT),
-        .embedding = embedding_check(model, argument_text(line, P_MODEL),
-                                     argument_bytes(line, P_EMBEDDING), error),
         .metadata = argument_text(line, P_METADATA),
         .template_metadata = argument_text(line, P_TEMPLATE_METADATA),
         .crop = argument_bytes(line, P_CROP),
@@ -46,10 +49,24 @@ static bool read_record(const CfModel *model, const Arguments *line, Record *rec
         .created = time_of(line, P_CREATED),
         .subject_created = time_of(line, P_SUBJECT_CREATED),
     };
-    if (!record->embedding)
-        return blame(error, "embedding");
     record->modality = cf_model_modality(model, argument_text(line, P_MODALITY), error);
     return record->modality >= 0 || blame(error, "modality");
+}
+
+static bool find_embedding(const Engine *engine, Line *line, Record *record, GError **error) {
+    const CfModel *model = engine->model;
+    const char *made_by = argument_text(&line->arguments, P_MODEL);
+    if (record->crop && !g_str_equal(made_by, model->id)) {
+        record->embedding = line->embedding = g_new(float, model->dimension);
+        return crop_embed(record->crop, model, engine->extractor, record->modality, line->embedding,
+                          error) ||
+               blame(error, "crop");
+    }
+    record->embedding =
+        embedding_check(model, made_by, argument_bytes(&line->arguments, P_EMBEDDING), error);
+    if (!record->embedding && (*error)->code == CF_ERROR_WRONG_MODEL)
+        append_advice(*error, "the line has no crop to embed again");
+    return record->embedding || blame(error, "embedding");
 }
 
 static bool read_line(size_t offset, void *context, GError **error) {
@@ -58,7 +75,8 @@ static bool read_line(size_t offset, void *context, GError **error) {
     Record *record = &g_array_index(batch->records, Record, batch->read + offset);
     if (arguments_read_json(&line->arguments, line->text, error) &&
         arguments_require(&line->arguments, LINE_REQUIRED, error) &&
-        read_record(batch->model, &line->arguments, record, error))
+        read_record(batch->engine->model, &line->arguments, record, error) &&
+        find_embedding(batch->engine, line, record, error))
         return true;
     if ((*error)->code == API_MALFORMED && memmem(line->text.data, line->text.size, "}{", 2))
         append_advice(*error, "curl -d drops line breaks, so use -X POST -T FILE");
@@ -95,18 +113,30 @@ static bool store(Call *call, const GArray *lines, const GArray *records, GError
     return true;
 }
 
-static bool import_text(Call *call, Span text, GError **error) {
+static bool import_batch(Call *call, Span text, GError **error) {
     g_autoptr(GArray) lines = g_array_new(false, true, sizeof(Line));
     g_autoptr(GArray) records = g_array_new(false, false, sizeof(Record));
     g_array_set_clear_func(lines, line_clear);
     size_t number = call->stream.lines;
-    Batch batch = {call->engine->model, lines, records, 0};
+    Batch batch = {call->engine, lines, records, 0};
     while (text.size)
         if (!read_lines(&batch, &text, &number, error))
             return false;
-    if (records->len && !store(call, lines, records, error))
+    if (records->len && !store(call, lines, records, error)) {
+        call->stream.lines_in_doubt = store_is_in_doubt(*error) ? number : 0;
         return false;
+    }
     call->stream.lines = number;
+    return true;
+}
+
+/* A batch that meets a change of model is read again for the new one. */
+static bool import_text(Call *call, Span text, GError **error) {
+    while (!import_batch(call, text, error)) {
+        if ((*error)->code != CF_ERROR_WRONG_MODEL || !call_renew_engine(call))
+            return false;
+        g_clear_error(error);
+    }
     return true;
 }
 

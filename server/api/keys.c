@@ -1,8 +1,6 @@
 #include "server/api/call.h"
 #include "server/api/handlers.h"
 
-#include <pthread.h>
-
 static void put_key(GString *json, const void *item) {
     const Key *key = item;
     json_put_integer(json, "id", key->id);
@@ -55,18 +53,7 @@ bool handle_add_key(Call *call, GError **error) {
     return reply_send(call, 201, json);
 }
 
-static bool revoke_unless_last(Call *call, const char *name, GError **error) {
-    if (!access_has_administrator(call->service, name))
-        return cf_fail(error, CF_ERROR_CONFLICT,
-                       "name: this is the last admin key; add another before revoking it");
-    return key_revoke(call->service, name, &call->audit, error);
-}
-
 bool handle_revoke_key(Call *call, GError **error) {
-    /* Or two administrators could revoke each other at once. */
-    static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&one_at_a_time);
-    bool revoked = revoke_unless_last(call, call_text(call, P_NAME), error);
-    pthread_mutex_unlock(&one_at_a_time);
-    return revoked && reply_send_nothing(call);
+    return key_revoke_unless_last(call->service, call_text(call, P_NAME), &call->audit, error) &&
+           reply_send_nothing(call);
 }

@@ -109,6 +109,8 @@ bool handle_list_templates(Call *call, GError **error) {
                       (size_t)call_number(call, P_LIMIT), error);
     if (!page)
         return false;
+    if (call_has(call, P_SUBJECT) && page->len)
+        call->audit.subject = ((const Template *)page->pdata[0])->subject_ref;
     const Template *last = reply_page_end(call, page);
     GString *json = reply_begin();
     reply_put_list(json, "templates", page, put_template);
@@ -121,6 +123,7 @@ bool handle_get_template(Call *call, GError **error) {
         template_get(call->service, call->gallery, call_text(call, P_ID), error);
     if (!template)
         return false;
+    call->audit.subject = template->subject_ref;
     GString *json = reply_begin();
     put_template(json, template);
     return reply_send(call, 200, json);
@@ -128,7 +131,7 @@ bool handle_get_template(Call *call, GError **error) {
 
 bool handle_get_crop(Call *call, GError **error) {
     GBytes *jpeg = template_crop(call->service, call->gallery, call_text(call, P_ID),
-                                 call_text(call, P_BAND), error);
+                                 call_text(call, P_BAND), &call->audit.subject, error);
     if (jpeg)
         http_reply_set(&call->exchange->reply, 200, "image/jpeg", jpeg);
     return jpeg;

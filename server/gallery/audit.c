@@ -39,19 +39,28 @@ static char *storable(const char *text) {
     return text ? g_utf8_make_valid(text, (gssize)strnlen(text, 256)) : NULL;
 }
 
-static AuditEntry *entry_of(const Audit *audit) {
+static int64_t known_gallery(Service *service, const char *name) {
+    if (!name || g_str_equal(name, DEFAULT_GALLERY))
+        return name ? DEFAULT_GALLERY_REF : 0;
+    g_autoptr(Shelf) shelf = service_shelf(service, name);
+    return shelf ? shelf->id : 0;
+}
+
+static AuditEntry *entry_of(Service *service, const Audit *audit) {
     AuditEntry entry = {.time = g_get_real_time(),
                         .key = storable(audit->key),
                         .action = storable(audit->action),
                         .request = storable(audit->request),
-                        .gallery = storable(audit->gallery),
+                        .gallery_ref = known_gallery(service, audit->gallery),
                         .outcome = storable(audit->outcome ? audit->outcome : "ok"),
                         .subject_ref = audit->subject};
     return g_memdup2(&entry, sizeof entry);
 }
 
-void audit_write(Txn *txn, const Audit *audit) {
-    AuditEntry *entry = entry_of(audit);
+void audit_write(Service *service, Txn *txn, const Audit *audit) {
+    AuditEntry *entry = entry_of(service, audit);
+    if (audit->gallery && !entry->gallery_ref) /* this very write may have made it */
+        entry->gallery_ref = store_gallery_ref(txn->db, audit->gallery);
     store_add_audit(txn, entry);
     audit_entry_free(entry);
 }
@@ -61,7 +70,7 @@ void audit_record(Service *service, Audit *audit) {
         return;
     audit->recorded = true;
     AuditQueue *queue = service->audit;
-    AuditEntry *entry = entry_of(audit);
+    AuditEntry *entry = entry_of(service, audit);
     pthread_mutex_lock(&queue->lock);
     if (queue->waiting->len < MAX_WAITING)
         g_ptr_array_add(queue->waiting, g_steal_pointer(&entry));
@@ -104,9 +113,16 @@ bool audit_flush(Service *service, GError **error) {
     return flushed;
 }
 
+/* In several short reads, since a long one would hold erasures up, and all writes behind them. */
 GPtrArray *audit_list(Service *service, const AuditQuery *query, GError **error) {
     audit_flush(service, NULL); /* on a full disk, what is there can still be read */
-    Db *db = store_read(service->store, DB_READ);
-    g_autoptr(GPtrArray) entries = store_audit(db, query);
-    return store_end_read(service->store, db, error) ? g_steal_pointer(&entries) : NULL;
+    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(audit_entry_free);
+    int64_t before = query->before ? query->before : INT64_MAX;
+    while (before && entries->len < query->limit) {
+        Db *db = store_read(service->store, DB_READ);
+        store_scan_audit(db, query, &before, entries);
+        if (!store_end_read(service->store, db, error))
+            return NULL;
+    }
+    return g_steal_pointer(&entries);
 }

@@ -1,4 +1,5 @@
-/* Which key did what, and when. Subjects are held by reference, so no name outlives erasure.
+/* Which key did what, and when. Subjects and galleries are held by reference, so no name outlives
+ * erasure.
  *
  * Describe each request in an Audit, pass it to the calls that take one (they accept NULL), and
  * end the request with audit_record(). A write that succeeds has by then recorded it in its own

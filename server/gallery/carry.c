@@ -1,95 +1,35 @@
 /* The background work of a model switch: embedding the crops again, putting the new model in
- * force, and clearing the old vectors away. */
-#include "core/base/parallel.h"
-#include "server/gallery/crop.h"
+ * force, loading its index, and clearing the old vectors away. */
 #include "server/gallery/private.h"
+#include "server/gallery/reembed.h"
 #include "server/store/catalog.h"
 #include "server/store/changes.h"
 #include "server/store/pending.h"
+#include "server/store/postgres.h"
 #include "server/store/vectors.h"
 
 #include <poll.h>
 #include <sys/eventfd.h>
 
-/* The last few are embedded inside the transaction that switches: a steady stream of enrolments
- * could otherwise put that off for ever. */
-enum { BATCH = 64, LAST_FEW = 16, RETRY_MILLISECONDS = 2000 };
-
-/* One template on its way to the next model. */
-typedef struct {
-    int64_t template;
-    GBytes *crop;
-    int modality;
-    float *embedding;
-    void *code;
-    GError *obstacle;
-} Load;
+/* The last few are embedded inside the transaction that switches, so that none slips in between. */
+enum { BATCH = 64, LAST_FEW = 16, RETRY_MILLISECONDS = 2000, NOTICE_SECONDS = 5 };
 
 typedef struct {
     Service *service;
     int64_t model; /* the row that `engine` is of */
     Engine *engine;
-    Load loads[BATCH];
-    size_t count;
-    State state; /* as the last write left it */
+    const GArray *batch; /* of Reembedding */
+    State state;         /* as the last write left it */
     int64_t litter_seen;
+    bool litter_in_use;
 } Carrier;
 
-static void unload(Carrier *carrier) {
-    for (Load *load = carrier->loads; load < carrier->loads + carrier->count; load++) {
-        g_clear_pointer(&load->crop, g_bytes_unref);
-        g_clear_pointer(&load->embedding, g_free);
-        g_clear_pointer(&load->code, g_free);
-        g_clear_error(&load->obstacle);
-    }
-    carrier->count = 0;
-}
-
-static void pick_up(Db *db, Carrier *carrier, double start_at, size_t limit) {
-    unload(carrier);
+static GArray *read_untried(Db *db, const Engine *next, double start_at, size_t limit) {
+    GArray *items = reembeddings_new();
     store_query_untried(db, start_at, limit);
-    while (db_next(db)) {
-        Load *load = &carrier->loads[carrier->count++];
-        load->template = db_integer(db, 0);
-        load->modality = cf_model_modality(carrier->engine->model, db_text(db, 1), &load->obstacle);
-        load->crop = db_bytes(db, 2);
-    }
-}
-
-static void embed(size_t index, void *context) {
-    Carrier *carrier = context;
-    Load *load = &carrier->loads[index];
-    const CfModel *model = carrier->engine->model;
-    if (load->obstacle)
-        return;
-    load->embedding = g_new(float, model->dimension);
-    load->code = g_malloc(cf_code_size(model->dimension));
-    if (!load->crop)
-        cf_set_error(&load->obstacle, CF_ERROR_NOT_FOUND,
-                     "it has no crop: it came as an embedding, or its gallery keeps none");
-    else if (crop_embed(load->crop, model, carrier->engine->extractor, load->modality,
-                        load->embedding, &load->obstacle) &&
-             !cf_code_encode(load->embedding, model->dimension, load->code))
-        cf_set_error(&load->obstacle, CF_ERROR_NUMERIC, "the new model gives it no embedding");
-}
-
-/* A template may have been erased, moved or carried by another daemon meanwhile. */
-static void put_down(Txn *txn, const Carrier *carrier) {
-    size_t dimension = carrier->engine->model->dimension;
-    for (const Load *load = carrier->loads; load < carrier->loads + carrier->count; load++) {
-        Coded coded = {.template = load->template,
-                       .modality = load->modality,
-                       .code = as_blob(load->code, cf_code_size(dimension))};
-        if (!store_is_untried(txn->db, load->template, &coded.gallery, &coded.subject))
-            continue;
-        if (load->obstacle) {
-            store_set_obstacle(txn->db, load->template, load->obstacle->message);
-            continue;
-        }
-        store_add_vector(txn->db, next_generation(&txn->state), &coded,
-                         as_blob(load->embedding, dimension * sizeof(float)));
-        store_remove_pending(txn->db, load->template);
-    }
+    while (db_next(db))
+        reembeddings_add(items, next, db_integer(db, 0), db_text(db, 1), db_bytes(db, 2));
+    return items;
 }
 
 /* Once every template has been tried. */
@@ -109,22 +49,36 @@ static void switch_or_stop(Txn *txn, const char *name) {
     state->generation = next_generation(state);
 }
 
-static bool is_running(const State *state) {
-    return state->next_model && !state->stopped && !state->litter;
-}
-
 static void deliver(Txn *txn, void *context) {
     Carrier *carrier = context;
-    if (is_running(&txn->state) && txn->state.next_model == carrier->model) {
-        put_down(txn, carrier);
+    if (switch_is_running(&txn->state, carrier->model)) {
+        reembeddings_store(txn, carrier->batch, carrier->engine);
         if (store_count_untried(txn->db, LAST_FEW + 1) <= LAST_FEW) {
-            pick_up(txn->db, carrier, 0, LAST_FEW);
-            cf_parallel_for(carrier->count, embed, carrier);
-            put_down(txn, carrier);
+            g_autoptr(GArray) last = read_untried(txn->db, carrier->engine, 0, LAST_FEW);
+            reembeddings_compute(last, carrier->engine);
+            reembeddings_store(txn, last, carrier->engine);
             switch_or_stop(txn, carrier->engine->model->id);
         }
     }
     carrier->state = txn->state;
+}
+
+/* Takes the engine over, and lets requests use it too. NULL ends that. */
+static void set_next_engine(Carrier *carrier, Engine *engine, int64_t model) {
+    Service *service = carrier->service;
+    g_autoptr(Engine) former = carrier->engine;
+    pthread_rwlock_wrlock(&service->view_lock);
+    service->next_engine = carrier->engine = engine;
+    service->next_model = carrier->model = model;
+    pthread_rwlock_unlock(&service->view_lock);
+}
+
+Engine *service_next_engine(Service *service, int64_t *model) {
+    pthread_rwlock_rdlock(&service->view_lock);
+    Engine *engine = service->next_engine ? engine_ref(service->next_engine) : NULL;
+    *model = service->next_model;
+    pthread_rwlock_unlock(&service->view_lock);
+    return engine;
 }
 
 static bool open_next_engine(Carrier *carrier, int64_t model, GError **error) {
@@ -135,9 +89,7 @@ static bool open_next_engine(Carrier *carrier, int64_t model, GError **error) {
     g_autoptr(GBytes) file = store_model_file(db, model);
     if (!store_end_read(service->store, db, error))
         return false;
-    engine_unref(carrier->engine);
-    carrier->engine = engine_open(file, service->provider, error);
-    carrier->model = model;
+    set_next_engine(carrier, engine_open(file, service->provider, error), model);
     return carrier->engine != NULL;
 }
 
@@ -146,10 +98,12 @@ static bool carry_some(Carrier *carrier, GError **error) {
     if (!open_next_engine(carrier, carrier->state.next_model, error))
         return false;
     Db *db = store_read(service->store, DB_READ);
-    pick_up(db, carrier, store_is_shared(service->store) ? g_random_double() : 0, BATCH);
+    double start_at = store_is_shared(service->store) ? g_random_double() : 0;
+    g_autoptr(GArray) batch = read_untried(db, carrier->engine, start_at, BATCH);
     if (!store_end_read(service->store, db, error))
         return false;
-    cf_parallel_for(carrier->count, embed, carrier);
+    reembeddings_compute(batch, carrier->engine);
+    carrier->batch = batch;
     if (!service_write(service, deliver, carrier, NULL, error))
         return false;
     const char *name = carrier->engine->model->id;
@@ -166,30 +120,43 @@ static bool carry_some(Carrier *carrier, GError **error) {
 }
 
 static void clear_litter(Txn *txn, void *context) {
-    store_clear_litter(txn);
-    ((Carrier *)context)->state = txn->state;
+    Carrier *carrier = context;
+    txn->may_use_reserve = true;
+    carrier->litter_in_use =
+        store_is_shared(carrier->service->store) && postgres_is_anyone_loading(txn->db);
+    if (!carrier->litter_in_use)
+        store_clear_litter(txn);
+    carrier->state = txn->state;
 }
 
-/* Other daemons go on searching the old vectors while they load the new. */
+/* Other daemons go on searching the old vectors while they load the new, and need a moment to
+ * notice the switch and say so. Nobody searches those of a switch that was given up. */
 static bool must_spare_litter(Carrier *carrier) {
     const Service *service = carrier->service;
-    if (!carrier->state.litter)
+    const State *state = &carrier->state;
+    if (!state->litter)
         carrier->litter_seen = 0;
     else if (!carrier->litter_seen)
         carrier->litter_seen = g_get_monotonic_time();
-    return carrier->state.litter && !carrier->state.next_model && store_is_shared(service->store) &&
-           g_get_monotonic_time() - carrier->litter_seen < service->max_staleness;
+    int64_t notice = MIN(service->max_staleness, NOTICE_SECONDS * G_TIME_SPAN_SECOND);
+    return state->litter && state->litter != next_generation(state) &&
+           store_is_shared(service->store) &&
+           g_get_monotonic_time() - carrier->litter_seen < notice;
 }
 
 static bool work(Carrier *carrier, GError **error) {
     Service *service = carrier->service;
     Db *db = store_read(service->store, DB_READ);
     carrier->state = store_state(db);
+    carrier->litter_in_use = false;
     bool fine = store_end_read(service->store, db, error);
-    while (fine && !must_spare_litter(carrier) && service_pause(service, 0)) {
+    while (fine && service_pause(service, 0)) {
+        fine = service_adopt_model(service, carrier->state.last_change, error);
+        if (!fine || carrier->litter_in_use || must_spare_litter(carrier))
+            break;
         if (carrier->state.litter)
             fine = store_write(service->store, clear_litter, carrier, NULL, error);
-        else if (is_running(&carrier->state))
+        else if (switch_is_running(&carrier->state, carrier->state.next_model))
             fine = carry_some(carrier, error);
         else
             break;
@@ -209,8 +176,7 @@ void *carry_switch(void *context) {
             continue;
         g_autoptr(GError) error = NULL;
         work(&carrier, &error);
-        unload(&carrier);
-        g_clear_pointer(&carrier.engine, engine_unref);
+        set_next_engine(&carrier, NULL, 0);
         service_log_once(service, "switching the model", error, &problem);
     }
     return NULL;

@@ -12,6 +12,9 @@
 /* In pixels, and then in distances between the eyes, measured from their middle. */
 static const float LARGEST_EYE_DISTANCE = 64, BESIDE = 2, ABOVE = 2.1f, BELOW = 2.4f;
 
+/* Many times what crop_make() gives: an imported crop may hold any picture. */
+enum { MAX_CROP_PIXELS = 1 << 20 };
+
 static float distance(CfPoint a, CfPoint b) {
     return hypotf(a.x - b.x, a.y - b.y);
 }
@@ -151,7 +154,7 @@ static bool open_bands(const Unpacked *crop, const CfRecipe *recipe, CfCapture *
     for (int band = 0; band < MAX(recipe->band_count, 1); band++) {
         g_autoptr(GBytes) jpeg =
             band_picture(crop, recipe->band_count ? recipe->bands[band] : NULL, error);
-        capture->pictures[band] = jpeg ? cf_picture_open(jpeg, error) : NULL;
+        capture->pictures[band] = jpeg ? cf_picture_open_within(jpeg, MAX_CROP_PIXELS, error) : NULL;
         if (!capture->pictures[band])
             return false;
     }

@@ -57,8 +57,12 @@ void engine_require(Db *db, const State *state, const Engine *engine) {
         db_take_error(db, error);
 }
 
-int64_t service_generation_of(G_GNUC_UNUSED Service *service, Db *db, const Engine *engine) {
+int64_t service_generation_of(Service *service, Db *db, const Engine *engine) {
     State state = store_state(db);
+    g_autoptr(Shelf) served = service_shelf(service, DEFAULT_GALLERY);
+    if (served && served->generation == state.litter &&
+        g_str_equal(served->model_name, engine->model->id))
+        return state.litter;
     engine_require(db, &state, engine);
     return state.generation;
 }
@@ -92,8 +96,8 @@ static void accept_other_model(Txn *txn, const Offer *offer, const char *name) {
                 "the database belongs to model %s, not to this model (%s): start without --model "
                 "and switch to it with PUT /model, which re-embeds the gallery, or give a new --db",
                 state->model_name, name);
-    else
-        replace_model_file(txn, name, offer->file);
+    switch_check_keys(txn->db, offer->offered->engine.model);
+    replace_model_file(txn, name, offer->file);
 }
 
 /* The file that the last start was given changes nothing, so a restart does not undo a calibration
@@ -102,6 +106,7 @@ static void accept_model(Txn *txn, void *context) {
     const Offer *offer = context;
     State *state = &txn->state;
     const char *name = offer->offered->engine.model->id, *hash = offer->offered->file_hash;
+    txn->may_use_reserve = true;
     if (state->model && offer->by_default)
         return; /* another daemon was first */
     if (state->model && !g_str_equal(name, state->model_name))

@@ -1,5 +1,8 @@
 /* Keeps the view in step with the database. Each round works on one snapshot, and every step can
- * be repeated, so a round that fails half-way is simply made again. */
+ * be repeated, so a round that fails half-way is simply made again.
+ *
+ * After a switch of model the old view goes on following keys, erasures and edits, and so goes on
+ * serving, while service_adopt_model() loads the new index beside it. */
 #include "server/gallery/private.h"
 #include "server/store/changes.h"
 #include "server/store/postgres.h"
@@ -79,20 +82,24 @@ static void load_codes(Db *db, const State *state, const View *view, FilterCache
         *loaded = state->last_id;
 }
 
-/* The old view serves until the new one is whole. */
-static void load_afresh(Service *service, Db *db, const State *state) {
-    View *view = view_read(db, state, service->view, true, service->provider);
-    int64_t loaded = 0;
-    if (view)
-        load_codes(db, state, view, NULL, &loaded);
-    if (!db_ok(db)) {
-        view_free(view);
-        return;
-    }
+/* `view` has whole indexes, as of `state`. */
+static void install_loaded(Service *service, View *view, const State *state) {
     install(service, view);
     filter_cache_clear(service->filters);
-    service->loaded = loaded;
+    service->loaded = state->last_id;
     service->generation = state->generation;
+    service->last_change = state->last_change;
+    service->superseded = service->load_failed = false;
+}
+
+/* NULL after a failure. `old` lends only its engine, if that is the right one. */
+static View *load_view(Db *db, const State *state, const View *old, const char *provider) {
+    View *view = view_read(db, state, old, true, provider);
+    if (view)
+        load_codes(db, state, view, NULL, &(int64_t){0});
+    if (!db_ok(db))
+        g_clear_pointer(&view, view_free);
+    return view;
 }
 
 static void free_array(void *array) {
@@ -117,17 +124,18 @@ static void apply_removals(const View *view, const Change *changes, size_t count
                         ((GArray *)ids)->len);
 }
 
-static void apply(Service *service, const Change *changes, size_t count) {
-    apply_removals(service->view, changes, count);
-    for (const Change *change = changes; change < changes + count; change++) {
-        const Shelf *shelf = shelf_by_id(service->view, change->gallery);
+static void apply(const View *view, FilterCache *filters, const GArray *log) {
+    const Change *changes = (const Change *)log->data;
+    apply_removals(view, changes, log->len);
+    for (const Change *change = changes; change < changes + log->len; change++) {
+        const Shelf *shelf = shelf_by_id(view, change->gallery);
         if (!shelf)
             continue;
         if (change->kind == CHANGE_MOVED)
             cf_index_move(shelf->index, change->target, change->subject);
         else if (change->kind == CHANGE_MERGED)
             cf_index_merge(shelf->index, change->target, change->subject);
-        filter_cache_touch(service->filters, change->gallery, change->subject);
+        filter_cache_touch(filters, change->gallery, change->subject);
     }
 }
 
@@ -138,24 +146,38 @@ static bool touches_catalog(const GArray *changes) {
     return false;
 }
 
-static void advance(Service *service, Db *db, const State *state) {
+/* Gives the state as the old view is to see it. Its shelves are retired, so that a search which
+ * misses a vector is tried again rather than trusted. */
+static State supersede(Service *service, const State *state) {
+    service->superseded = true;
+    view_retire_shelves(service->view, NULL);
+    State former = *state;
+    former.model = service->view->model;
+    former.generation = service->generation;
+    return former;
+}
+
+static void advance(Service *service, Db *db, const State *present) {
     g_autoptr(GArray) changes = store_changes_after(db, service->last_change);
     if (!db_ok(db))
         return;
-    if (!changes)
+    bool switched = present->generation != service->generation;
+    if (!changes || (switched && present->litter != service->generation)) {
         service->behind = true;
-    if (!changes || state->generation != service->generation) {
-        load_afresh(service, db, state);
+        View *view = load_view(db, present, service->view, service->provider);
+        if (view)
+            install_loaded(service, view, present);
         return;
     }
+    State state = switched ? supersede(service, present) : *present;
     if (touches_catalog(changes)) {
-        View *view = view_read(db, state, service->view, false, service->provider);
+        View *view = view_read(db, &state, service->view, false, service->provider);
         if (!view)
             return;
         install(service, view);
     }
-    apply(service, (const Change *)changes->data, changes->len);
-    load_codes(db, state, service->view, service->filters, &service->loaded);
+    apply(service->view, service->filters, changes);
+    load_codes(db, &state, service->view, service->filters, &service->loaded);
 }
 
 static bool follow_once(Service *service, GError **error) {
@@ -174,7 +196,7 @@ static bool follow_once(Service *service, GError **error) {
         return false;
     service->confirmed = started;
     service->behind = false;
-    if (state.litter || (state.next_model && !state.stopped))
+    if (service->superseded || state.litter || (state.next_model && !state.stopped))
         eventfd_write(service->switch_wanted, 1);
     return true;
 }
@@ -188,6 +210,60 @@ bool service_catch_up(Service *service, int64_t wanted, GError **error) {
         service->behind = true;
     pthread_mutex_unlock(&service->follow_lock);
     return current;
+}
+
+/* With `follow_lock` held: brings a view that was loaded as of `then` up to the present, and puts
+ * it in force. One that another switch or a restore has overtaken is of no use. */
+static bool take_over(Service *service, const View *loaded, const State *then, GError **error) {
+    Db *db = service->follower;
+    db_begin(db, DB_SNAPSHOT);
+    State state = store_state(db);
+    g_autoptr(GArray) changes = store_changes_after(db, then->last_change);
+    View *view = service->superseded && changes && state.generation == then->generation
+                     ? view_read(db, &state, loaded, false, service->provider)
+                     : NULL;
+    if (view) {
+        apply(view, service->filters, changes);
+        load_codes(db, &state, view, NULL, &(int64_t){then->last_id});
+    }
+    if (view && db_ok(db))
+        install_loaded(service, view, &state);
+    else
+        view_free(view);
+    return db_end(db, error);
+}
+
+/* On a connection of its own, whose read also keeps other daemons from deleting the old vectors. */
+static bool load_next_model(Service *service, GError **error) {
+    g_autoptr(Db) db = db_new(store_location(service->store), DB_READER);
+    db_begin(db, DB_SNAPSHOT);
+    if (store_is_shared(service->store))
+        postgres_begin_loading(db);
+    State state = store_state(db);
+    View *start = view_of_engine(service_next_engine(service, &(int64_t){0}));
+    View *view = db_ok(db) ? load_view(db, &state, start, service->provider) : NULL;
+    view_free(start);
+    if (!view)
+        return db_end(db, error);
+    pthread_mutex_lock(&service->follow_lock);
+    bool fine = take_over(service, view, &state, error);
+    pthread_mutex_unlock(&service->follow_lock);
+    view_free(view);
+    return fine;
+}
+
+bool service_adopt_model(Service *service, int64_t wanted, GError **error) {
+    if (!service_catch_up(service, wanted, error))
+        return false;
+    bool fine = true;
+    pthread_mutex_lock(&service->load_lock);
+    while (fine && service->superseded) {
+        fine = load_next_model(service, error);
+        service->load_failed = !fine;
+    }
+    service->load_failed = service->load_failed && service->superseded;
+    pthread_mutex_unlock(&service->load_lock);
+    return fine;
 }
 
 /* With SQLite there is no other writer, and this only makes up for a round that failed. */

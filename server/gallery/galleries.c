@@ -48,7 +48,13 @@ bool gallery_create(Service *service, const char *name, bool keep_crops, Audit *
 
 static void set_keep_crops(Txn *txn, void *context) {
     const Gallery *wanted = context;
-    store_set_keep_crops(txn, store_gallery_id(txn->db, wanted->name), wanted->keep_crops);
+    g_autoptr(Gallery) gallery = store_need_gallery(txn->db, wanted->name);
+    if (!gallery || gallery->keep_crops == wanted->keep_crops)
+        return;
+    if (wanted->keep_crops)
+        store_keep_crops(txn, gallery->id);
+    else
+        store_erase(txn, ERASED_CROPS, gallery->id);
 }
 
 bool gallery_set_keep_crops(Service *service, const char *name, bool keep_crops, Audit *audit,

@@ -29,7 +29,9 @@ typedef struct {
 static void prune_step(Txn *txn, void *context) {
     Pruning *pruning = context;
     int64_t now = g_get_real_time();
+    txn->may_use_reserve = pruning->audit_days > 0;
     store_prune_changes(txn->db, now - G_TIME_SPAN_HOUR);
+    store_prune_receipts(txn->db, now - G_TIME_SPAN_DAY);
     pruning->more = pruning->audit_days > 0 &&
                     store_prune_audit(txn->db, now - pruning->audit_days * G_TIME_SPAN_DAY);
 }
@@ -58,9 +60,11 @@ void *keep_house(void *context) {
     g_autofree char *problem = NULL;
     for (size_t round = 0; service_pause(service, FLUSH_MILLISECONDS); round++) {
         g_autoptr(GError) error = NULL;
-        if (store_retry_scrub(service->store, &error) && audit_flush(service, &error) &&
+        bool flushed = store_retry_scrub(service->store, &error) && audit_flush(service, &error);
+        /* Erasures must be finished on a full disk too, which takes no audit entries. */
+        if ((flushed || error->code == CF_ERROR_DISK_FULL) &&
             (problem || round % FLUSHES_PER_TIDYING == 0))
-            tidy(service, &error);
+            tidy(service, flushed ? &error : NULL);
         service_log_once(service, "writing to the database", error, &problem);
         trim_after_bulk_work(service, &trim_due);
     }

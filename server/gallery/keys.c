@@ -47,6 +47,8 @@ static void add_key(Txn *txn, void *context) {
         else if (memcmp(other->hash, key->hash, KEY_HASH_SIZE) == 0)
             db_fail(txn->db, CF_ERROR_CONFLICT, "that secret has been used for a key before");
     }
+    if (key->modality)
+        switch_check_new_key(txn, key);
     key->id = txn_new_id(txn);
     key->created = g_get_real_time();
     store_add_key(txn, key);
@@ -81,4 +83,23 @@ static void revoke_key(Txn *txn, void *name) {
 
 bool key_revoke(Service *service, const char *name, Audit *audit, GError **error) {
     return service_write(service, revoke_key, (void *)name, audit, error);
+}
+
+bool key_is_administrator(const Key *key) {
+    return !key->revoked && !key->galleries && g_str_equal(key->scope, "admin");
+}
+
+/* Inside the write, where no other daemon can revoke a key meanwhile. */
+static void revoke_unless_last(Txn *txn, void *name) {
+    revoke_key(txn, name);
+    g_autoptr(GPtrArray) keys = store_keys(txn->db);
+    for (size_t i = 0; i < keys->len; i++)
+        if (key_is_administrator(keys->pdata[i]))
+            return;
+    db_fail(txn->db, CF_ERROR_CONFLICT,
+            "name: this is the last admin key; add another before revoking it");
+}
+
+bool key_revoke_unless_last(Service *service, const char *name, Audit *audit, GError **error) {
+    return service_write(service, revoke_unless_last, (void *)name, audit, error);
 }

@@ -11,9 +11,16 @@ Key *key_find(Service *service, const char *secret, GError **error);
 GPtrArray *key_list(Service *service);
 
 /* Takes name, scope, galleries, modality and rate from `settings`. A name in force, or a secret
- * that was ever added, is CF_ERROR_CONFLICT. */
+ * that was ever added, is CF_ERROR_CONFLICT, and so is a modality that the model being switched to
+ * lacks. */
 Key *key_add(Service *service, const Key *settings, const char *secret, Audit *audit,
              GError **error);
 
 /* Revokes the key in force that has this name. */
 bool key_revoke(Service *service, const char *name, Audit *audit, GError **error);
+
+/* Whether the key is in force and can manage the others. */
+bool key_is_administrator(const Key *key);
+
+/* As key_revoke(), but leaving no administrator is CF_ERROR_CONFLICT. */
+bool key_revoke_unless_last(Service *service, const char *name, Audit *audit, GError **error);

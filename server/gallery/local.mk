@@ -7,7 +7,8 @@ libserver_a_SOURCES += server/gallery/audit.c server/gallery/audit.h server/gall
     server/gallery/records.h server/gallery/search.c server/gallery/search.h \
     server/gallery/service.c server/gallery/service.h server/gallery/subjects.c \
     server/gallery/subjects.h server/gallery/switch.c server/gallery/switch.h \
-    server/gallery/view.c
+    server/gallery/view.c server/gallery/export.c server/gallery/export.h \
+    server/gallery/reembed.c server/gallery/reembed.h
 
 libtestsupport_a_SOURCES += tests/gallery/fixture.c tests/gallery/fixture.h
 C_TESTS += tests/gallery/backup_test tests/gallery/cluster_test tests/gallery/crop_real_test \

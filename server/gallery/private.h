@@ -5,7 +5,8 @@
  * the same way.
  *
  * Locks: `follow_lock` is held while catching up, and only its holder changes the view. It takes
- * `view_lock`, which everyone else reads under, just to swap pointers. */
+ * `view_lock`, which everyone else reads under, just to swap pointers. `load_lock` is held while
+ * another model's index is loaded, and is taken before the other two. */
 #pragma once
 
 #include "core/search/index.h"
@@ -41,7 +42,7 @@ typedef struct {
 /* Reads the catalog. Galleries keep their shelves from `old` unless `afresh`. */
 View *view_read(Db *db, const State *state, const View *old, bool afresh, const char *provider);
 View *view_of_engine(Engine *engine); /* to start from; it takes the engine over */
-void view_retire_shelves(const View *old, const View *next);
+void view_retire_shelves(const View *old, const View *next); /* with NULL, all of them */
 void view_free(View *view);
 
 typedef struct AuditQueue AuditQueue;
@@ -57,6 +58,12 @@ struct Service {
 
     pthread_rwlock_t view_lock;
     View *view;
+    Engine *next_engine; /* while this daemon embeds crops for a switch; carry.c owns it */
+    int64_t next_model;  /* its row */
+
+    pthread_mutex_t load_lock;
+    atomic_bool superseded;  /* the view's model is no longer the database's, */
+    atomic_bool load_failed; /* and the new one could not be loaded */
 
     pthread_mutex_t follow_lock;
     Db *follower;
@@ -95,6 +102,17 @@ bool service_end_read(Service *service, Db *db, GError **error);
 /* Brings the view up to the change `wanted`, or (0) to the present. */
 bool service_catch_up(Service *service, int64_t wanted, GError **error);
 
+/* The same, and if the model has been switched, waits until the view has the new one. */
+bool service_adopt_model(Service *service, int64_t wanted, GError **error);
+
+/* From memory: the engine that a running switch embeds with, and its row; or NULL. */
+Engine *service_next_engine(Service *service, int64_t *model);
+
+/* These fail the transaction with CF_ERROR_CONFLICT where a key would be left with a modality that
+ * the model lacks: the first for the keys in force, the second for one added during a switch. */
+void switch_check_keys(Db *db, const CfModel *model);
+void switch_check_new_key(Txn *txn, const Key *key);
+
 /* Finishes erasing galleries and crops. */
 bool service_sweep(Service *service, GError **error);
 
@@ -115,7 +133,8 @@ void engine_require(Db *db, const State *state, const Engine *engine);
 bool engine_fail_replaced(GError **error);
 
 /* Inside a snapshot: the generation of vectors that the engine's embeddings can be compared with.
- * Fails as engine_require() does if there is none. */
+ * That is the one before a switch for as long as this daemon serves it. Fails as engine_require()
+ * does if there is none. */
 int64_t service_generation_of(Service *service, Db *db, const Engine *engine);
 
 /* Puts another file of the same model, or a first model, in force. */
@@ -125,4 +144,4 @@ AuditQueue *audit_queue_new(void);
 void audit_queue_free(AuditQueue *queue);
 uint64_t audit_dropped(AuditQueue *queue);
 bool audit_flush(Service *service, GError **error);
-void audit_write(Txn *txn, const Audit *audit);
+void audit_write(Service *service, Txn *txn, const Audit *audit);

@@ -4,6 +4,7 @@
 #include "server/gallery/crop.h"
 #include "server/gallery/fields.h"
 #include "server/gallery/private.h"
+#include "server/gallery/reembed.h"
 #include "server/store/catalog.h"
 #include "server/store/changes.h"
 #include "server/store/subjects.h"
@@ -21,6 +22,10 @@ typedef struct {
     const Record *records;
     size_t count;
     uint8_t *codes;
+    /* While a switch runs: its engine and model's row, and a Reembedding for each record. */
+    const Engine *next;
+    int64_t next_model;
+    GArray *reembeddings;
 
     bool *repeated;
     Imported outcome;
@@ -74,6 +79,8 @@ static void find_repeats(Txn *txn, Batch *batch, int64_t gallery) {
     for (size_t i = 0; i < batch->count; i++) {
         const Record *record = &batch->records[i];
         batch->repeated[i] = false;
+        if (batch->next) /* a run that was rolled back may have given it an id */
+            g_array_index(batch->reembeddings, Reembedding, i).template = 0;
         const Record *twin = record->id ? g_hash_table_lookup(seen, record->id) : NULL;
         if (twin) {
             WholeTemplate earlier = as_stored(batch->model, twin);
@@ -131,6 +138,8 @@ static void add_template(Txn *txn, Batch *batch, const Gallery *gallery, size_t 
     WholeTemplate template = as_stored(batch->model, record);
     template.id = txn_new_id(txn);
     template.subject = batch->subject;
+    if (batch->next)
+        g_array_index(batch->reembeddings, Reembedding, i).template = template.id;
     if (!template.label) {
         g_snprintf(batch->made_id, MADE_ID_SIZE, "%014" PRIx64 "%06" PRIx32, template.id, txn->tag);
         template.label = batch->made_id;
@@ -180,6 +189,8 @@ static void write_batch(Txn *txn, void *context) {
         return;
     find_repeats(txn, batch, gallery->id);
     add_records(txn, batch, gallery);
+    if (batch->next && switch_is_running(&txn->state, batch->next_model))
+        reembeddings_store(txn, batch->reembeddings, batch->next);
     if (batch->count == 1)
         txn->subject = batch->subject;
 }
@@ -199,6 +210,15 @@ static bool check_and_encode(size_t index, void *context, GError **error) {
             cf_fail(error, CF_ERROR_INVALID, "embedding: must be finite and not all zero"));
 }
 
+static GArray *embed_for_next_model(const Batch *batch) {
+    GArray *items = reembeddings_new();
+    for (const Record *record = batch->records; record < batch->records + batch->count; record++)
+        reembeddings_add(items, batch->next, 0, batch->model->modalities[record->modality].name,
+                         record->crop ? g_bytes_ref(record->crop) : NULL);
+    reembeddings_compute(items, batch->next);
+    return items;
+}
+
 /* All that needs no database is done first, so that other writers do not wait for it. */
 static bool take_in(Service *service, Batch *batch, Audit *audit, GError **error) {
     batch->model = batch->to->engine->model;
@@ -209,15 +229,29 @@ static bool take_in(Service *service, Batch *batch, Audit *audit, GError **error
     if (!codes || !repeated)
         return cf_fail(error, CF_ERROR_NO_MEMORY, "there is no memory for so many templates");
     batch->outcome.failed = cf_parallel_until_failure(batch->count, check_and_encode, batch, error);
-    return batch->outcome.failed == batch->count &&
-           service_write(service, write_batch, batch, audit, error);
+    if (batch->outcome.failed < batch->count)
+        return false;
+    g_autoptr(Engine) next = service_next_engine(service, &batch->next_model);
+    batch->next = next;
+    g_autoptr(GArray) reembeddings = batch->reembeddings = next ? embed_for_next_model(batch) : NULL;
+    return service_write(service, write_batch, batch, audit, error);
+}
+
+/* Under the id that it was given, the record can be sent again whether it is there or not. */
+static void advise_on_retry(const Batch *batch, GError *error) {
+    if (!error || !store_is_in_doubt(error) || !*batch->made_id)
+        return;
+    g_autofree char *cause = error->message;
+    error->message = g_strconcat(cause, "; to retry safely, add id=", batch->made_id, NULL);
 }
 
 bool record_enrol(Service *service, const Destination *to, const Record *record, Enrolled *enrolled,
                   Audit *audit, GError **error) {
     Batch batch = {.to = to, .records = record, .count = 1};
-    if (!take_in(service, &batch, audit, error))
+    if (!take_in(service, &batch, audit, error)) {
+        advise_on_retry(&batch, error ? *error : NULL);
         return false;
+    }
     *enrolled = (Enrolled){g_strdup(record->id ? record->id : batch.made_id), batch.subject,
                            batch.outcome.repeated > 0};
     return true;
@@ -230,49 +264,4 @@ bool record_import(Service *service, const Destination *to, const Record *record
     service->bulk_work = true;
     *imported = written ? batch.outcome : (Imported){.failed = batch.outcome.failed};
     return written;
-}
-
-static const char *unless_empty(const char *metadata) {
-    return g_strcmp0(metadata, NO_METADATA) == 0 ? NULL : metadata;
-}
-
-static Record as_record(const CfModel *model, const WholeTemplate *template, const float *embedding,
-                        GBytes *crop) {
-    bool has_fingerprint = template->fingerprint.size == FINGERPRINT_SIZE;
-    return (Record){.id = template->label,
-                    .subject = template->subject_name,
-                    .modality = cf_model_modality(model, template->modality, NULL),
-                    .embedding = embedding,
-                    .metadata = unless_empty(template->subject_metadata),
-                    .template_metadata = unless_empty(template->metadata),
-                    .crop = crop,
-                    .fingerprint = has_fingerprint ? template->fingerprint.data : NULL,
-                    .created = template->created,
-                    .subject_created = template->subject_created};
-}
-
-bool record_export(Service *service, Engine *engine, const char *gallery, int64_t *cursor,
-                   size_t limit, void (*visit)(const Record *record, void *context), void *context,
-                   GError **error) {
-    const CfModel *model = engine->model;
-    g_autofree float *embedding = g_new(float, model->dimension);
-    service->bulk_work = true;
-    Db *db = store_read(service->store, DB_SNAPSHOT);
-    State state = store_state(db);
-    engine_require(db, &state, engine);
-    store_query_whole(db, &state, store_gallery_id(db, gallery), *cursor, limit);
-    size_t count = 0;
-    for (WholeTemplate template;
-         store_next_whole(db, &template) &&
-         store_copy_embedding(db, template.embedding, model->dimension, embedding);
-         count++) {
-        g_autoptr(GBytes) crop =
-            template.crop.null ? NULL : g_bytes_new_static(template.crop.data, template.crop.size);
-        Record record = as_record(model, &template, embedding, crop);
-        visit(&record, context);
-        *cursor = template.id;
-    }
-    if (count < limit && db_ok(db))
-        *cursor = -1;
-    return service_end_read(service, db, error);
 }

@@ -1,4 +1,4 @@
-/* Templates in and out: enrolment, import and export. */
+/* Templates on their way in: enrolment and import. */
 #pragma once
 
 #include "server/gallery/subjects.h"
@@ -46,10 +46,3 @@ typedef struct {
 /* Enrols all of the records or none. A few thousand at a time is quickest. */
 bool record_import(Service *service, const Destination *to, const Record *records, size_t count,
                    Imported *imported, Audit *audit, GError **error);
-
-/* Visits the next `limit` or fewer templates, oldest first. `*cursor` starts at 0, and is -1 after
- * the last page. Nothing is held between pages. `visit` must not block or call the service, and its
- * record lasts only for the call. Empty metadata is NULL. */
-bool record_export(Service *service, Engine *engine, const char *gallery, int64_t *cursor,
-                   size_t limit, void (*visit)(const Record *record, void *context), void *context,
-                   GError **error);

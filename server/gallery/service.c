@@ -1,5 +1,6 @@
 #include "server/gallery/private.h"
-#include "server/store/copy.h"
+#include "server/store/backup.h"
+#include "server/store/restore.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -51,7 +52,7 @@ static int64_t staleness(Service *service) {
 }
 
 bool service_check_health(Service *service, GError **error) {
-    if (service->behind)
+    if (service->behind || service->load_failed)
         return cf_fail(error, CF_ERROR_UNAVAILABLE, "the index is behind the database");
     if (staleness(service) > service->max_staleness)
         return cf_fail(error, CF_ERROR_UNAVAILABLE,
@@ -82,6 +83,7 @@ ServiceStatus service_status(Service *service) {
 }
 
 typedef struct {
+    Service *service;
     Work work;
     void *context;
     Audit *audit;
@@ -94,19 +96,21 @@ static void run_audited(Txn *txn, void *context) {
         return;
     if (txn->subject)
         audited->audit->subject = txn->subject;
-    audit_write(txn, audited->audit);
+    audit_write(audited->service, txn, audited->audit);
 }
 
 /* A write whose catching up fails is still durable. Searches are refused until it is made up. */
 bool service_write(Service *service, Work work, void *context, Audit *audit, GError **error) {
     int64_t committed = 0;
     g_autoptr(GError) cause = NULL;
-    store_write(service->store, run_audited, &(AuditedWork){work, context, audit}, &committed,
+    store_write(service->store, run_audited, &(AuditedWork){service, work, context, audit}, &committed,
                 &cause);
     if (committed && audit)
         audit->recorded = true;
-    if (committed || g_error_matches(cause, CF_ERROR, CF_ERROR_WRONG_MODEL))
+    if (committed)
         service_catch_up(service, committed, NULL);
+    else if (g_error_matches(cause, CF_ERROR, CF_ERROR_WRONG_MODEL))
+        service_adopt_model(service, 0, NULL);
     if (!cause)
         return true;
     g_propagate_error(error, g_steal_pointer(&cause));
@@ -117,7 +121,7 @@ bool service_end_read(Service *service, Db *db, GError **error) {
     bool replaced = db_status(db) == CF_ERROR_WRONG_MODEL;
     bool read = store_end_read(service->store, db, error);
     if (replaced)
-        service_catch_up(service, 0, NULL);
+        service_adopt_model(service, 0, NULL);
     return read;
 }
 
@@ -141,6 +145,7 @@ static Service *service_new(const ServiceOptions *options) {
     service->log = options->log;
     service->view_lock = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
     pthread_mutex_init(&service->follow_lock, NULL);
+    pthread_mutex_init(&service->load_lock, NULL);
     service->follower = db_new(options->database, DB_READER);
     service->filters = filter_cache_new();
     service->audit = audit_queue_new();
@@ -151,7 +156,9 @@ static Service *service_new(const ServiceOptions *options) {
 
 Service *service_open(const ServiceOptions *options, GError **error) {
     g_autoptr(Service) service = service_new(options);
-    service->store = store_open(options->database, error);
+    if (options->backup_folder && store_remove_unfinished_backups(options->backup_folder))
+        service_log(service, false, "removed the unfinished backups that a crash had left");
+    service->store = store_open(options->database, false, error);
     /* The second round takes in what was written while the first one loaded. */
     bool ready = service->store && service_choose_model(service, options, error) &&
                  service_catch_up(service, 0, error) && service_catch_up(service, 0, error) &&
@@ -159,9 +166,15 @@ Service *service_open(const ServiceOptions *options, GError **error) {
     return ready ? g_steal_pointer(&service) : NULL;
 }
 
+void service_prepare_to_close(Service *service) {
+    if (service->store)
+        store_stop_waiting(service->store);
+}
+
 void service_close(Service *service) {
     if (!service)
         return;
+    service_prepare_to_close(service);
     eventfd_write(service->stop, 1);
     for (int i = 0; i < service->thread_count; i++)
         pthread_join(service->threads[i], NULL);
@@ -176,6 +189,7 @@ void service_close(Service *service) {
     close(service->stop);
     close(service->switch_wanted);
     pthread_mutex_destroy(&service->follow_lock);
+    pthread_mutex_destroy(&service->load_lock);
     g_free(service->provider);
     g_free(service);
 }
@@ -187,4 +201,9 @@ bool service_backup(Service *service, const char *path, GError **error) {
 
 bool service_restore(const char *database, const char *backup, Restored *restored, GError **error) {
     return store_restore(database, backup, restored, error);
+}
+
+bool service_preview_restore(const char *database, const char *backup, RestorePreview *preview,
+                             GError **error) {
+    return store_preview_restore(database, backup, preview, error);
 }

@@ -3,7 +3,8 @@
  * Every call in this folder's headers may be made from any thread, and may wait for the database
  * unless it says "from memory". A write is durable, and visible to the next search, when it
  * returns. Times are microseconds since 1970. Failures of the database are CF_ERROR_DISK_FULL,
- * CF_ERROR_IO or CF_ERROR_UNAVAILABLE. */
+ * CF_ERROR_IO or CF_ERROR_UNAVAILABLE. A write that fails has changed nothing, unless its message
+ * says otherwise; see store_is_in_doubt(). */
 #pragma once
 
 #include "core/model/model.h"
@@ -20,11 +21,14 @@ typedef struct {
     const char *provider; /* as for cf_extractor_open() */
     double max_staleness; /* seconds without word from PostgreSQL before searches stop; 0 means 5 */
     int audit_days;       /* how long the audit trail is kept; 0 means for ever */
+    const char *backup_folder; /* cleared of unfinished backups at the start; may be NULL */
     void (*log)(bool warning, const char *message); /* events in the background; may be NULL */
 } ServiceOptions;
 
 /* Migrates the database and loads the index. It starts threads, so block signals first. */
 Service *service_open(const ServiceOptions *options, GError **error);
+/* From now on no call waits long for another daemon's write or a restore. */
+void service_prepare_to_close(Service *service);
 void service_close(Service *service);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Service, service_close)
 
@@ -61,3 +65,7 @@ bool service_backup(Service *service, const char *path, GError **error);
  * been erased or revoked in `database` stays so, and its keys and audit trail are kept. It needs
  * no Service. With a PostgreSQL URL it is also how an installation moves there. */
 bool service_restore(const char *database, const char *backup, Restored *restored, GError **error);
+
+/* What service_restore() would change. It writes nothing, and daemons may be running. */
+bool service_preview_restore(const char *database, const char *backup, RestorePreview *preview,
+                             GError **error);

@@ -96,7 +96,7 @@ static void edit_subject(Txn *txn, void *context) {
         if (other)
             db_fail(db, CF_ERROR_CONFLICT,
                     "another subject has that name; merge the two if they are one person");
-        store_rename_subject(db, subject->ref, order->new_name);
+        store_rename_subject(txn, gallery, subject->ref, order->new_name);
     }
     store_set_subject_metadata(txn, gallery, subject, metadata);
 }
@@ -128,6 +128,7 @@ static void merge_subjects(Txn *txn, void *context) {
     for (size_t i = 0; i < templates->len; i++)
         store_move_template(txn, g_array_index(templates, int64_t, i), into->ref);
     store_drop_if_empty(db, gallery, from->ref);
+    store_add_alias(db, from->ref, into->ref);
     store_log_change(txn, (Change){CHANGE_MERGED, gallery, from->ref, into->ref});
 }
 
@@ -178,10 +179,12 @@ GPtrArray *template_list(Service *service, const char *gallery, const char *subj
 }
 
 GBytes *template_crop(Service *service, const char *gallery, const char *id, const char *band,
-                      GError **error) {
+                      int64_t *subject_ref, GError **error) {
     Db *db = store_read(service->store, DB_READ);
     g_autoptr(Template) template = store_need_template(db, store_gallery_id(db, gallery), id);
     g_autoptr(GBytes) crop = template ? store_crop(db, template->ref) : NULL;
+    if (template && subject_ref)
+        *subject_ref = template->subject_ref;
     if (!crop)
         db_fail(db, CF_ERROR_NOT_FOUND, "the template has no crop");
     return store_end_read(service->store, db, error) ? crop_picture(crop, band, error) : NULL;
@@ -205,13 +208,18 @@ static void edit_template(Txn *txn, void *context) {
     if (!template)
         return;
     g_autofree char *metadata = edited_metadata(db, template->metadata, order);
-    store_set_template_metadata(db, template->ref, metadata);
+    if (!g_str_equal(metadata, template->metadata)) {
+        store_set_template_metadata(db, template->ref, metadata);
+        store_log_change(txn, (Change){CHANGE_EDITED, gallery, template->ref, template->subject_ref});
+    }
     txn->subject = order->new_name ? find_or_add_subject(txn, gallery, order->new_name)
                                    : template->subject_ref;
     if (txn->subject == template->subject_ref)
         return;
     store_move_template(txn, template->ref, txn->subject);
-    store_drop_if_empty(db, gallery, template->subject_ref);
+    store_record_move(txn, template->ref);
+    if (store_drop_if_empty(db, gallery, template->subject_ref))
+        store_add_alias(db, template->subject_ref, txn->subject);
     store_log_change(txn, (Change){CHANGE_MOVED, gallery, template->ref, txn->subject});
 }
 

@@ -49,8 +49,9 @@ Template *template_get(Service *service, const char *gallery, const char *id, GE
 GPtrArray *template_list(Service *service, const char *gallery, const char *subject, int64_t after,
                          size_t limit, GError **error);
 
-/* The JPEG of a template's face; a NULL band means the first. */
-GBytes *template_crop(Service *service, const char *gallery, const char *id, const char *band,
+/* The JPEG of a template's face; a NULL band means the first. `subject_ref`, which may be NULL, is
+ * set to whose it is. */
+GBytes *template_crop(Service *service, const char *gallery, const char *id, const char *band, int64_t *subject_ref,
                       GError **error);
 
 typedef struct {

@@ -1,10 +1,13 @@
 #include "server/gallery/switch.h"
 
+#include "core/model/model_file.h"
 #include "server/gallery/private.h"
 #include "server/store/catalog.h"
 #include "server/store/changes.h"
 #include "server/store/pending.h"
 #include "server/store/vectors.h"
+
+enum { KEYS_NAMED = 10 };
 
 static void give_up(Txn *txn) {
     State *state = &txn->state;
@@ -17,7 +20,39 @@ static void give_up(Txn *txn) {
     store_log_catalog_change(txn);
 }
 
+void switch_check_keys(Db *db, const CfModel *model) {
+    g_autoptr(GPtrArray) keys = store_keys(db);
+    g_autoptr(GString) list = g_string_new(NULL);
+    size_t count = 0;
+    for (size_t i = 0; i < keys->len; i++) {
+        const Key *key = keys->pdata[i];
+        if (!key->revoked && key->modality && cf_model_modality(model, key->modality, NULL) < 0 &&
+            count++ < KEYS_NAMED)
+            g_string_append_printf(list, "%s\"%s\" (%s)", list->len ? ", " : "", key->name,
+                                   key->modality);
+    }
+    if (count)
+        db_fail(db, CF_ERROR_CONFLICT,
+                "this model lacks the modality of %zu keys, which would stop working: %s%s; revoke "
+                "them first, or train the model with that modality",
+                count, list->str, count > KEYS_NAMED ? " and others" : "");
+}
+
+/* Just after a switch too, since this daemon may have checked the key against the old model. */
+void switch_check_new_key(Txn *txn, const Key *key) {
+    const State *state = &txn->state;
+    if (!state->next_model && !state->litter)
+        return;
+    g_autoptr(GBytes) file =
+        store_model_file(txn->db, state->next_model ? state->next_model : state->model);
+    g_autoptr(CfModel) model = file ? cf_model_decode(file, NULL) : NULL;
+    if (model && cf_model_modality(model, key->modality, NULL) < 0)
+        db_fail(txn->db, CF_ERROR_CONFLICT, "modality: the model being switched to has no %s",
+                key->modality);
+}
+
 typedef struct {
+    const CfModel *model;
     const char *name;
     GBytes *file;
 } Target;
@@ -29,6 +64,7 @@ static void start(Txn *txn, void *context) {
         replace_model_file(txn, target->name, target->file);
         return;
     }
+    switch_check_keys(txn->db, target->model);
     char next[CF_MODEL_ID_SIZE];
     store_model_name(txn->db, state->next_model, next);
     if (g_str_equal(target->name, next)) {
@@ -49,10 +85,11 @@ static void start(Txn *txn, void *context) {
 bool switch_start(Service *service, GBytes *model, Audit *audit, GError **error) {
     g_autoptr(Engine) engine = engine_open(model, service->provider, error);
     return engine &&
-           service_write(service, start, &(Target){engine->model->id, model}, audit, error);
+           service_write(service, start, &(Target){engine->model, engine->model->id, model}, audit, error);
 }
 
 static void cancel(Txn *txn, G_GNUC_UNUSED void *context) {
+    txn->may_use_reserve = true;
     if (!txn->state.next_model)
         db_fail(txn->db, CF_ERROR_NOT_FOUND, "no model switch is under way");
     give_up(txn);
@@ -70,15 +107,23 @@ bool switch_status(Service *service, size_t limit, SwitchStatus *status, GError 
     *status = (SwitchStatus){0};
     Db *db = store_read(service->store, DB_SNAPSHOT);
     State state = store_state(db);
+    size_t templates = store_count_all_templates(db);
     if (state.next_model) {
         size_t pending = 0;
         status->state = state.stopped ? SWITCH_STOPPED : SWITCH_RUNNING;
         store_model_name(db, state.next_model, status->model);
         store_count_pending(db, &pending, &status->obstacle_count);
-        status->total = store_count_all_templates(db);
+        status->total = templates;
         status->done = status->total - MIN(pending, status->total);
     }
     status->obstacles = store_obstacles(db, status->obstacle_count ? limit : 0);
-    return store_end_read(service->store, db, error) &&
-           service_catch_up(service, state.last_change, error);
+    if (!store_end_read(service->store, db, error) ||
+        !service_catch_up(service, state.last_change, error))
+        return false;
+    if (!state.next_model && service->superseded) { /* all that is left is this daemon's loading */
+        status->state = SWITCH_RUNNING;
+        g_strlcpy(status->model, state.model_name, sizeof status->model);
+        status->done = status->total = templates;
+    }
+    return true;
 }

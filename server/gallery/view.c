@@ -105,6 +105,6 @@ void view_retire_shelves(const View *old, const View *next) {
     GHashTableIter shelves;
     g_hash_table_iter_init(&shelves, old->shelves_by_id);
     for (void *id, *shelf; g_hash_table_iter_next(&shelves, &id, &shelf);)
-        if (g_hash_table_lookup(next->shelves_by_id, id) != shelf)
+        if (!next || g_hash_table_lookup(next->shelves_by_id, id) != shelf)
             ((Shelf *)shelf)->retired = true;
 }

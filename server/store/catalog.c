@@ -60,11 +60,13 @@ void store_ensure_default_gallery(Txn *txn) {
         store_add_gallery(txn, DEFAULT_GALLERY, true);
 }
 
-void store_set_keep_crops(Txn *txn, int64_t gallery, bool keep_crops) {
-    db_run(txn->db,
-           "UPDATE galleries SET keep_crops = ?2, swept = CASE WHEN ?2 = 0 THEN 0 END "
-           "WHERE id = ?1",
-           as_integer(gallery), as_integer(keep_crops));
+void store_keep_crops(Txn *txn, int64_t gallery) {
+    db_query(txn->db, "SELECT id FROM galleries WHERE id = ?1 AND swept IS NOT NULL",
+             as_integer(gallery));
+    if (db_next(txn->db))
+        db_fail(txn->db, CF_ERROR_CONFLICT,
+                "keep_crops: the gallery's crops are still being erased; try again shortly");
+    db_run(txn->db, "UPDATE galleries SET keep_crops = 1 WHERE id = ?1", as_integer(gallery));
     store_log_catalog_change(txn);
 }
 

@@ -13,8 +13,8 @@ size_t store_count_galleries(Db *db);
 size_t store_count_all_templates(Db *db);
 void store_add_gallery(Txn *txn, const char *name, bool keep_crops);
 void store_ensure_default_gallery(Txn *txn);
-/* Turning it off leaves the crops to store_sweep(). */
-void store_set_keep_crops(Txn *txn, int64_t gallery, bool keep_crops);
+/* Turns it on. Turning it off is an erasure, ERASED_CROPS. */
+void store_keep_crops(Txn *txn, int64_t gallery);
 void store_add_to_counts(Db *db, int64_t gallery, int64_t subjects, int64_t templates);
 
 GPtrArray *store_keys(Db *db);

@@ -1,8 +1,9 @@
-/* Backup and restore; server/gallery/service.h says what they promise. */
+/* Copies a database row by row, between either kind, for a backup or a restore. */
 #pragma once
 
-#include "server/store/rows.h"
-#include "server/store/store.h"
+#include "server/store/db.h"
 
-bool store_backup(Store *store, const char *path, GError **error);
-bool store_restore(const char *location, const char *backup, Restored *restored, GError **error);
+/* Inside a snapshot of `from` and a write to `to`, whose schema is the latest. Keys, erasures and
+ * the audit trail are added to those of `to`, and the rest replaced. It ends the snapshot, and a
+ * failure of either fails `to`. */
+void store_copy_tables(Db *from, Db *to);

@@ -21,6 +21,14 @@ void db_free(Db *db) {
     g_free(db);
 }
 
+void db_expect_slow(Db *db) {
+    db->expects_slow = true;
+}
+
+bool db_lock_timed_out(const Db *db) {
+    return db->lock_timed_out;
+}
+
 bool db_ok(const Db *db) {
     return !db->error;
 }
@@ -65,7 +73,7 @@ bool db_end(Db *db, GError **error) {
     finish_rows(db);
     if (db->error && db->in_transaction && db->link)
         db->driver->roll_back(db);
-    db->in_transaction = false;
+    db->in_transaction = db->expects_slow = db->lock_timed_out = false;
     if (!db->error)
         return true;
     g_propagate_error(error, g_steal_pointer(&db->error));

@@ -74,6 +74,13 @@ void db_begin(Db *db, DbMode mode);
 /* Commits, or rolls back and reports the first error. The connection is then as new. */
 bool db_end(Db *db, GError **error);
 
+/* PostgreSQL is given up when it is silent for some seconds. This lifts that for the rest of a
+ * transaction whose statements may work through a whole table. */
+void db_expect_slow(Db *db);
+
+/* Whether the transaction has failed only because PostgreSQL stopped waiting for a lock. */
+bool db_lock_timed_out(const Db *db);
+
 bool db_ok(const Db *db);
 int db_status(const Db *db); /* the error's CfStatus, or -1 */
 void db_fail(Db *db, CfStatus status, const char *format, ...) G_GNUC_PRINTF(3, 4);

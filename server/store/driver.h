@@ -27,5 +27,6 @@ struct Db {
     void *link; /* the driver's own; NULL while not connected */
     GError *error;
     bool in_transaction, has_rows;
+    bool expects_slow, lock_timed_out; /* of this transaction */
     size_t key_index;
 };

@@ -8,10 +8,24 @@
 /* Subjects come by name, which scatters them over their table: a step rewrites most of it. */
 enum { TEMPLATES_PER_STEP = 2048, SUBJECTS_PER_STEP = 16384 };
 
-static void record(Txn *txn, const Erasure *erasure) {
+/* What is overwritten passes through SQLite's log, and on a full disk that has only the reserve. */
+static size_t step_size(const Txn *txn, size_t usual) {
+    return txn->short_of_space ? 64 : usual;
+}
+
+void store_record_erasure(Txn *txn, const Erasure *erasure) {
     db_insert(txn->db, "INSERT INTO erasures VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
               as_integer(erasure->id), as_integer(erasure->kind), as_integer(erasure->target));
-    txn->erased = true;
+}
+
+void store_record_move(Txn *txn, int64_t template) {
+    store_record_erasure(txn, &(Erasure){txn_new_id(txn), TEMPLATE_MOVED, template});
+}
+
+static void record_each(Txn *txn, ErasureKind kind, const GArray *targets) {
+    for (size_t i = 0; i < targets->len; i++)
+        store_record_erasure(txn,
+                             &(Erasure){txn_new_id(txn), kind, g_array_index(targets, int64_t, i)});
 }
 
 static void remove_templates(Txn *txn, int64_t gallery, int64_t subject, const int64_t *ids,
@@ -32,28 +46,31 @@ static size_t erase_template(Txn *txn, int64_t id) {
     return 1;
 }
 
-/* The templates are recorded too, since a backup may have them under a subject that was later
- * merged into this one. */
+/* Its templates and aliases are recorded too, since a backup may have them as other subjects. */
 static size_t erase_subject(Txn *txn, int64_t id) {
     db_query(txn->db, "SELECT gallery FROM subjects WHERE id = ?1", as_integer(id));
     int64_t gallery = db_next_integer(txn->db);
     if (!gallery)
         return 0;
     g_autoptr(GArray) templates = store_template_ids(txn->db, id);
-    for (size_t i = 0; i < templates->len; i++)
-        record(txn,
-               &(Erasure){txn_new_id(txn), ERASED_TEMPLATE, g_array_index(templates, int64_t, i)});
+    g_autoptr(GArray) aliases = store_aliases(txn->db, id);
+    record_each(txn, ERASED_TEMPLATE, templates);
+    record_each(txn, ERASED_SUBJECT, aliases);
     remove_templates(txn, gallery, id, (const int64_t *)templates->data, templates->len);
     return templates->len;
 }
 
-static size_t erase(Txn *txn, ErasureKind kind, int64_t target) {
+size_t store_erase_again(Txn *txn, ErasureKind kind, int64_t target) {
+    txn->erased = true;
     if (kind == ERASED_TEMPLATE)
         return erase_template(txn, target);
     if (kind == ERASED_SUBJECT)
         return erase_subject(txn, target);
     if (kind == ERASED_GALLERY)
         db_run(txn->db, "UPDATE galleries SET name = NULL, swept = 0 WHERE id = ?1",
+               as_integer(target));
+    else if (kind == ERASED_CROPS)
+        db_run(txn->db, "UPDATE galleries SET keep_crops = 0, swept = 0 WHERE id = ?1",
                as_integer(target));
     else
         db_run(txn->db, "UPDATE access_keys SET revoked = ?2 WHERE id = ?1 AND revoked = 0",
@@ -63,14 +80,8 @@ static size_t erase(Txn *txn, ErasureKind kind, int64_t target) {
 }
 
 size_t store_erase(Txn *txn, ErasureKind kind, int64_t target) {
-    record(txn, &(Erasure){txn_new_id(txn), kind, target});
-    return erase(txn, kind, target);
-}
-
-void store_repeat_erasure(Txn *txn, const Erasure *erasure) {
-    txn->state.last_id = MAX(txn->state.last_id, erasure->id);
-    record(txn, erasure);
-    erase(txn, erasure->kind, erasure->target);
+    store_record_erasure(txn, &(Erasure){txn_new_id(txn), kind, target});
+    return store_erase_again(txn, kind, target);
 }
 
 GArray *store_erasures(Db *db, int64_t after, size_t limit) {
@@ -91,8 +102,9 @@ int64_t store_last_erasure(Db *db) {
 
 static bool sweep_templates(Txn *txn, int64_t gallery, int64_t after, bool whole) {
     Db *db = txn->db;
+    size_t step = step_size(txn, TEMPLATES_PER_STEP);
     db_query(db, "SELECT id FROM templates WHERE gallery = ?1 AND id > ?2 ORDER BY id LIMIT ?3",
-             as_integer(gallery), as_integer(after), as_integer(TEMPLATES_PER_STEP));
+             as_integer(gallery), as_integer(after), as_integer((int64_t)step));
     g_autoptr(GArray) ids = db_integers(db);
     for (size_t i = 0; i < ids->len; i++) {
         after = g_array_index(ids, int64_t, i);
@@ -103,7 +115,7 @@ static bool sweep_templates(Txn *txn, int64_t gallery, int64_t after, bool whole
     }
     db_run(db, "UPDATE galleries SET swept = ?2 WHERE id = ?1", as_integer(gallery),
            as_integer(after));
-    return ids->len == TEMPLATES_PER_STEP;
+    return ids->len == step;
 }
 
 static int by_id(const void *a, const void *b) {
@@ -111,8 +123,8 @@ static int by_id(const void *a, const void *b) {
            (*(const int64_t *)a < *(const int64_t *)b);
 }
 
-static bool sweep_subjects(Db *db, int64_t gallery) {
-    store_query_names(db, gallery, "", SUBJECTS_PER_STEP);
+static bool sweep_subjects(Db *db, int64_t gallery, size_t step) {
+    store_query_names(db, gallery, "", step);
     g_autoptr(GArray) ids = db_integers(db);
     g_array_sort(ids, by_id);
     g_autofree Subject **subjects = g_new(Subject *, ids->len);
@@ -122,7 +134,7 @@ static bool sweep_subjects(Db *db, int64_t gallery) {
             store_delete_subject(db, gallery, subjects[i]);
         subject_free(subjects[i]);
     }
-    return ids->len == SUBJECTS_PER_STEP;
+    return ids->len == step;
 }
 
 bool store_needs_sweep(Db *db) {
@@ -132,11 +144,13 @@ bool store_needs_sweep(Db *db) {
 
 bool store_sweep(Txn *txn) {
     Db *db = txn->db;
+    txn->may_use_reserve = true;
     if (!store_needs_sweep(db))
         return false;
+    txn->erased |= txn->short_of_space; /* which empties the log for the next step */
     int64_t gallery = db_integer(db, 0), swept = db_integer(db, 1);
     bool whole = !db_text(db, 2);
-    if (sweep_templates(txn, gallery, swept, whole) || (whole && sweep_subjects(db, gallery)))
+    if (sweep_templates(txn, gallery, swept, whole) || (whole && sweep_subjects(db, gallery, step_size(txn, SUBJECTS_PER_STEP))))
         return true;
     db_run(db,
            whole ? "DELETE FROM galleries WHERE id = ?1"

@@ -9,7 +9,10 @@ typedef enum {
     ERASED_TEMPLATE = 't',
     ERASED_SUBJECT = 's',
     ERASED_GALLERY = 'g',
-    ERASED_KEY = 'k', /* revoked */
+    ERASED_CROPS = 'c', /* those that a gallery had then */
+    ERASED_KEY = 'k',   /* revoked */
+    /* No erasure: the template left its subject, whose erasure from then on does not cover it. */
+    TEMPLATE_MOVED = 'm',
 } ErasureKind;
 
 typedef struct {
@@ -18,12 +21,16 @@ typedef struct {
     int64_t target;
 } Erasure;
 
-/* Erases and records. A gallery only loses its name here, and the rest to store_sweep(). Returns
- * how many templates went. */
+/* Erases and records. A gallery only loses its name here; the rest of it, and erased crops, are
+ * left to store_sweep(). Returns how many templates went. */
 size_t store_erase(Txn *txn, ErasureKind kind, int64_t target);
 
-/* Takes a recorded erasure into the table if it is new, and erases its target if that is there. */
-void store_repeat_erasure(Txn *txn, const Erasure *erasure);
+/* Only records; an Erasure that is there already is left as it is. */
+void store_record_erasure(Txn *txn, const Erasure *erasure);
+void store_record_move(Txn *txn, int64_t template);
+
+/* Erases what was recorded earlier, if it is there, as store_erase() does. */
+size_t store_erase_again(Txn *txn, ErasureKind kind, int64_t target);
 
 /* An array of the first `limit` Erasures with ids above `after`. */
 GArray *store_erasures(Db *db, int64_t after, size_t limit);

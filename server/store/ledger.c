@@ -1,12 +1,15 @@
 #include "server/store/ledger.h"
 
 #include "server/store/erase.h"
+#include "server/store/replay.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
+
+#define SUFFIX ".erasures"
 
 /* Lines are of one length, so that one which a crash has torn is simply written over. */
 #define LINE_FORMAT "%016" PRId64 " %c %016" PRId64 "\n"
@@ -27,7 +30,7 @@ static bool failure(const Ledger *ledger, GError **error) {
 
 Ledger *ledger_open(const char *database, GError **error) {
     Ledger *ledger = g_new0(Ledger, 1);
-    ledger->path = g_strconcat(database, ".erasures", NULL);
+    ledger->path = g_strconcat(database, SUFFIX, NULL);
     int file = open(ledger->path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     ledger->file = file < 0 ? NULL : fdopen(file, "r");
     if (!ledger->file) {
@@ -53,23 +56,43 @@ static bool parse(const char *line, Erasure *erasure) {
     return id_end == line + KIND_AT - 1 && target_end == line + LINE_SIZE - 1;
 }
 
+/* Reads on to the next whole line, and counts the bytes in `end`. */
+static bool next_erasure(FILE *file, Erasure *erasure, off_t *end) {
+    char line[LINE_SIZE + 1] = {0};
+    while (fread(line, LINE_SIZE, 1, file)) {
+        *end += LINE_SIZE;
+        if (parse(line, erasure))
+            return true;
+    }
+    return false;
+}
+
+void ledger_read(const char *database, GArray *erasures) {
+    g_autofree char *path = g_strconcat(database, SUFFIX, NULL);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return;
+    off_t end = 0;
+    for (Erasure erasure; next_erasure(file, &erasure, &end);)
+        g_array_append_val(erasures, erasure);
+    fclose(file);
+}
+
 void ledger_replay(Ledger *ledger, Txn *txn) {
     int64_t known = store_last_erasure(txn->db);
-    char line[LINE_SIZE + 1] = {0};
-    Erasure erasure;
-    for (off_t end = LINE_SIZE; fread(line, LINE_SIZE, 1, ledger->file); end += LINE_SIZE) {
-        if (!parse(line, &erasure))
-            continue;
+    off_t end = 0;
+    rewind(ledger->file);
+    for (Erasure erasure; next_erasure(ledger->file, &erasure, &end);) {
         if (erasure.id > known)
-            store_repeat_erasure(txn, &erasure);
+            store_record_erasure(txn, &erasure);
         ledger->end = end;
         ledger->last = MAX(ledger->last, erasure.id);
     }
-    while (store_sweep(txn))
-        continue;
     GError *error = NULL;
     if (ferror(ledger->file) && !failure(ledger, &error))
         db_take_error(txn->db, error);
+    txn->state.last_id = MAX(txn->state.last_id, ledger->last);
+    store_replay_erasures(txn, known, known, NULL);
 }
 
 static bool append(Ledger *ledger, const GString *lines, GError **error) {

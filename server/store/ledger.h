@@ -13,5 +13,8 @@ void ledger_close(Ledger *ledger);
  * short. Call it before saving. */
 void ledger_replay(Ledger *ledger, Txn *txn);
 
+/* Appends the Erasures of a database's file, if it has one, and changes nothing. */
+void ledger_read(const char *database, GArray *erasures);
+
 /* Between transactions: appends those that the file lacks, durably. */
 bool ledger_save(Ledger *ledger, Db *db, GError **error);

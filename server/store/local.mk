@@ -7,10 +7,13 @@ libserver_a_SOURCES += server/store/catalog.c server/store/catalog.h server/stor
     server/store/sqlite.c server/store/sqlite.h server/store/sqlite_blank.c server/store/store.c \
     server/store/store.h server/store/subjects.c server/store/subjects.h server/store/templates.c \
     server/store/templates.h server/store/terms.c server/store/terms.h server/store/trail.c \
+    server/store/backup.c server/store/backup.h server/store/preview.c server/store/replay.c \
+    server/store/replay.h server/store/reserve.c server/store/reserve.h server/store/restore.c \
+    server/store/restore.h server/store/writer.c server/store/writer.h \
     server/store/trail.h server/store/vectors.c server/store/vectors.h
 
 # In order. Each becomes one C string.
-MIGRATIONS = schema/001-initial.sql
+MIGRATIONS = schema/001-initial.sql schema/002-aliases-and-receipts.sql
 EXTRA_DIST += $(MIGRATIONS)
 BUILT_SOURCES += server/store/migrations.inc
 CLEANFILES += server/store/migrations.inc

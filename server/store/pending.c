@@ -1,10 +1,12 @@
 #include "server/store/pending.h"
 
 void store_make_all_pending(Db *db) {
+    db_expect_slow(db);
     db_run(db, "INSERT INTO pending (template) SELECT id FROM templates");
 }
 
 void store_clear_pending(Db *db) {
+    db_expect_slow(db);
     db_run(db, "DELETE FROM pending");
 }
 
@@ -54,6 +56,7 @@ void store_set_obstacle(Db *db, int64_t template, const char *reason) {
 }
 
 void store_forget_obstacles(Db *db) {
+    db_expect_slow(db);
     db_run(db, "UPDATE pending SET obstacle = NULL WHERE obstacle IS NOT NULL");
 }
 

@@ -1,13 +1,15 @@
 /* The connection stays in pipeline mode: statements are sent without waiting, and their results
  * are read when a query's rows are. Values travel in binary. After any error from the server the
- * connection is closed, which rolls back and leaves no doubt about what is prepared. */
+ * connection is closed, which rolls back and leaves no doubt about what is prepared.
+ *
+ * libpq is never left to wait by itself, since it has no deadline: see postgres_await(). */
 #include "server/store/postgres.h"
 
 #include "server/store/driver.h"
 
 #include <poll.h>
 
-enum { BINARY = 1, ARRAY_HEADER = 20, BATCH_BYTES = 1 << 20 };
+enum { BINARY = 1, ARRAY_HEADER = 20, BATCH_BYTES = 1 << 20, FLUSH_COMMANDS = 1024 };
 
 /* Rows waiting to be inserted by one statement: an array for each column. */
 typedef struct {
@@ -101,7 +103,17 @@ static void connect_server(Db *db) {
 }
 
 static bool give_up(Db *db, const PGresult *result) {
+    db->lock_timed_out = g_strcmp0(PQresultErrorField(result, PG_DIAG_SQLSTATE), "55P03") == 0;
     db_take_error(db, postgres_error(((Link *)db->link)->connection, result));
+    disconnect(db);
+    return false;
+}
+
+static bool await(Db *db, PostgresEvent event) {
+    GError *error = NULL;
+    if (postgres_await(((Link *)db->link)->connection, event, db->expects_slow, &error))
+        return true;
+    db_take_error(db, error);
     disconnect(db);
     return false;
 }
@@ -182,6 +194,8 @@ static bool add_to_batch(Link *link, const DbStatement *statement, const Paramet
 /* Leaves the next result in `link->row`; false once it was an error. */
 static bool read_result(Db *db) {
     Link *link = db->link;
+    if (PQisBusy(link->connection) && !await(db, POSTGRES_RESULT))
+        return false;
     PQclear(link->row);
     link->row = PQgetResult(link->connection);
     ExecStatusType status = PQresultStatus(link->row);
@@ -218,6 +232,11 @@ static bool send_queries(Link *link, const DbStatement *statement, Parameters *p
     return sent;
 }
 
+/* libpq queues without limit what the server is slow to take. */
+static bool should_flush(const Link *link, DbPurpose purpose) {
+    return purpose == DB_INSERT ? !link->batched_bytes : link->unread % FLUSH_COMMANDS == 0;
+}
+
 static void execute(Db *db, const DbStatement *statement) {
     Link *link = db->link;
     Parameters parameters = {0};
@@ -236,6 +255,8 @@ static void execute(Db *db, const DbStatement *statement) {
         give_up(db, NULL);
     else if (statement->purpose == DB_QUERY && read_unread(db))
         PQsetSingleRowMode(link->connection);
+    else if (statement->purpose != DB_QUERY && should_flush(link, statement->purpose))
+        await(db, POSTGRES_SENT);
 }
 
 static bool next(Db *db) {
@@ -307,6 +328,7 @@ static void migrate(Db *db, const char *script, int number) {
                            "CREATE TABLE IF NOT EXISTS crossface_migrations (number BIGINT);"
                            "INSERT INTO crossface_migrations VALUES (%d); END $migration$",
                            number);
+    postgres_begin_maintenance(db);
     db_run(db, g_intern_string(block->str));
 }
 

@@ -2,13 +2,20 @@
 
 #include <poll.h>
 
+/* Longer than `lock_timeout`, so that a server which only waits for a lock is never silent. */
+enum { SILENCE_SECONDS = 15 };
+
+/* Advisory locks; the one before them is the writers', in postgres.c. */
+#define MAINTENANCE_LOCK "1131562596"
+#define LOADING_LOCK "1131562597"
+
 /* Every statement was written for its index. A plan that was made while a table was small must
  * stay good when it is large, so the other ways of reading are switched off. The server
  * gives a silent daemon up in 10 s, since that may hold the write lock. */
 static const char SESSION_SETTINGS[] =
     "SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off;"
     "SET enable_mergejoin = off; SET jit = off; SET max_parallel_workers_per_gather = 0;"
-    "SET plan_cache_mode = force_generic_plan; SET lock_timeout = '30s';"
+    "SET plan_cache_mode = force_generic_plan; SET lock_timeout = '5s';"
     "SET tcp_keepalives_idle = 4; SET tcp_keepalives_interval = 2; SET tcp_user_timeout = 10000;"
     "SELECT set_config('synchronous_commit', 'on', false) "
     "WHERE current_setting('synchronous_commit') = 'off'";
@@ -51,21 +58,46 @@ static bool check_url(const char *url, GError **error) {
 static void ignore_notice(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const char *message) {
 }
 
+static bool fail_with(const PGconn *connection, const PGresult *result, GError **error) {
+    g_propagate_error(error, postgres_error(connection, result));
+    return false;
+}
+
+bool postgres_await(PGconn *connection, PostgresEvent event, bool patient, GError **error) {
+    for (int unsent; (unsent = PQflush(connection)) >= 0;) {
+        if (!unsent && (event == POSTGRES_SENT || !PQisBusy(connection)))
+            return true;
+        struct pollfd socket = {PQsocket(connection), unsent ? POLLIN | POLLOUT : POLLIN};
+        if (socket.fd < 0)
+            break;
+        if (poll(&socket, 1, patient ? -1 : SILENCE_SECONDS * 1000) == 0)
+            return cf_fail(error, CF_ERROR_UNAVAILABLE, "PostgreSQL has been silent for %d s",
+                           SILENCE_SECONDS);
+        if (socket.revents & ~POLLOUT && !PQconsumeInput(connection))
+            break;
+    }
+    return fail_with(connection, NULL, error);
+}
+
+/* After a failure the connection is good only for closing. */
 static bool run(PGconn *connection, const char *sql, GError **error) {
-    PGresult *result = PQexec(connection, sql);
-    ExecStatusType status = PQresultStatus(result);
-    bool fine = status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK;
-    if (!fine)
-        g_propagate_error(error, postgres_error(connection, result));
-    PQclear(result);
-    return fine;
+    bool fine = PQsendQuery(connection, sql) || fail_with(connection, NULL, error);
+    while (fine && postgres_await(connection, POSTGRES_RESULT, false, error)) {
+        PGresult *result = PQgetResult(connection);
+        if (!result)
+            return true;
+        ExecStatusType status = PQresultStatus(result);
+        fine = status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK ||
+               fail_with(connection, result, error);
+        PQclear(result);
+    }
+    return false;
 }
 
 static bool set_up(PGconn *connection, GError **error) {
-    if (PQstatus(connection) != CONNECTION_OK) {
-        g_propagate_error(error, postgres_error(connection, NULL));
-        return false;
-    }
+    if (PQstatus(connection) != CONNECTION_OK)
+        return fail_with(connection, NULL, error);
+    PQsetnonblocking(connection, true);
     PQsetNoticeProcessor(connection, ignore_notice, NULL);
     const char *encoding = PQparameterStatus(connection, "server_encoding");
     if (g_strcmp0(encoding, "UTF8") != 0 && g_strcmp0(encoding, "SQL_ASCII") != 0)
@@ -103,6 +135,31 @@ PGconn *postgres_connect(const char *url, GError **error) {
 
 void postgres_notify(Db *db) {
     db_run(db, "NOTIFY crossface");
+}
+
+void postgres_begin_maintenance(Db *db) {
+    db_expect_slow(db);
+    db_run(db, "SET LOCAL lock_timeout = 0");
+    db_run(db, "SELECT pg_advisory_xact_lock(" MAINTENANCE_LOCK ")");
+}
+
+bool postgres_is_in_maintenance(const char *url) {
+    g_autoptr(Db) db = db_new(url, DB_READER);
+    db_begin(db, DB_READ);
+    db_query(db, "SELECT NOT pg_try_advisory_xact_lock_shared(" MAINTENANCE_LOCK ")");
+    bool held = db_next_integer(db);
+    return db_end(db, NULL) && held;
+}
+
+/* The timeout frees the old vectors from a daemon that freezes half-way. */
+void postgres_begin_loading(Db *db) {
+    db_run(db, "SELECT set_config('idle_in_transaction_session_timeout', '5min', true), "
+               "pg_advisory_xact_lock_shared(" LOADING_LOCK ")");
+}
+
+bool postgres_is_anyone_loading(Db *db) {
+    db_query(db, "SELECT NOT pg_try_advisory_xact_lock(" LOADING_LOCK ")");
+    return db_next_integer(db);
 }
 
 void postgres_listen(const char *url, PGconn **listener, int stop, int milliseconds) {

@@ -1,6 +1,8 @@
 /* What is read from the database, as plain values. Times are microseconds since 1970. */
 #pragma once
 
+#include "core/model/model.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -45,9 +47,9 @@ typedef struct {
 
 typedef struct {
     int64_t id, time;
-    char *key, *action, *request, *gallery, *outcome; /* NULL where the Audit had none */
-    int64_t subject_ref;
-    char *subject; /* the present name; NULL if there was no subject, or it is erased */
+    char *key, *action, *request, *outcome; /* NULL where the Audit had none */
+    int64_t subject_ref, gallery_ref; /* 0 if there was none */
+    char *subject, *gallery; /* the present names; NULL if there was none, or it is erased */
 } AuditEntry;
 
 typedef struct {
@@ -66,6 +68,15 @@ typedef struct {
     size_t subjects, templates;
     size_t left_out; /* templates in the backup that have been erased since */
 } Restored;
+
+/* What a restore would do, in templates. */
+typedef struct {
+    size_t templates, left_out; /* as in Restored */
+    size_t added;               /* only the backup has them */
+    size_t lost;                /* only the database has them */
+    size_t reverted;            /* their subject, its name or any metadata would be put back */
+    char model[CF_MODEL_ID_SIZE], model_now[CF_MODEL_ID_SIZE]; /* the second may be empty */
+} RestorePreview;
 
 /* Each accepts NULL, and suits a GPtrArray. */
 void gallery_free(void *gallery);

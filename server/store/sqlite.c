@@ -273,6 +273,11 @@ void sqlite_drop_cache(Db *db) {
     sqlite3_db_release_memory(handle_of(db));
 }
 
+int64_t sqlite_file_size(Db *db) {
+    db_query(db, "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size");
+    return db_next_integer(db);
+}
+
 bool sqlite_scrub(Db *db, GError **error) {
     check(db,
           sqlite3_wal_checkpoint_v2(handle_of(db), NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL));

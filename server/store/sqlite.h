@@ -15,6 +15,9 @@ bool sqlite_scrub(Db *db, GError **error);
 
 void sqlite_drop_cache(Db *db);
 
+/* Inside a write: the size in bytes that the file will have with it. */
+int64_t sqlite_file_size(Db *db);
+
 /* Inside a transaction on any connection: fails it if the file is damaged. */
 void sqlite_check_integrity(Db *db);
 

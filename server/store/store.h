@@ -25,6 +25,8 @@ typedef struct {
     State state;     /* written back at the commit */
     uint32_t tag;    /* random, and the same while the store is open */
     bool erased;     /* set to have the files scrubbed before the write returns */
+    bool may_use_reserve; /* set, as `erased` implies, by work that a full disk must not stop */
+    bool short_of_space; /* the disk is so full that only such work is taken */
     int64_t subject; /* whom the write concerns, for the audit trail */
 } Txn;
 
@@ -41,10 +43,17 @@ static inline size_t subject_number(int64_t id) {
     return (size_t)(id >> SUBJECT_TAG_BITS);
 }
 
-/* Migrates the database, and erases again whatever an older copy of it has brought back. */
-Store *store_open(const char *location, GError **error);
+/* Migrates the database, and erases again whatever an older copy of it has brought back. A write
+ * waits 30 s for other daemons' writes, or without limit if the store is `patient`. */
+Store *store_open(const char *location, bool patient, GError **error);
 void store_close(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
+
+/* Refuses a mistyped URL, which must not become a file's name, since messages show that. */
+bool store_check_path(const char *path, GError **error);
+
+/* From now on no write waits long for other daemons, so that this one can stop. */
+void store_stop_waiting(Store *store);
 
 bool store_is_shared(const Store *store); /* whether other daemons may write to it */
 const char *store_location(const Store *store);
@@ -59,6 +68,12 @@ typedef void (*Work)(Txn *txn, void *context);
 /* Returns when the work is durable. `last_change`, which may be NULL, is set once it has been
  * committed, even if the scrubbing then fails. */
 bool store_write(Store *store, Work work, void *context, int64_t *last_change, GError **error);
+
+/* Whether a write that failed with `error` may have been made all the same. */
+bool store_is_in_doubt(const GError *error);
+
+/* Forgets the daemons that have not written since `time`. */
+void store_prune_receipts(Db *db, int64_t time);
 
 /* Gives `use` the writer's connection, in its turn and between transactions. */
 bool store_use_writer(Store *store, bool (*use)(Db *db, void *context, GError **error),

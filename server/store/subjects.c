@@ -69,16 +69,21 @@ void store_query_names(Db *db, int64_t gallery, const char *after, size_t limit)
              as_integer(gallery), as_text(after), as_integer((int64_t)limit));
 }
 
-void store_add_subject(Txn *txn, int64_t gallery, Subject *subject) {
-    subject->ref = txn_new_subject_id(txn);
-    db_insert(txn->db, "INSERT INTO subjects VALUES (?1, ?2, ?3, ?4, ?5)", as_integer(subject->ref),
+void store_put_subject(Db *db, int64_t gallery, const Subject *subject) {
+    db_insert(db, "INSERT INTO subjects VALUES (?1, ?2, ?3, ?4, ?5)", as_integer(subject->ref),
               as_integer(gallery), as_text(subject->name), as_text(subject->metadata),
               as_integer(subject->created));
-    store_add_terms(txn->db, gallery, subject->ref, subject->metadata);
+    store_add_terms(db, gallery, subject->ref, subject->metadata);
 }
 
-void store_rename_subject(Db *db, int64_t id, const char *name) {
-    db_run(db, "UPDATE subjects SET name = ?2 WHERE id = ?1", as_integer(id), as_text(name));
+void store_add_subject(Txn *txn, int64_t gallery, Subject *subject) {
+    subject->ref = txn_new_subject_id(txn);
+    store_put_subject(txn->db, gallery, subject);
+}
+
+void store_rename_subject(Txn *txn, int64_t gallery, int64_t id, const char *name) {
+    db_run(txn->db, "UPDATE subjects SET name = ?2 WHERE id = ?1", as_integer(id), as_text(name));
+    store_log_change(txn, (Change){CHANGE_METADATA, gallery, 0, id});
 }
 
 void store_set_subject_metadata(Txn *txn, int64_t gallery, const Subject *subject,
@@ -97,7 +102,7 @@ void store_delete_subject(Db *db, int64_t gallery, const Subject *subject) {
     db_run(db, "DELETE FROM subjects WHERE id = ?1", as_integer(subject->ref));
 }
 
-void store_drop_if_empty(Db *db, int64_t gallery, int64_t id) {
+bool store_drop_if_empty(Db *db, int64_t gallery, int64_t id) {
     db_query(db,
              SELECT_SUBJECTS "WHERE id = ?1 AND NOT EXISTS "
                              "(SELECT 1 FROM templates WHERE subject = ?1)",
@@ -105,7 +110,29 @@ void store_drop_if_empty(Db *db, int64_t gallery, int64_t id) {
     g_autoptr(Subject) subject = NULL;
     read_subjects(db, 1, &subject);
     if (!subject)
-        return;
+        return false;
     store_delete_subject(db, gallery, subject);
     store_add_to_counts(db, gallery, -1, 0);
+    return true;
+}
+
+void store_add_alias(Db *db, int64_t id, int64_t survivor) {
+    db_run(db, "UPDATE aliases SET survivor = ?2 WHERE survivor = ?1", as_integer(id),
+           as_integer(survivor));
+    db_run(db, "INSERT INTO aliases VALUES (?1, ?2) ON CONFLICT (subject) DO UPDATE SET survivor = ?2",
+           as_integer(id), as_integer(survivor));
+}
+
+GArray *store_aliases(Db *db, int64_t survivor) {
+    db_query(db, "SELECT subject FROM aliases WHERE survivor = ?1", as_integer(survivor));
+    return db_integers(db);
+}
+
+/* "+ 0" keeps the planner to the index by subject. */
+bool store_any_owns_between(Db *db, const GArray *subjects, int64_t first, int64_t last) {
+    g_autofree DbValue *keys = db_integer_keys((const int64_t *)subjects->data, subjects->len);
+    db_query_each(db, "SELECT id FROM templates WHERE subject = ?1 AND id + 0 BETWEEN ?2 AND ?3 LIMIT 1",
+                  keys, subjects->len, as_integer(first), as_integer(last));
+    g_autoptr(GArray) found = db_integers(db);
+    return found->len;
 }

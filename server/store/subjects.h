@@ -23,10 +23,19 @@ void store_query_names(Db *db, int64_t gallery, const char *after, size_t limit)
 
 /* Sets `subject->ref`. */
 void store_add_subject(Txn *txn, int64_t gallery, Subject *subject);
-void store_rename_subject(Db *db, int64_t id, const char *name);
+/* The same under the `ref` that it has. */
+void store_put_subject(Db *db, int64_t gallery, const Subject *subject);
+void store_rename_subject(Txn *txn, int64_t gallery, int64_t id, const char *name);
 void store_set_subject_metadata(Txn *txn, int64_t gallery, const Subject *subject,
                                 const char *metadata);
 
-/* Deletes a subject that has no templates left, and counts that; else does nothing. */
-void store_drop_if_empty(Db *db, int64_t gallery, int64_t id);
+/* Deletes a subject that has no templates left, counts that, and returns true. */
+bool store_drop_if_empty(Db *db, int64_t gallery, int64_t id);
 void store_delete_subject(Db *db, int64_t gallery, const Subject *subject);
+
+/* Notes that the deleted subject `id`, and those that had gone into it, live on as `survivor`. */
+void store_add_alias(Db *db, int64_t id, int64_t survivor);
+GArray *store_aliases(Db *db, int64_t survivor); /* their ids */
+
+/* Whether any of the subjects has a template whose id is from `first` to `last`. */
+bool store_any_owns_between(Db *db, const GArray *subjects, int64_t first, int64_t last);

@@ -5,7 +5,8 @@
 _Static_assert(G_BYTE_ORDER == G_LITTLE_ENDIAN, "embeddings are stored as they lie in memory");
 _Static_assert(CF_CODE_FORMAT == 1, "codes are stored: another format needs a migration");
 
-enum { LITTER_BATCH = 4096 };
+/* What is overwritten passes through SQLite's log, and on a full disk that has only the reserve. */
+enum { LITTER_BATCH = 4096, SMALL_LITTER_BATCH = 256 };
 
 void store_add_vector(Db *db, int64_t generation, const Coded *coded, DbValue embedding) {
     DbValue place = as_integer(vector_place(generation, coded->template));
@@ -51,7 +52,8 @@ void store_clear_litter(Txn *txn) {
     db_query(txn->db,
              "SELECT place FROM codes WHERE place >= ?1 AND place < ?2 "
              "ORDER BY place LIMIT 1 OFFSET ?3",
-             as_integer(first), as_integer(end), as_integer(LITTER_BATCH));
+             as_integer(first), as_integer(end), as_integer(txn->short_of_space ? SMALL_LITTER_BATCH : LITTER_BATCH));
+    txn->erased |= txn->short_of_space; /* which empties the log for the next step */
     int64_t last = db_next_integer(txn->db);
     delete_places(txn->db, first, last ? last : end - 1);
     if (!last)
@@ -77,6 +79,9 @@ bool store_next_code(Db *db, Coded *coded) {
 bool store_copy_embedding(Db *db, DbValue embedding, size_t dimension, float *values) {
     if (embedding.size == dimension * sizeof *values)
         memcpy(values, embedding.data, embedding.size);
+    else if (embedding.null)
+        db_fail(db, CF_ERROR_WRONG_MODEL,
+                "a template has no embedding of this model, which may just have been changed");
     else
         db_fail(db, CF_ERROR_IO, "the database is damaged: an embedding has the wrong size");
     return db_ok(db);

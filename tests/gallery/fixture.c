@@ -138,8 +138,8 @@ bool has_subject(Service *service, const char *gallery, const char *name) {
 static void export_all(Service *service, Engine *engine, const char *gallery,
                        void (*visit)(const Record *record, void *context), void *context) {
     g_autoptr(GError) error = NULL;
-    for (int64_t cursor = 0; cursor >= 0;)
-        assert_ok(record_export(service, engine, gallery, &cursor, 7, visit, context, &error));
+    for (Export export = {0}; !export.done;)
+        assert_ok(export_page(service, engine, gallery, &export, 7, visit, context, &error));
 }
 
 typedef struct {
@@ -245,6 +245,8 @@ bool files_hold(const char *database, const void *bytes, size_t size) {
     for (const char *name; !held && (name = g_dir_read_name(listing));) {
         g_autofree char *path = g_build_filename(folder, name, NULL), *content = NULL;
         size_t length = 0;
+        if (g_str_has_suffix(name, ".reserve")) /* never written, and slow to read so often */
+            continue;
         ck_assert(g_file_get_contents(path, &content, &length, NULL));
         held = memmem(content, length, bytes, size) != NULL;
     }

@@ -1,6 +1,7 @@
 /* Small models, vectors made from a seed, and short ways to use a Service in tests. */
 #pragma once
 
+#include "server/gallery/export.h"
 #include "server/gallery/galleries.h"
 #include "server/gallery/keys.h"
 #include "server/gallery/records.h"

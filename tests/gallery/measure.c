@@ -159,8 +159,8 @@ static void ignore_record(G_GNUC_UNUSED const Record *record, G_GNUC_UNUSED void
 
 static void measure_copies(const Bench *bench) {
     double start = now();
-    for (int64_t cursor = 0; cursor >= 0;)
-        must(record_export(bench->service, bench->engine, MAIN, &cursor, 1000, ignore_record, NULL,
+    for (Export export = {0}; !export.done;)
+        must(export_page(bench->service, bench->engine, MAIN, &export, 1000, ignore_record, NULL,
                            &error));
     print_row("export", (double)bench->templates / (now() - start), "a second");
     const char *backup = test_scratch_path("backup");

@@ -118,8 +118,8 @@ START_TEST(an_export_round_trips_a_gallery_whole) {
     g_autoptr(Engine) engine = service_engine(from);
     Copy copy = {to, {engine, MAIN, false}};
     for (int round = 0; round < 2; round++)
-        for (int64_t cursor = 0; cursor >= 0;)
-            assert_ok(record_export(from, engine, MAIN, &cursor, 6, import_record, &copy, &error));
+        for (Export export = {0}; !export.done;)
+            assert_ok(export_page(from, engine, MAIN, &export, 6, import_record, &copy, &error));
     g_autofree char *before = dump(from, MAIN), *after = dump(to, MAIN);
     ck_assert_str_eq(before, after);
     ck_assert_uint_eq(service_status(to).templates, 18);
@@ -285,9 +285,9 @@ START_TEST(a_gallery_can_do_without_crops) {
     ck_assert(!gallery_keeps_crops(service, "bare") && gallery_keeps_crops(service, MAIN));
     enrol_drawn(service, "bare", 1);
     enrol_drawn(service, MAIN, 1);
-    assert_refused(template_crop(service, "bare", "photo-1", NULL, &error), CF_ERROR_NOT_FOUND,
+    assert_refused(template_crop(service, "bare", "photo-1", NULL, NULL, &error), CF_ERROR_NOT_FOUND,
                    "no crop");
-    g_autoptr(GBytes) jpeg = template_crop(service, MAIN, "photo-1", NULL, &error);
+    g_autoptr(GBytes) jpeg = template_crop(service, MAIN, "photo-1", NULL, NULL, &error);
     g_autoptr(CfPicture) picture = cf_picture_open(jpeg, &error);
     assert_ok(picture);
     assert_ok(gallery_set_keep_crops(service, MAIN, false, NULL, &error));
