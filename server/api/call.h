@@ -43,7 +43,7 @@ struct Call {
     struct {
         size_t lines, added, repeated;
         size_t lines_in_doubt; /* the last line of a batch whose commit may have been made */
-    } stream; /* how far an import is */
+    } stream;                  /* how far an import is */
 };
 
 static inline const char *call_text(const Call *call, Parameter parameter) {

@@ -40,8 +40,8 @@ static void put_line(const Record *record, void *context) {
 HttpPiece export_piece(Call *call, GBytes **piece, GError **error) {
     g_autoptr(GString) lines = g_string_sized_new(PIECE_BYTES);
     while (!call->export.done && lines->len < PIECE_BYTES)
-        if (!export_page(call->service, call->engine, call->gallery, &call->export,
-                           PAGE_RECORDS, put_line, &(Piece){call, lines}, error))
+        if (!export_page(call->service, call->engine, call->gallery, &call->export, PAGE_RECORDS,
+                         put_line, &(Piece){call, lines}, error))
             return HTTP_PIECE_FAILED;
     *piece = g_string_free_to_bytes(g_steal_pointer(&lines));
     return call->export.done ? HTTP_PIECE_LAST : HTTP_PIECE_MORE;

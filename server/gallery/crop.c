@@ -154,7 +154,8 @@ static bool open_bands(const Unpacked *crop, const CfRecipe *recipe, CfCapture *
     for (int band = 0; band < MAX(recipe->band_count, 1); band++) {
         g_autoptr(GBytes) jpeg =
             band_picture(crop, recipe->band_count ? recipe->bands[band] : NULL, error);
-        capture->pictures[band] = jpeg ? cf_picture_open_within(jpeg, MAX_CROP_PIXELS, error) : NULL;
+        capture->pictures[band] =
+            jpeg ? cf_picture_open_within(jpeg, MAX_CROP_PIXELS, error) : NULL;
         if (!capture->pictures[band])
             return false;
     }

@@ -17,6 +17,14 @@ C_TESTS += tests/gallery/backup_test tests/gallery/cluster_test tests/gallery/cr
     tests/gallery/switch_test
 THREAD_TESTS += tests/gallery/backup_test tests/gallery/search_test tests/gallery/switch_test
 
+SCRIPT_TESTS += tests/gallery/random_test.py
+EXTRA_DIST += tests/gallery/gallery_model.py
+RANDOM_SECONDS = 3600
+.PHONY: check-random
+check-random: all
+	$(AM_TESTS_ENVIRONMENT) RANDOM_SECONDS=$(RANDOM_SECONDS) RANDOM_SEED=$${RANDOM_SEED:-$$$$} \
+	    $(PY_LOG_COMPILER) $(top_srcdir)/tests/gallery/random_test.py
+
 EXTRA_PROGRAMS += tests/gallery/measure
 CLEANFILES += tests/gallery/measure
 .PHONY: bench-storage

@@ -233,7 +233,8 @@ static bool take_in(Service *service, Batch *batch, Audit *audit, GError **error
         return false;
     g_autoptr(Engine) next = service_next_engine(service, &batch->next_model);
     batch->next = next;
-    g_autoptr(GArray) reembeddings = batch->reembeddings = next ? embed_for_next_model(batch) : NULL;
+    g_autoptr(GArray) reembeddings = batch->reembeddings =
+        next ? embed_for_next_model(batch) : NULL;
     return service_write(service, write_batch, batch, audit, error);
 }
 

@@ -103,8 +103,8 @@ static void run_audited(Txn *txn, void *context) {
 bool service_write(Service *service, Work work, void *context, Audit *audit, GError **error) {
     int64_t committed = 0;
     g_autoptr(GError) cause = NULL;
-    store_write(service->store, run_audited, &(AuditedWork){service, work, context, audit}, &committed,
-                &cause);
+    store_write(service->store, run_audited, &(AuditedWork){service, work, context, audit},
+                &committed, &cause);
     if (committed && audit)
         audit->recorded = true;
     if (committed)

@@ -210,7 +210,8 @@ static void edit_template(Txn *txn, void *context) {
     g_autofree char *metadata = edited_metadata(db, template->metadata, order);
     if (!g_str_equal(metadata, template->metadata)) {
         store_set_template_metadata(db, template->ref, metadata);
-        store_log_change(txn, (Change){CHANGE_EDITED, gallery, template->ref, template->subject_ref});
+        store_log_change(txn,
+                         (Change){CHANGE_EDITED, gallery, template->ref, template->subject_ref});
     }
     txn->subject = order->new_name ? find_or_add_subject(txn, gallery, order->new_name)
                                    : template->subject_ref;

@@ -51,8 +51,8 @@ GPtrArray *template_list(Service *service, const char *gallery, const char *subj
 
 /* The JPEG of a template's face; a NULL band means the first. `subject_ref`, which may be NULL, is
  * set to whose it is. */
-GBytes *template_crop(Service *service, const char *gallery, const char *id, const char *band, int64_t *subject_ref,
-                      GError **error);
+GBytes *template_crop(Service *service, const char *gallery, const char *id, const char *band,
+                      int64_t *subject_ref, GError **error);
 
 typedef struct {
     const char *subject;  /* moves the template to this subject, new or not; or NULL */

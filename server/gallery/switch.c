@@ -85,7 +85,8 @@ static void start(Txn *txn, void *context) {
 bool switch_start(Service *service, GBytes *model, Audit *audit, GError **error) {
     g_autoptr(Engine) engine = engine_open(model, service->provider, error);
     return engine &&
-           service_write(service, start, &(Target){engine->model, engine->model->id, model}, audit, error);
+           service_write(service, start, &(Target){engine->model, engine->model->id, model}, audit,
+                         error);
 }
 
 static void cancel(Txn *txn, G_GNUC_UNUSED void *context) {

@@ -7,8 +7,8 @@
 
 /* `model` is a model file's bytes; it is decoded and its networks are opened before this returns.
  * The id in force only replaces the calibration, at once. The id of a stopped switch takes that
- * up again; any other while one is running is CF_ERROR_CONFLICT. So is a model that lacks the modality
- * of a key in force. */
+ * up again; any other while one is running is CF_ERROR_CONFLICT. So is a model that lacks the
+ * modality of a key in force. */
 bool switch_start(Service *service, GBytes *model, Audit *audit, GError **error);
 
 /* Gives up a running or stopped switch; CF_ERROR_NOT_FOUND if there is none. */

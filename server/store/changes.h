@@ -13,7 +13,7 @@ typedef enum {
     CHANGE_MERGED = 4,   /* the templates of the subject `target` now belong to `subject` */
     CHANGE_METADATA = 5, /* the name or metadata of `subject` */
     CHANGE_CATALOG = 6,  /* galleries, keys or models */
-    CHANGE_EDITED = 7, /* the metadata of the template `target` */
+    CHANGE_EDITED = 7,   /* the metadata of the template `target` */
 } ChangeKind;
 
 typedef struct {

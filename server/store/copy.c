@@ -52,7 +52,9 @@ static void copy_table(Db *from, int version, Db *to, const Table *table) {
                           .sql = insertion(table),
                           .values = row,
                           .count = strlen(table->types)};
-    db_query(from, version == 1 && table->in_schema_1 ? table->in_schema_1 : lasting(g_strconcat("SELECT * FROM ", table->name, NULL)));
+    db_query(from, version == 1 && table->in_schema_1
+                       ? table->in_schema_1
+                       : lasting(g_strconcat("SELECT * FROM ", table->name, NULL)));
     while (db_ok(to) && db_next(from)) {
         for (size_t i = 0; i < insert.count; i++)
             row[i] = db_value(from, (int)i, (DbType)table->types[i]);

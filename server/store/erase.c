@@ -150,7 +150,8 @@ bool store_sweep(Txn *txn) {
     txn->erased |= txn->short_of_space; /* which empties the log for the next step */
     int64_t gallery = db_integer(db, 0), swept = db_integer(db, 1);
     bool whole = !db_text(db, 2);
-    if (sweep_templates(txn, gallery, swept, whole) || (whole && sweep_subjects(db, gallery, step_size(txn, SUBJECTS_PER_STEP))))
+    if (sweep_templates(txn, gallery, swept, whole) ||
+        (whole && sweep_subjects(db, gallery, step_size(txn, SUBJECTS_PER_STEP))))
         return true;
     db_run(db,
            whole ? "DELETE FROM galleries WHERE id = ?1"

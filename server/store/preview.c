@@ -7,7 +7,7 @@
 /* Sets of ids, by the kind of their record. */
 typedef struct {
     GHashTable *templates, *subjects, *galleries, *moved;
-    int64_t moment;       /* the backup's */
+    int64_t moment; /* the backup's */
 } Erased;
 
 static GHashTable *id_set_new(void) {
@@ -45,9 +45,10 @@ static void take_in_table(Erased *erased, Db *db) {
 enum { ID, GALLERY, SUBJECT, FIRST_TEXT, COLUMNS = FIRST_TEXT + 3 };
 
 static void query_templates(Db *db) {
-    db_query(db, "SELECT t.id, t.gallery, t.subject, t.metadata, s.name, s.metadata "
-                 "FROM templates t LEFT JOIN subjects s ON s.id = t.subject "
-                 "WHERE (SELECT name FROM galleries WHERE id = t.gallery) IS NOT NULL ORDER BY t.id");
+    db_query(db,
+             "SELECT t.id, t.gallery, t.subject, t.metadata, s.name, s.metadata "
+             "FROM templates t LEFT JOIN subjects s ON s.id = t.subject "
+             "WHERE (SELECT name FROM galleries WHERE id = t.gallery) IS NOT NULL ORDER BY t.id");
 }
 
 /* INT64_MAX after the last row. */

@@ -39,7 +39,8 @@ static void set_aside(Txn *txn, int64_t subject, GHashTable *moved) {
             store_move_template(txn, g_array_index(templates, int64_t, i), NOBODY);
 }
 
-/* Gives the id of `owner`, adding it if the gallery lacks it. Without one, it adds a nameless one. */
+/* Gives the id of `owner`, adding it if the gallery lacks it. Without one, it adds a nameless one.
+ */
 static int64_t ensure_subject(Txn *txn, int64_t gallery, const Subject *owner) {
     Subject subject =
         owner ? *owner : (Subject){txn_new_subject_id(txn), NULL, "{}", g_get_real_time(), 0};

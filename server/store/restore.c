@@ -85,8 +85,9 @@ bool store_restore(const char *location, const char *path, Restored *restored, G
     if (!backup_open(&backup, path, error))
         return false;
     g_autoptr(Store) store = store_open(location, true, error);
-    return store && store_write(store, restore,
-                                &(Restore){backup.db, store_is_shared(store), restored}, NULL, error);
+    return store &&
+           store_write(store, restore, &(Restore){backup.db, store_is_shared(store), restored},
+                       NULL, error);
 }
 
 bool store_preview_restore(const char *location, const char *path, RestorePreview *preview,
@@ -101,6 +102,7 @@ bool store_preview_restore(const char *location, const char *path, RestorePrevie
     g_autoptr(Db) live = shared || access(location, F_OK) == 0 ? db_new(location, DB_READER) : NULL;
     if (live)
         db_begin(live, DB_SNAPSHOT);
-    store_compare_with_backup(live && schema_check(live) ? live : NULL, backup.db, erasures, preview);
+    store_compare_with_backup(live && schema_check(live) ? live : NULL, backup.db, erasures,
+                              preview);
     return (!live || db_end(live, error)) && db_end(backup.db, error);
 }

@@ -48,7 +48,7 @@ typedef struct {
 typedef struct {
     int64_t id, time;
     char *key, *action, *request, *outcome; /* NULL where the Audit had none */
-    int64_t subject_ref, gallery_ref; /* 0 if there was none */
+    int64_t subject_ref, gallery_ref;       /* 0 if there was none */
     char *subject, *gallery; /* the present names; NULL if there was none, or it is erased */
 } AuditEntry;
 

@@ -213,8 +213,8 @@ Store *store_open(const char *location, bool patient, GError **error) {
     if (sodium_init() < 0)
         return cf_fail_null(error, CF_ERROR_IO, "there is no source of random numbers");
     g_autoptr(Store) store = store_new(location, patient);
-    bool opened = (store->writer.shared || open_file(&store->writer, error)) && writer_migrate(&store->writer, error) &&
-                  settle_in(store, error);
+    bool opened = (store->writer.shared || open_file(&store->writer, error)) &&
+                  writer_migrate(&store->writer, error) && settle_in(store, error);
     return opened ? g_steal_pointer(&store) : NULL;
 }
 

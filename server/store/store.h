@@ -22,12 +22,12 @@ State store_state(Db *db);
 
 typedef struct {
     Db *db;
-    State state;     /* written back at the commit */
-    uint32_t tag;    /* random, and the same while the store is open */
-    bool erased;     /* set to have the files scrubbed before the write returns */
+    State state;          /* written back at the commit */
+    uint32_t tag;         /* random, and the same while the store is open */
+    bool erased;          /* set to have the files scrubbed before the write returns */
     bool may_use_reserve; /* set, as `erased` implies, by work that a full disk must not stop */
-    bool short_of_space; /* the disk is so full that only such work is taken */
-    int64_t subject; /* whom the write concerns, for the audit trail */
+    bool short_of_space;  /* the disk is so full that only such work is taken */
+    int64_t subject;      /* whom the write concerns, for the audit trail */
 } Txn;
 
 /* Ids follow the clock in microseconds and never fall, so a database that was put back to an

@@ -119,7 +119,8 @@ bool store_drop_if_empty(Db *db, int64_t gallery, int64_t id) {
 void store_add_alias(Db *db, int64_t id, int64_t survivor) {
     db_run(db, "UPDATE aliases SET survivor = ?2 WHERE survivor = ?1", as_integer(id),
            as_integer(survivor));
-    db_run(db, "INSERT INTO aliases VALUES (?1, ?2) ON CONFLICT (subject) DO UPDATE SET survivor = ?2",
+    db_run(db,
+           "INSERT INTO aliases VALUES (?1, ?2) ON CONFLICT (subject) DO UPDATE SET survivor = ?2",
            as_integer(id), as_integer(survivor));
 }
 
@@ -131,8 +132,9 @@ GArray *store_aliases(Db *db, int64_t survivor) {
 /* "+ 0" keeps the planner to the index by subject. */
 bool store_any_owns_between(Db *db, const GArray *subjects, int64_t first, int64_t last) {
     g_autofree DbValue *keys = db_integer_keys((const int64_t *)subjects->data, subjects->len);
-    db_query_each(db, "SELECT id FROM templates WHERE subject = ?1 AND id + 0 BETWEEN ?2 AND ?3 LIMIT 1",
-                  keys, subjects->len, as_integer(first), as_integer(last));
+    db_query_each(
+        db, "SELECT id FROM templates WHERE subject = ?1 AND id + 0 BETWEEN ?2 AND ?3 LIMIT 1",
+        keys, subjects->len, as_integer(first), as_integer(last));
     g_autoptr(GArray) found = db_integers(db);
     return found->len;
 }

@@ -20,14 +20,16 @@ void store_add_audit(Txn *txn, const AuditEntry *entry) {
               as_reference(entry->subject_ref), as_reference(entry->gallery_ref));
 }
 
-/* The entries from an id up to ?2, newest first: all of them (?1 is 0), or those of the subject ?1. The
- * second is written so that only the index by subject can serve it. */
+/* The entries from an id up to ?2, newest first: all of them (?1 is 0), or those of the subject ?1.
+ * The second is written so that only the index by subject can serve it. */
 #define OF_ALL(from) "id >= ?1 + " from " AND id < ?2 "
 #define BY_ID "ORDER BY id DESC "
-#define OF_SUBJECT(from) "subject IS NOT NULL AND (subject, id) >= (?1, " from ") AND (subject, id) < (?1, ?2) "
+#define OF_SUBJECT(from)                                                                           \
+    "subject IS NOT NULL AND (subject, id) >= (?1, " from ") AND (subject, id) < (?1, ?2) "
 #define BY_SUBJECT "ORDER BY subject DESC, id DESC "
 
-#define SELECT_STRETCH_END(which, order) "SELECT id FROM audit WHERE " which order "LIMIT 1 OFFSET ?3"
+#define SELECT_STRETCH_END(which, order)                                                           \
+    "SELECT id FROM audit WHERE " which order "LIMIT 1 OFFSET ?3"
 
 #define SELECT_ENTRIES(which, order)                                                               \
     "SELECT id, at, key_name, action, request, outcome, subject, gallery_id, "                     \
@@ -82,9 +84,8 @@ void store_scan_audit(Db *db, const AuditQuery *query, int64_t *before, GPtrArra
     g_autofree DbValue *keys = db_integer_keys((const int64_t *)subjects->data, subjects->len);
     int64_t end = stretch_end(db, query->subject, keys, subjects->len, *before);
     db_query_each(db,
-                  query->subject
-                      ? SELECT_ENTRIES(OF_SUBJECT("?3"), BY_SUBJECT)
-                      : SELECT_ENTRIES(OF_ALL("?3"), BY_ID),
+                  query->subject ? SELECT_ENTRIES(OF_SUBJECT("?3"), BY_SUBJECT)
+                                 : SELECT_ENTRIES(OF_ALL("?3"), BY_ID),
                   keys, subjects->len, as_integer(*before), as_integer(end), as_text(query->key),
                   as_text(query->action), as_reference(gallery),
                   as_integer((int64_t)MIN(query->limit - entries->len, INT64_MAX)));

@@ -52,7 +52,8 @@ void store_clear_litter(Txn *txn) {
     db_query(txn->db,
              "SELECT place FROM codes WHERE place >= ?1 AND place < ?2 "
              "ORDER BY place LIMIT 1 OFFSET ?3",
-             as_integer(first), as_integer(end), as_integer(txn->short_of_space ? SMALL_LITTER_BATCH : LITTER_BATCH));
+             as_integer(first), as_integer(end),
+             as_integer(txn->short_of_space ? SMALL_LITTER_BATCH : LITTER_BATCH));
     txn->erased |= txn->short_of_space; /* which empties the log for the next step */
     int64_t last = db_next_integer(txn->db);
     delete_places(txn->db, first, last ? last : end - 1);

@@ -1,5 +1,6 @@
 /* How writes reach the database: the lock among daemons, the room on disk, the commit, and the
- * scrubbing after an erasure. store.c decides whose turn it is, and only that thread enters here. */
+ * scrubbing after an erasure. store.c decides whose turn it is, and only that thread enters here.
+ */
 #pragma once
 
 #include "server/store/ledger.h"

@@ -25,7 +25,8 @@ START_TEST(daemons_that_start_together_migrate_once) {
         pthread_join(threads[i], &service);
         service_close(service);
     }
-    ck_assert_int_eq(query_integer(url, "SELECT count(*) - max(number) FROM crossface_migrations"), 0);
+    ck_assert_int_eq(query_integer(url, "SELECT count(*) - max(number) FROM crossface_migrations"),
+                     0);
     ck_assert_int_eq(query_integer(url, "SELECT count(*) FROM models"), 1);
     run_sql(url, "INSERT INTO crossface_migrations VALUES (999)");
     assert_refused(try_open(url, NULL, &error), CF_ERROR_INVALID, "newer");

@@ -161,7 +161,7 @@ static void measure_copies(const Bench *bench) {
     double start = now();
     for (Export export = {0}; !export.done;)
         must(export_page(bench->service, bench->engine, MAIN, &export, 1000, ignore_record, NULL,
-                           &error));
+                         &error));
     print_row("export", (double)bench->templates / (now() - start), "a second");
     const char *backup = test_scratch_path("backup");
     start = now();

@@ -285,8 +285,8 @@ START_TEST(a_gallery_can_do_without_crops) {
     ck_assert(!gallery_keeps_crops(service, "bare") && gallery_keeps_crops(service, MAIN));
     enrol_drawn(service, "bare", 1);
     enrol_drawn(service, MAIN, 1);
-    assert_refused(template_crop(service, "bare", "photo-1", NULL, NULL, &error), CF_ERROR_NOT_FOUND,
-                   "no crop");
+    assert_refused(template_crop(service, "bare", "photo-1", NULL, NULL, &error),
+                   CF_ERROR_NOT_FOUND, "no crop");
     g_autoptr(GBytes) jpeg = template_crop(service, MAIN, "photo-1", NULL, NULL, &error);
     g_autoptr(CfPicture) picture = cf_picture_open(jpeg, &error);
     assert_ok(picture);
