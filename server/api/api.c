@@ -88,7 +88,7 @@ static bool plan_intake(Call *call, GError **error) {
     };
     const Route *route = call->route;
     call->exchange->intake =
-        (HttpIntake){route->lane, limits[route->body], route->body == BODY_LINES};
+        (HttpIntake){route->lane, call->key->id, limits[route->body], route->body == BODY_LINES};
     return true;
 }
 
@@ -130,7 +130,8 @@ static void refuse(HttpExchange *exchange, HttpRefusal reason) {
     else if (reason == HTTP_STOPPING)
         cf_set_error(&error, CF_ERROR_UNAVAILABLE, "the daemon is stopping");
     else
-        cf_set_error(&error, (CfStatus)API_BUSY, "the %s is full; try again shortly",
+        cf_set_error(&error, (CfStatus)API_BUSY,
+                     "the %s, or this key's share of it, is full; try again shortly",
                      reason == HTTP_QUEUE_FULL ? "queue" : "memory for requests");
     fail(exchange->call, error);
 }
@@ -262,6 +263,10 @@ static void finish(HttpExchange *exchange, bool delivered) {
     g_free(call);
 }
 
+static bool is_barred(int64_t key, void *api) {
+    return !key_is_in_force(((Api *)api)->service, key);
+}
+
 HttpApplication api_application(Api *api) {
-    return (HttpApplication){admit, refuse, finish, consume, respond, produce, api};
+    return (HttpApplication){admit, refuse, finish, consume, respond, produce, is_barred, api};
 }

@@ -11,17 +11,64 @@ void budget_destroy(Budget *budget) {
     pthread_mutex_destroy(&budget->lock);
 }
 
-void budget_take(Budget *budget, size_t amount) {
-    pthread_mutex_lock(&budget->lock);
-    while (budget->used && budget->used + amount > budget->limit)
-        pthread_cond_wait(&budget->changed, &budget->lock);
-    budget->used += amount;
-    pthread_mutex_unlock(&budget->lock);
+static bool is_within_share(const Budget *budget, const Claim *claim) {
+    size_t held = 0;
+    for (const GList *link = budget->granted.head; link; link = link->next) {
+        const Claim *other = link->data;
+        held += other->key == claim->key ? other->bytes : 0;
+    }
+    return !held || held + claim->bytes <= budget->limit / 4 * 3;
 }
 
-void budget_give_back(Budget *budget, size_t amount) {
+/* The first in line that is within its share, if it fits. */
+static const Claim *next_to_grant(const Budget *budget) {
+    for (const GList *link = budget->waiting.head; link; link = link->next) {
+        const Claim *claim = link->data;
+        if (is_within_share(budget, claim))
+            return budget->used + claim->bytes <= budget->limit ? claim : NULL;
+    }
+    return NULL;
+}
+
+bool budget_take(Budget *budget, Claim *claim, GError **error) {
+    if (claim->bytes > budget->limit)
+        return cf_fail(error, CF_ERROR_TOO_LARGE,
+                       "decoding it would take %zu MiB, and the limit (picture_memory) is %zu MiB; "
+                       "send it smaller, or as a JPEG",
+                       (claim->bytes >> 20) + 1, budget->limit >> 20);
     pthread_mutex_lock(&budget->lock);
-    budget->used -= amount;
+    g_queue_push_tail(&budget->waiting, claim);
+    while (next_to_grant(budget) != claim)
+        pthread_cond_wait(&budget->changed, &budget->lock);
+    g_queue_remove(&budget->waiting, claim);
+    g_queue_push_tail(&budget->granted, claim);
+    budget->used += claim->bytes;
+    claim->budget = budget;
+    pthread_cond_broadcast(&budget->changed);
+    pthread_mutex_unlock(&budget->lock);
+    return true;
+}
+
+static void send_to_the_end(GQueue *line, int64_t key) {
+    GList *link = line->head;
+    for (size_t left = line->length; left; left--) {
+        GList *next = link->next;
+        if (((const Claim *)link->data)->key == key) {
+            g_queue_unlink(line, link);
+            g_queue_push_tail_link(line, link);
+        }
+        link = next;
+    }
+}
+
+void budget_give_back(Claim *claim) {
+    Budget *budget = g_steal_pointer(&claim->budget);
+    if (!budget)
+        return;
+    pthread_mutex_lock(&budget->lock);
+    g_queue_remove(&budget->granted, claim);
+    budget->used -= claim->bytes;
+    send_to_the_end(&budget->waiting, claim->key);
     pthread_cond_broadcast(&budget->changed);
     pthread_mutex_unlock(&budget->lock);
 }

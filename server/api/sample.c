@@ -13,15 +13,13 @@ const Source SOURCE_REFERENCE = {P_REFERENCE, P_REFERENCE_EYES, P_REFERENCE_EMBE
 /* Open pictures, with their claim on the memory for decoding. */
 typedef struct {
     CfCapture capture;
-    Budget *budget;
-    size_t memory;
+    Claim claim;
 } Pictures;
 
 static void pictures_clear(Pictures *pictures) {
     for (int band = 0; band < CF_MAX_BANDS; band++)
         g_clear_pointer(&pictures->capture.pictures[band], cf_picture_free);
-    if (pictures->budget)
-        budget_give_back(pictures->budget, pictures->memory);
+    budget_give_back(&pictures->claim);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pictures, pictures_clear)
 
@@ -47,13 +45,15 @@ static bool open_picture(const Call *call, GBytes *bytes, Pictures *pictures, in
     if (!picture)
         advise_on_sending(bytes, *error);
     pictures->capture.pictures[band] = picture;
-    pictures->memory += picture ? cf_picture_memory(picture) : 0;
+    pictures->claim.bytes += picture ? cf_picture_memory(picture) : 0;
     return picture;
 }
 
-static void claim_memory(const Call *call, Pictures *pictures) {
-    pictures->budget = &call->api->pictures;
-    budget_take(pictures->budget, pictures->memory);
+static bool claim_memory(const Call *call, Parameter parameter, Pictures *pictures,
+                         GError **error) {
+    pictures->claim.key = call->key->id;
+    return budget_take(&call->api->pictures, &pictures->claim, error) ||
+           blame(error, name_of(parameter));
 }
 
 static bool open_single(const Call *call, Parameter parameter, Pictures *pictures, GError **error) {
@@ -94,8 +94,7 @@ static bool open_capture(const Sample *sample, Pictures *pictures, GError **erro
     capture->eyes[0] = (CfPoint){eyes[0], eyes[1]};
     capture->eyes[1] = (CfPoint){eyes[2], eyes[3]};
     capture->take_largest = sample->purpose == PURPOSE_PROBE || call_has(call, P_FACE);
-    claim_memory(call, pictures);
-    return true;
+    return claim_memory(call, sample->source->picture, pictures, error);
 }
 
 static GArray *find_all(const Call *call, CfPicture *picture, GError **error) {
@@ -258,9 +257,9 @@ void sample_clear(Sample *sample) {
 
 GArray *sample_detect(const Call *call, int *width, int *height, GError **error) {
     g_auto(Pictures) pictures = {0};
-    if (!open_single(call, P_IMAGE, &pictures, error))
+    if (!open_single(call, P_IMAGE, &pictures, error) ||
+        !claim_memory(call, P_IMAGE, &pictures, error))
         return NULL;
-    claim_memory(call, &pictures);
     CfPicture *picture = pictures.capture.pictures[0];
     *width = cf_picture_width(picture);
     *height = cf_picture_height(picture);

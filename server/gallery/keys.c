@@ -24,6 +24,17 @@ Key *key_find(Service *service, const char *secret, GError **error) {
     return key ? key : cf_fail_null(error, CF_ERROR_NOT_FOUND, "the key is unknown or revoked");
 }
 
+bool key_is_in_force(Service *service, int64_t id) {
+    bool found = false;
+    pthread_rwlock_rdlock(&service->view_lock);
+    for (size_t i = 0; !found && i < service->view->keys->len; i++) {
+        const Key *key = service->view->keys->pdata[i];
+        found = key->id == id && !key->revoked;
+    }
+    pthread_rwlock_unlock(&service->view_lock);
+    return found;
+}
+
 GPtrArray *key_list(Service *service) {
     GPtrArray *keys = g_ptr_array_new_with_free_func(key_unref);
     pthread_rwlock_rdlock(&service->view_lock);

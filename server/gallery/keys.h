@@ -7,6 +7,8 @@
  * healthy a revocation could have been missed, so every secret is CF_ERROR_UNAVAILABLE. */
 Key *key_find(Service *service, const char *secret, GError **error);
 
+bool key_is_in_force(Service *service, int64_t id); /* from memory */
+
 /* Key pointers, oldest first, revoked ones too. From memory. */
 GPtrArray *key_list(Service *service);
 

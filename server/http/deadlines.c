@@ -16,13 +16,13 @@ void deadlines_forget(Deadlines *deadlines, Deadline *deadline) {
     pthread_mutex_unlock(&deadlines->lock);
 }
 
-void deadlines_enforce(Deadlines *deadlines) {
+void deadlines_enforce(Deadlines *deadlines, const HttpApplication *application) {
     gint64 now = g_get_monotonic_time();
     pthread_mutex_lock(&deadlines->lock);
     for (GList *link = deadlines->watched.head; link; link = link->next) {
         Deadline *deadline = link->data;
-        gint64 time = deadline->time;
-        if (time && time < now)
+        gint64 time = deadline->time, owner = deadline->owner;
+        if ((time && time < now) || (owner && application->is_barred(owner, application->context)))
             shutdown(deadline->socket, SHUT_RDWR);
     }
     pthread_mutex_unlock(&deadlines->lock);

@@ -24,6 +24,7 @@ typedef struct {
 /* How to take in a request that was admitted. */
 typedef struct {
     HttpLane lane;
+    int64_t owner; /* who sends it, never 0; workers and memory are shared fairly among owners */
     size_t body_limit; /* of a streamed body: the limit on what is held at once */
     bool streamed;
 } HttpIntake;
@@ -62,6 +63,9 @@ typedef struct {
     size_t (*consume)(HttpExchange *exchange); /* bytes used of a streamed body; may reply */
     void (*respond)(HttpExchange *exchange);   /* the body has ended; sets the reply */
     HttpPiece (*produce)(HttpExchange *exchange, GBytes **piece); /* of a streamed reply */
+
+    /* On the thread that calls http_server_tick(). If so, its transfers are dropped. */
+    bool (*is_barred)(int64_t owner, void *context);
 
     void *context;
 } HttpApplication;

@@ -34,6 +34,7 @@ HttpServer *http_server_open(const HttpSettings *settings, GError **error) {
     g_autoptr(HttpServer) server = g_new0(HttpServer, 1);
     server->listener = -1;
     server->traffic.settings = settings;
+    server->traffic.memory = memory_new(settings->memory_in_flight);
     pthread_mutex_init(&server->traffic.deadlines.lock, NULL);
     if (!read_tls_files(server, settings, error))
         return NULL;
@@ -98,12 +99,12 @@ const char *http_server_url(const HttpServer *server) {
 }
 
 void http_server_tick(HttpServer *server) {
-    deadlines_enforce(&server->traffic.deadlines);
+    deadlines_enforce(&server->traffic.deadlines, &server->traffic.application);
 }
 
 HttpLoad http_server_load(const HttpServer *server) {
     const Traffic *traffic = &server->traffic;
-    return (HttpLoad){traffic->connections, traffic->requests, traffic->body_bytes};
+    return (HttpLoad){traffic->connections, traffic->requests, memory_used(traffic->memory)};
 }
 
 void http_server_drain(HttpServer *server) {
@@ -129,6 +130,7 @@ void http_server_free(HttpServer *server) {
     if (server->listener >= 0)
         close(server->listener);
     pthread_mutex_destroy(&server->traffic.deadlines.lock);
+    memory_free(server->traffic.memory);
     g_free(server->url);
     g_free(server->certificate);
     g_free(server->key);

@@ -25,7 +25,8 @@ bool http_server_start(HttpServer *server, const HttpApplication *application, G
 /* Such as "http://127.0.0.1:8080". */
 const char *http_server_url(const HttpServer *server);
 
-/* Drops the connections that are too slow; call it a few times a second. */
+/* Drops the connections that are too slow, or whose owner is barred; call it a few times a second.
+ */
 void http_server_tick(HttpServer *server);
 
 typedef struct {

@@ -8,6 +8,7 @@
 enum {
     PROGRESS_BYTES = 64 << 10, /* must arrive in each `upload_seconds` */
     STREAM_BATCH = 4 << 20,    /* of a streamed body, given to a worker at once */
+    LAST_BYTES = 256 << 10,    /* more than the library reads ahead */
     REPLY_BLOCK = 64 << 10,
     /* A client that is still sending sees a reset rather than an early reply. So up to this much
      * of a refused body is read and thrown away first. */
@@ -25,11 +26,12 @@ typedef struct {
     struct MHD_Connection *connection;
     Client *client;
     Job job;
-    bool begun, admitted, has_worked;
+    bool begun, admitted, has_worked, body_ended;
     char *body;
     size_t capacity, announced, received, discarded;
     size_t batch_end; /* the size at which a streamed body next goes to a worker */
-    size_t reply_memory, piece_sent;
+    size_t piece_sent;
+    Holding holding;
     HttpPiece piece;
     char target[];
 } Transfer;
@@ -59,11 +61,21 @@ void transfer_on_connection(void *context, struct MHD_Connection *connection, vo
     g_free(client);
 }
 
+/* The path and query of "http://host/path?query", the form that clients send to proxies. */
+static const char *without_origin(const char *target) {
+    if (g_ascii_strncasecmp(target, "http://", 7) != 0 &&
+        g_ascii_strncasecmp(target, "https://", 8) != 0)
+        return target;
+    const char *host = strstr(target, "//") + 2;
+    return host + strcspn(host, "/?");
+}
+
 /* Only here is the target still escaped; later, %2F has become a slash and %00 has cut it. */
 void *transfer_on_target(void *context, const char *target, struct MHD_Connection *connection) {
-    size_t size = strlen(target) + 1;
+    const char *local = without_origin(target);
+    size_t size = strlen(local) + 2;
     Transfer *transfer = g_malloc0(sizeof *transfer + size);
-    memcpy(transfer->target, target, size);
+    g_snprintf(transfer->target, size, "%s%s", local == target || *local == '/' ? "" : "/", local);
     transfer->traffic = context;
     transfer->connection = connection;
     transfer->client =
@@ -76,9 +88,21 @@ static void expect_progress(Transfer *transfer) {
     deadline_set(&transfer->client->deadline, transfer->traffic->settings->upload_seconds);
 }
 
+/* Lets the connection be dropped if its owner is barred, where that would free much memory. */
+static void show_owner(Transfer *transfer) {
+    const Holding *holding = &transfer->holding;
+    transfer->client->deadline.owner =
+        holding->body + holding->reply > MEMORY_SMALL ? holding->owner : 0;
+}
+
+static void hold(Transfer *transfer, size_t body, size_t reply) {
+    memory_set(transfer->traffic->memory, &transfer->holding, body, reply);
+    show_owner(transfer);
+}
+
 static void release_body(Transfer *transfer) {
     HttpRequest *request = &transfer->exchange.request;
-    transfer->traffic->body_bytes -= request->body_size;
+    hold(transfer, 0, transfer->holding.reply);
     g_clear_pointer(&transfer->body, g_free);
     request->body = "";
     request->body_size = transfer->capacity = 0;
@@ -95,11 +119,13 @@ static void hand_back(void *transfer) {
 
 static bool hand_to_worker(Transfer *transfer, void (*run)(void *transfer)) {
     Workers *lane = transfer->traffic->lanes[transfer->exchange.intake.lane];
-    if (!workers_reserve(lane, transfer->has_worked))
+    if (!workers_reserve(lane, transfer->holding.owner, transfer->has_worked))
         return false;
     transfer->has_worked = true;
     transfer->exchange.queued = g_get_monotonic_time();
-    transfer->job = (Job){.run = run, .done = hand_back, .argument = transfer};
+    transfer->job = (Job){
+        .run = run, .done = hand_back, .argument = transfer, .owner = transfer->holding.owner};
+    transfer->client->deadline.owner = 0;
     deadline_lift(&transfer->client->deadline);
     MHD_suspend_connection(transfer->connection);
     workers_push(lane, &transfer->job);
@@ -113,9 +139,9 @@ static const void *reply_bytes(const HttpReply *reply, size_t *size) {
 
 /* A reply stays in memory for as long as its client takes to read it, so it counts too. */
 static void charge_for_reply(Transfer *transfer) {
-    transfer->traffic->body_bytes -= transfer->reply_memory;
-    reply_bytes(&transfer->exchange.reply, &transfer->reply_memory);
-    transfer->traffic->body_bytes += transfer->reply_memory;
+    size_t size;
+    reply_bytes(&transfer->exchange.reply, &size);
+    hold(transfer, transfer->holding.body, size);
 }
 
 static void run_consume(void *argument) {
@@ -123,7 +149,7 @@ static void run_consume(void *argument) {
     HttpRequest *request = &transfer->exchange.request;
     size_t used = transfer->traffic->application.consume(&transfer->exchange);
     request->body_size -= used;
-    transfer->traffic->body_bytes -= used;
+    hold(transfer, request->body_size, 0);
     memmove(transfer->body, transfer->body + used, request->body_size);
     transfer->batch_end = request->body_size + STREAM_BATCH;
     if (transfer->exchange.reply.status)
@@ -133,7 +159,12 @@ static void run_consume(void *argument) {
 
 static void run_respond(void *argument) {
     Transfer *transfer = argument;
-    transfer->traffic->application.respond(&transfer->exchange);
+    /* Asked again, since the owner's replies may have piled up while this one was queued. */
+    if (transfer->exchange.intake.streamed ||
+        memory_admits(transfer->traffic->memory, transfer->holding.owner))
+        transfer->traffic->application.respond(&transfer->exchange);
+    else
+        refuse(transfer, HTTP_MEMORY_FULL);
     release_body(transfer);
     charge_for_reply(transfer);
 }
@@ -218,12 +249,13 @@ static enum MHD_Result begin(Transfer *transfer, const char *method) {
     transfer->begun = true;
     traffic->requests++; /* before `draining` is read, so that a drain cannot miss it */
     traffic->application.admit(exchange, traffic->application.context);
+    transfer->holding.owner = exchange->intake.owner;
     if (traffic->draining)
         refuse(transfer, HTTP_STOPPING);
     if (!exchange->reply.status && !exchange->intake.streamed &&
         transfer->announced > exchange->intake.body_limit)
         refuse(transfer, HTTP_BODY_TOO_LARGE);
-    if (!exchange->reply.status && traffic->body_bytes > traffic->settings->memory_in_flight)
+    if (!exchange->reply.status && !memory_admits(traffic->memory, exchange->intake.owner))
         refuse(transfer, HTTP_MEMORY_FULL);
     transfer->admitted = !exchange->reply.status;
     traffic->requests -= !transfer->admitted;
@@ -252,14 +284,13 @@ static void append(Transfer *transfer, const char *data, size_t size) {
     HttpRequest *request = &transfer->exchange.request;
     if (request->body_size + size > transfer->exchange.intake.body_limit) {
         refuse(transfer, HTTP_BODY_TOO_LARGE);
-    } else if (atomic_fetch_add(&traffic->body_bytes, size) + size >
-                   traffic->settings->memory_in_flight ||
+    } else if (!memory_grow(traffic->memory, &transfer->holding, size) ||
                !make_room(transfer, request->body_size + size)) {
-        traffic->body_bytes -= size;
         refuse(transfer, HTTP_MEMORY_FULL);
     } else {
         memcpy(transfer->body + request->body_size, data, size);
         request->body_size += size;
+        show_owner(transfer);
     }
 }
 
@@ -267,8 +298,11 @@ static bool batch_is_ready(const Transfer *transfer, size_t arriving) {
     const HttpExchange *exchange = &transfer->exchange;
     size_t held = exchange->request.body_size;
     bool has_news = held + STREAM_BATCH > transfer->batch_end;
+    /* No pause just before the end, for the same reason as in transfer_on_request(). */
+    bool nearly_done = transfer->announced && transfer->announced - transfer->received < LAST_BYTES;
+    size_t end = nearly_done ? SIZE_MAX : transfer->batch_end;
     return exchange->intake.streamed && has_news &&
-           held + arriving > MIN(transfer->batch_end, exchange->intake.body_limit);
+           held + arriving > MIN(end, exchange->intake.body_limit);
 }
 
 static enum MHD_Result receive(Transfer *transfer, const char *data, size_t *size) {
@@ -301,7 +335,11 @@ enum MHD_Result transfer_on_request(G_GNUC_UNUSED void *context,
     if (*upload_size)
         return receive(transfer, upload, upload_size);
     if (!transfer->exchange.reply.status) {
-        if (hand_to_worker(transfer, run_respond))
+        /* The library reads once more after a resume, and takes the end of the stream from a client
+         * that has closed its sending half for an abort. After one idle call it reads no more. */
+        bool first_call = !transfer->body_ended;
+        transfer->body_ended = true;
+        if (first_call || hand_to_worker(transfer, run_respond))
             return MHD_YES;
         refuse(transfer, HTTP_QUEUE_FULL);
     }
@@ -320,7 +358,7 @@ void transfer_on_end(void *context, G_GNUC_UNUSED struct MHD_Connection *connect
     traffic->requests -= transfer->admitted;
     deadline_set(&transfer->client->deadline, traffic->settings->idle_seconds);
     release_body(transfer);
-    traffic->body_bytes -= transfer->reply_memory;
+    hold(transfer, 0, 0);
     http_reply_clear(&transfer->exchange.reply);
     g_free(transfer);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/http/deadlines.h"
+#include "server/http/memory.h"
 #include "server/http/server.h"
 #include "server/http/workers.h"
 
@@ -13,7 +14,8 @@ typedef struct {
     HttpApplication application;
     Workers *lanes[HTTP_LANES];
     Deadlines deadlines;
-    atomic_size_t connections, requests, body_bytes;
+    Memory *memory;
+    atomic_size_t connections, requests;
     atomic_bool draining;
 } Traffic;
 

@@ -1,10 +1,9 @@
 /* One lock guards a pool. Idle threads form a stack and a job goes straight to the top one, whose
- * caches and buffers are the warmest; so jobs queue only while no thread is idle. */
+ * caches and buffers are the warmest; so a job queues only while it may not start. */
 #include "server/http/workers.h"
 
 #include "core/base/helpers.h"
 
-#include <glib.h>
 #include <pthread.h>
 #include <semaphore.h>
 
@@ -16,12 +15,24 @@ typedef struct Worker {
     struct Worker *next_idle;
 } Worker;
 
+/* The part of the queue's limit that each owner may use, even if the queue is full. */
+enum { GUARANTEED_PART = 16 };
+
+/* It exists while it has places. */
+typedef struct {
+    int64_t id;
+    size_t places, running;
+    GQueue jobs;
+} Owner;
+
 struct Workers {
     pthread_mutex_t lock;
     pthread_cond_t emptied;
-    Job *first, *last;
+    GHashTable *owners;
+    GQueue waiting; /* the Owners that have queued jobs, the one served last at the end */
     Worker *idle;
     size_t places, place_limit; /* reserved, queued and running jobs */
+    size_t running, running_limit;
     bool stopping;
     size_t count;
     Worker threads[];
@@ -32,14 +43,43 @@ static void wait_for(sem_t *semaphore) {
         continue;
 }
 
+static bool may_start(const Workers *pool, const Owner *owner) {
+    return pool->running < pool->running_limit || !owner->running;
+}
+
+static void count_start(Workers *pool, Owner *owner) {
+    pool->running++;
+    owner->running++;
+}
+
+static Job *take_queued(Workers *pool) {
+    Owner *neediest = NULL;
+    for (const GList *link = pool->waiting.head; link; link = link->next) {
+        Owner *owner = link->data;
+        if (!neediest || owner->running < neediest->running)
+            neediest = owner;
+    }
+    if (!neediest || !may_start(pool, neediest))
+        return NULL;
+    count_start(pool, neediest);
+    Job *job = g_queue_pop_head_link(&neediest->jobs)->data;
+    g_queue_remove(&pool->waiting, neediest);
+    if (neediest->jobs.length)
+        g_queue_push_tail(&pool->waiting, neediest);
+    return job;
+}
+
 /* Gives up the finished job's place, and takes a queued job or joins the idle. */
-static Job *next_job(Worker *worker) {
+static Job *next_job(Worker *worker, const Job *finished) {
     Workers *pool = worker->pool;
     pthread_mutex_lock(&pool->lock);
-    Job *job = pool->first;
-    if (job) {
-        pool->first = job->next;
-    } else {
+    Owner *owner = g_hash_table_lookup(pool->owners, &finished->owner);
+    pool->running--;
+    owner->running--;
+    if (--owner->places == 0)
+        g_hash_table_remove(pool->owners, &finished->owner);
+    Job *job = take_queued(pool);
+    if (!job) {
         worker->next_idle = pool->idle;
         pool->idle = worker;
     }
@@ -56,32 +96,45 @@ static void *serve(void *argument) {
             cf_cores_claim(1);
             job->run(job->argument);
             cf_cores_release(1);
-            next = next_job(worker);
+            next = next_job(worker, job);
             job->done(job->argument);
         }
     return NULL;
 }
 
 Workers *workers_start(size_t threads, size_t queue_limit) {
-    Workers *pool = g_malloc0(sizeof *pool + threads * sizeof(Worker));
+    size_t count = threads + (threads + 1) / 2;
+    Workers *pool = g_malloc0(sizeof *pool + count * sizeof(Worker));
+    pool->owners = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    pool->running_limit = threads;
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->emptied, NULL);
     pool->place_limit = threads + queue_limit;
-    pool->count = threads;
-    for (Worker *worker = pool->threads; worker < pool->threads + threads; worker++) {
+    pool->count = count;
+    for (Worker *worker = pool->threads; worker < pool->threads + count; worker++) {
         *worker = (Worker){.pool = pool, .next_idle = pool->idle};
         pool->idle = worker;
         sem_init(&worker->woken, 0, 0);
         if (pthread_create(&worker->thread, NULL, serve, worker) != 0)
-            g_error("cannot start %zu worker threads", threads);
+            g_error("cannot start %zu worker threads", count);
     }
     return pool;
 }
 
-bool workers_reserve(Workers *workers, bool continues) {
+bool workers_reserve(Workers *workers, int64_t id, bool continues) {
     pthread_mutex_lock(&workers->lock);
-    bool granted = !workers->stopping && (continues || workers->places < workers->place_limit);
-    workers->places += granted;
+    Owner *owner = g_hash_table_lookup(workers->owners, &id);
+    bool granted =
+        !workers->stopping && (continues || workers->places < workers->place_limit || !owner ||
+                               owner->places < workers->place_limit / GUARANTEED_PART);
+    if (granted && !owner) {
+        owner = g_memdup2(&(Owner){.id = id}, sizeof *owner);
+        g_hash_table_insert(workers->owners, &owner->id, owner);
+    }
+    if (granted) {
+        owner->places++;
+        workers->places++;
+    }
     pthread_mutex_unlock(&workers->lock);
     return granted;
 }
@@ -99,12 +152,16 @@ static void hand_over(Worker *worker, Job *job) {
 }
 
 void workers_push(Workers *workers, Job *job) {
-    job->next = NULL;
+    job->link = (GList){.data = job};
     pthread_mutex_lock(&workers->lock);
-    Worker *worker = take_idle(workers);
-    if (!worker) {
-        *(workers->first ? &workers->last->next : &workers->first) = job;
-        workers->last = job;
+    Owner *owner = g_hash_table_lookup(workers->owners, &job->owner);
+    Worker *worker = may_start(workers, owner) ? take_idle(workers) : NULL;
+    if (worker) {
+        count_start(workers, owner);
+    } else {
+        if (!owner->jobs.length)
+            g_queue_push_tail(&workers->waiting, owner);
+        g_queue_push_tail_link(&owner->jobs, &job->link);
     }
     pthread_mutex_unlock(&workers->lock);
     if (worker)
@@ -127,6 +184,7 @@ void workers_stop(Workers *workers) {
 
 void workers_free(Workers *workers) {
     workers_stop(workers);
+    g_hash_table_unref(workers->owners);
     pthread_cond_destroy(&workers->emptied);
     pthread_mutex_destroy(&workers->lock);
     g_free(workers);
