@@ -567,13 +567,15 @@ components:
       properties: {keys: {type: array, items: {$ref: "#/components/schemas/Key"}}}
     AuditEntry:
       type: object
-      required: [id, time, key, action, gallery, subject, subject_erased, outcome, request]
+      required: [id, time, key, action, gallery, gallery_erased, subject, subject_erased, outcome,
+                 request]
       properties:
         id: *long
         time: *time
         key: *text_or_null
         action: {type: string, description: The operation's id.}
         gallery: *text_or_null
+        gallery_erased: *flag
         subject: *text_or_null
         subject_erased: *flag
         outcome: {type: string, description: "ok, match, no_match, abandoned or an error's code."}
@@ -661,7 +663,7 @@ components:
     Error500:
       description: |
         - `internal`: the daemon failed; its log has the cause.
-        - `storage_failure`: the disk or database failed; nothing was changed.
+        - `storage_failure`: the disk or database failed; a write may still have been made.
       content: *error
     Error503:
       description: |
@@ -671,7 +673,7 @@ components:
       headers: *retry
       content: *error
     Error507:
-      description: "`disk_full`: nothing was changed."
+      description: "`disk_full`: nothing was changed, unless the message says so."
       content: *error
 
 paths:
@@ -949,6 +951,9 @@ paths:
       operationId: export
       tags: [galleries]
       summary: Stream a gallery
+      description: >-
+        An export that ends normally shows the gallery as it was at one moment. Writes that make
+        that impossible cut the reply short, without its closing chunk; export again then.
       x-scope: admin
       parameters: [*q_gallery, {name: crops, in: query, schema: {type: boolean, default: true}}]
       responses:
@@ -965,7 +970,7 @@ paths:
       description: >-
         The body has a `Line` for each template, and may be of any length. It is stored in batches;
         an error names its line and says how many lines were imported. Lines with an id can be sent
-        again harmlessly.
+        again harmlessly. A line of another model is embedded again from its crop.
       x-scope: enroll
       parameters: [*q_gallery]
       requestBody:
@@ -993,7 +998,9 @@ paths:
       operationId: switch_model
       tags: [model]
       summary: Embed every template again under another model, then switch to it
-      description: Send a model file, or the name of a built-in model. The old one serves meanwhile.
+      description: >-
+        Send a model file, or the name of a built-in model. The old one serves meanwhile. A model
+        that lacks the modality of a key in force is refused with `conflict`.
       x-scope: admin
       parameters: [{name: name, in: query, schema: {type: string, enum: [built-in, basic]}}]
       requestBody:

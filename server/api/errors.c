@@ -31,7 +31,8 @@ const ErrorSpec ERRORS[API_ERROR_COUNT] = {
     [CF_ERROR_NO_MEMORY] = {"out_of_memory", 503, "The machine has too little memory left."},
     [CF_ERROR_UNAVAILABLE] = {"unavailable", 503,
                               "The daemon is stopping or has lost its database."},
-    [CF_ERROR_DISK_FULL] = {"disk_full", 507, "The disk is full; nothing was changed."},
+    [CF_ERROR_DISK_FULL] = {"disk_full", 507,
+                            "The disk is full; nothing was changed, unless the message says so."},
 };
 
 const ErrorSpec *error_spec(const GError *error) {
