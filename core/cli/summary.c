@@ -66,7 +66,7 @@ void print_model(const CfModel *model) {
     print_note(model, "tuned", "tuned");
     if (number(model->notes, "aliases") > 0)
         say(stdout,
-            "%-12s%g pair(s) of subjects look like one person, and did not count as strangers",
+            "%-12s%g subject(s) look like another in the photos, and counted as that person",
             "aliases", number(model->notes, "aliases"));
     if (cf_model_holds_faces(model))
         say(stdout, "%-12s%s", "privacy",
@@ -76,7 +76,8 @@ void print_model(const CfModel *model) {
 static void add_estimate(Grid *grid, const cJSON *estimate) {
     static const char *const rates[] = {"rank1", "built_in_rank1", "verified", "built_in_verified"};
     grid_row(grid);
-    grid_cell(grid, "%s in %s", text(estimate, "probe"), text(estimate, "gallery"));
+    grid_cell(grid, "%s in %s%s", text(estimate, "probe"), text(estimate, "gallery"),
+              cJSON_IsTrue(member(estimate, "traced")) ? " *" : "");
     grid_cell(grid, "%g", number(estimate, "people"));
     for (size_t i = 0; i < G_N_ELEMENTS(rates); i++) {
         if (cJSON_IsNumber(member(estimate, rates[i])))
@@ -84,6 +85,15 @@ static void add_estimate(Grid *grid, const cJSON *estimate) {
         else
             grid_cell(grid, "-");
     }
+}
+
+static void explain_traced(const cJSON *estimates) {
+    const cJSON *estimate = NULL;
+    bool traced = false;
+    cJSON_ArrayForEach(estimate, estimates) traced |= cJSON_IsTrue(member(estimate, "traced"));
+    if (traced)
+        puts("* People have one photo each. If the other pictures were drawn from it or taken with "
+             "it,\n  expect far less against another photo.");
 }
 
 void print_estimates(const CfModel *model) {
@@ -95,6 +105,7 @@ void print_estimates(const CfModel *model) {
                                                   "verified at 0.1%", "built-in", NULL});
         cJSON_ArrayForEach(estimate, estimates) add_estimate(grid, estimate);
         grid_finish(grid);
+        explain_traced(estimates);
     } else if (cJSON_IsNumber(member(held_out, "rank1"))) {
         printf("\nEstimated on held-out training people: rank-1 %.1f%% in galleries of %.0f.\n",
                100 * number(held_out, "rank1"), number(held_out, "people"));

@@ -48,6 +48,10 @@ static bool locate(const Job *job, size_t recipe, size_t index, const CfCapture 
                                &features->refusals[index]);
 }
 
+static const char *modality_of(const Job *job, size_t index) {
+    return job->dataset->modalities->pdata[cf_dataset_item(job->dataset, index)->modality];
+}
+
 static void measure_item(size_t index, void *context) {
     Job *job = context;
     g_auto(CfCapture) capture;
@@ -58,8 +62,9 @@ static void measure_item(size_t index, void *context) {
         if (unreadable)
             features->refusals[index] = g_error_copy(unreadable);
         else if (locate(job, recipe, index, &capture))
-            cf_extractor_measure(job->extractors->pdata[recipe], &capture, &features->faces[index],
-                                 cf_matrix_row(&features->rows, index), &features->refusals[index]);
+            cf_extractor_measure(job->extractors->pdata[recipe], modality_of(job, index), &capture,
+                                 &features->faces[index], cf_matrix_row(&features->rows, index),
+                                 &features->refusals[index]);
     }
     cf_progress(job->progress, "measuring faces", ++job->done, job->dataset->items->len);
 }
@@ -82,8 +87,8 @@ static void measure_on_borrowed_eyes(size_t index, void *context) {
     CfFace *face = &features->faces[index];
     if (open_capture(item, &capture, NULL) && borrow_eyes(job, donor - 1, item, &capture) &&
         cf_extractor_locate(extractor, &capture, face, NULL) &&
-        cf_extractor_measure(extractor, &capture, face, cf_matrix_row(&features->rows, index),
-                             NULL))
+        cf_extractor_measure(extractor, modality_of(job, index), &capture, face,
+                             cf_matrix_row(&features->rows, index), NULL))
         g_clear_error(&features->refusals[index]);
 }
 

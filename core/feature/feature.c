@@ -2,10 +2,10 @@
 
 #include "core/face/detector.h"
 #include "core/feature/blur.h"
-#include "core/feature/embedding.h"
 #include "core/feature/gradient.h"
 #include "core/feature/lbp.h"
 #include "core/feature/network_spec.h"
+#include "core/feature/small_face.h"
 
 #include <math.h>
 #include <string.h>
@@ -122,21 +122,45 @@ static void measure_grey(const CfFeature *feature, const CfImage *image, float *
         sum_cells(feature, &crop, out);
 }
 
-bool cf_feature_measure(const CfFeature *feature, CfNetwork *network, CfPicture *picture,
-                        const CfFace *face, float *out, GError **error) {
+CfSimilarity cf_crop_map(const CfCrop *crop, const CfFace *face) {
+    return cf_similarity_fit(face->points, crop->points, face->from_eyes ? 2 : crop->point_count);
+}
+
+bool cf_feature_align(const CfFeature *feature, CfPicture *picture, const CfFace *face,
+                      CfAligned *aligned, GError **error) {
     const CfCrop *crop = &feature->crop;
-    bool by_network = feature->kind == CF_FEATURE_NETWORK;
+    CfSimilarity to_crop = cf_crop_map(crop, face);
+    int channels = feature->kind == CF_FEATURE_NETWORK ? 3 : 1;
+    *aligned = (CfAligned){cf_image_new(crop->width, crop->height, channels),
+                           hypotf(to_crop.a, to_crop.b)};
+    return cf_picture_warp(picture, cf_similarity_invert(to_crop), &aligned->image, error);
+}
+
+static bool measure_view(const CfFeature *feature, CfNetwork *network, const CfImage *view,
+                         float *out, GError **error) {
     size_t length = cf_feature_length(feature);
-    CfSimilarity to_crop =
-        cf_similarity_fit(face->points, crop->points, face->from_eyes ? 2 : crop->point_count);
-    g_auto(CfImage) image = cf_image_new(crop->width, crop->height, by_network ? 3 : 1);
-    if (!cf_picture_warp(picture, cf_similarity_invert(to_crop), &image, error))
+    if (feature->kind != CF_FEATURE_NETWORK)
+        measure_grey(feature, view, out);
+    else if (!cf_network_embed(network, &feature->network.input, view, out, length, error))
         return false;
-    if (!by_network)
-        measure_grey(feature, &image, out);
-    else if (!cf_embedding_measure(&feature->network, network, &image, hypotf(to_crop.a, to_crop.b),
-                                   out, error))
+    cf_normalize(out, length);
+    return true;
+}
+
+bool cf_feature_measure(const CfFeature *feature, CfNetwork *network, const CfAligned *aligned,
+                        float mirror, float *out, GError **error) {
+    bool is_small = feature->kind == CF_FEATURE_NETWORK && cf_is_small_face(aligned);
+    if (!is_small && mirror == 0)
+        return measure_view(feature, network, &aligned->image, out, error);
+    g_auto(CfImage) plain = is_small ? cf_small_face_view(aligned, false) : (CfImage){0};
+    g_auto(CfImage) mirrored =
+        is_small ? cf_small_face_view(aligned, true) : cf_image_mirrored(&aligned->image);
+    size_t length = cf_feature_length(feature);
+    g_autofree float *second = g_new(float, length);
+    if (!measure_view(feature, network, is_small ? &plain : &aligned->image, out, error) ||
+        !measure_view(feature, network, &mirrored, second, error))
         return false;
+    cf_add_scaled(out, is_small ? 1 : mirror, second, length);
     cf_normalize(out, length);
     return true;
 }

@@ -22,8 +22,9 @@ typedef struct {
 } CfCrop;
 
 typedef struct {
-    char file[128];  /* a name in the weights folder */
-    char sha256[65]; /* pins that file */
+    char file[128];                  /* in the weights folder: ONNX, or the .xml of an IR */
+    char sha256[CF_SHA256_SIZE];     /* pins that file */
+    char bin_sha256[CF_SHA256_SIZE]; /* pins an IR's .bin; empty for ONNX */
     int outputs;
     CfNetworkInput input;
 } CfNetworkSpec;
@@ -44,7 +45,7 @@ CfCrop cf_crop_by_eyes(int width, int height, float distance, float row);
 extern const char *const cf_feature_names[CF_FEATURE_KINDS];
 
 /* The usual settings of the feature called `name`. `network` describes the embedding network
- * for "network": a description file's path, or NULL for the one in the weights folder. */
+ * for "network", as for cf_network_spec_read(). */
 bool cf_feature_named(const char *name, const char *network, CfFeature *feature, GError **error);
 
 /* Refuses settings that cannot be measured. */
@@ -52,7 +53,26 @@ bool cf_feature_check(const CfFeature *feature, GError **error);
 
 size_t cf_feature_length(const CfFeature *feature);
 
-/* Aligns the face and writes cf_feature_length() values of unit length. Intensity is in row
- * order. `network` is the opened network of a CF_FEATURE_NETWORK. */
-bool cf_feature_measure(const CfFeature *feature, CfNetwork *network, CfPicture *picture,
-                        const CfFace *face, float *out, GError **error);
+/* A face, brought to a feature's crop. */
+typedef struct {
+    CfImage image; /* RGB for a network, else grey */
+    float zoom;    /* how far the picture was enlarged for it */
+} CfAligned;
+
+static inline void cf_aligned_clear(CfAligned *aligned) {
+    cf_image_clear(&aligned->image);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CfAligned, cf_aligned_clear)
+
+/* From the picture's coordinates to the crop's. */
+CfSimilarity cf_crop_map(const CfCrop *crop, const CfFace *face);
+
+/* The caller clears `aligned`, also on failure. */
+bool cf_feature_align(const CfFeature *feature, CfPicture *picture, const CfFace *face,
+                      CfAligned *aligned, GError **error);
+
+/* Writes cf_feature_length() values of unit length: those of the face, plus `mirror` times those of
+ * its mirror image. Intensity is in row order. `network` is the opened network of a
+ * CF_FEATURE_NETWORK. */
+bool cf_feature_measure(const CfFeature *feature, CfNetwork *network, const CfAligned *aligned,
+                        float mirror, float *out, GError **error);

@@ -6,31 +6,62 @@
 #include <string.h>
 
 #define GROUP "network"
+#define OWN_DESCRIPTION "embedding.conf"
 
 enum { LARGEST_DESCRIPTION = 1 << 16 };
 
-/* In order of preference. The makers put pixel centres at whole numbers, as descriptions do. */
-static const char *const known_networks[] = {
-    "[network]\n"
-    "file=face_recognition_sface_2021dec.onnx\n"
-    "sha256=" CF_SFACE_SHA256 "\n"
-    "size=112\n"
-    "outputs=128\n"
-    "channels=rgb\n"
-    "template=38.2946,51.6963,73.5318,51.5014,56.0252,71.7366,41.5493,92.3655,70.7299,92.2041\n",
-
-    "[network]\n"
-    "file=face-reidentification-retail-0095.onnx\n"
-    "sha256=" CF_RETAIL_0095_SHA256 "\n"
-    "size=128\n"
-    "outputs=256\n"
-    "channels=bgr\n"
-    "template=40.393,59.081,87.375,59.081,64.033,81.985,44.732,105.56,83.64,105.56\n",
+/* The makers put pixel centres at whole numbers, as descriptions do. */
+static const struct {
+    const char *name, *description;
+} known_networks[] = {
+    {"sface",
+     "[network]\n"
+     "file=face_recognition_sface_2021dec_int8bq.onnx\n"
+     "sha256=" CF_SFACE_SHA256 "\n"
+     "size=112\n"
+     "outputs=128\n"
+     "channels=rgb\n"
+     "template=38.2946,51.6963,73.5318,51.5014,56.0252,71.7366,41.5493,92.3655,70.7299,92.2041\n"},
+    {"retail-0095",
+     "[network]\n"
+     "file=face-reidentification-retail-0095.xml\n"
+     "sha256=" CF_RETAIL_0095_SHA256 "\n"
+     "bin_sha256=241229ca3d206321868d46ce74a3c0b06c49cea58db7dc70b2e842ff287545d1\n"
+     "size=128\n"
+     "outputs=256\n"
+     "channels=bgr\n"
+     "template=40.393,59.081,87.375,59.081,64.033,81.985,44.732,105.56,83.64,105.56\n"},
 };
 
-CfNetwork *cf_network_spec_open(const CfNetworkSpec *spec, const char *provider, GError **error) {
-    g_autoptr(GBytes) graph = cf_weights_read(spec->file, spec->sha256, error);
-    return graph ? cf_network_open(graph, NULL, provider, error) : NULL;
+/* The name of an IR's .bin, or NULL for ONNX. */
+static char *bin_name(const CfNetworkSpec *spec) {
+    if (!g_str_has_suffix(spec->file, ".xml"))
+        return NULL;
+    return g_strdup_printf("%.*s.bin", (int)(strlen(spec->file) - strlen(".xml")), spec->file);
+}
+
+void cf_network_files_clear(CfNetworkFiles *files) {
+    g_clear_pointer(&files->graph, g_bytes_unref);
+    g_clear_pointer(&files->weights, g_bytes_unref);
+}
+
+bool cf_network_spec_load(const CfNetworkSpec *spec, CfNetworkFiles *files, GError **error) {
+    g_autofree char *bin = bin_name(spec);
+    *files = (CfNetworkFiles){cf_weights_read(spec->file, spec->sha256, error)};
+    if (files->graph && bin)
+        files->weights = cf_weights_read(bin, spec->bin_sha256, error);
+    return files->graph && (!bin || files->weights);
+}
+
+CfNetwork *cf_network_spec_open(const CfNetworkSpec *spec, GBytes *tuned, const char *provider,
+                                GError **error) {
+    g_auto(CfNetworkFiles) files;
+    if (!cf_network_spec_load(spec, &files, error))
+        return NULL;
+    if (tuned && (!files.weights || g_bytes_get_size(tuned) != g_bytes_get_size(files.weights)))
+        return cf_fail_null(error, CF_ERROR_BAD_MODEL, "the model's tuned weights do not fit %s",
+                            spec->file);
+    return cf_network_open(files.graph, tuned ? tuned : files.weights, provider, error);
 }
 
 static bool read_text(GKeyFile *keys, const char *key, char *out, size_t size) {
@@ -74,7 +105,8 @@ static const char *read_fields(GKeyFile *keys, CfFeature *feature) {
     feature->crop.width = feature->crop.height = g_key_file_get_integer(keys, GROUP, "size", NULL);
     spec->outputs = g_key_file_get_integer(keys, GROUP, "outputs", NULL);
     if (!read_text(keys, "file", spec->file, sizeof spec->file))
-        return "'file' must name an ONNX file in the weights folder";
+        return "'file' must name an ONNX file, or the .xml of an OpenVINO IR, in the weights "
+               "folder";
     if (feature->crop.width <= 0)
         return "'size' must be the side of the input in pixels";
     if (spec->outputs <= 0)
@@ -92,8 +124,8 @@ static const char *read_fields(GKeyFile *keys, CfFeature *feature) {
 }
 
 static bool check_keys(GKeyFile *keys, GError **error) {
-    static const char *const known[] = {"file", "sha256", "size",     "outputs", "channels",
-                                        "mean", "scale",  "template", NULL};
+    static const char *const known[] = {"file",     "sha256", "bin_sha256", "size",     "outputs",
+                                        "channels", "mean",   "scale",      "template", NULL};
     g_auto(GStrv) names = g_key_file_get_keys(keys, GROUP, NULL, NULL);
     if (!names)
         return cf_fail(error, CF_ERROR_INVALID, "the [" GROUP "] section is missing");
@@ -101,6 +133,11 @@ static bool check_keys(GKeyFile *keys, GError **error) {
         if (!g_strv_contains(known, *name))
             return cf_fail(error, CF_ERROR_INVALID, "unknown setting '%s'", *name);
     return true;
+}
+
+static bool pin(GKeyFile *keys, const char *key, const char *file, char sha256[CF_SHA256_SIZE],
+                GError **error) {
+    return read_text(keys, key, sha256, CF_SHA256_SIZE) || cf_weights_hash(file, sha256, error);
 }
 
 static bool parse(const char *text, size_t size, CfFeature *feature, GError **error) {
@@ -117,10 +154,10 @@ static bool parse(const char *text, size_t size, CfFeature *feature, GError **er
     if (fault)
         return cf_fail(error, CF_ERROR_INVALID, "%s", fault);
     CfNetworkSpec *spec = &feature->network;
-    if (!cf_feature_check(feature, error))
-        return false;
-    return read_text(keys, "sha256", spec->sha256, sizeof spec->sha256) ||
-           cf_weights_hash(spec->file, spec->sha256, error);
+    g_autofree char *bin = bin_name(spec);
+    return cf_feature_check(feature, error) &&
+           pin(keys, "sha256", spec->file, spec->sha256, error) &&
+           (!bin || pin(keys, "bin_sha256", bin, spec->bin_sha256, error));
 }
 
 static bool read_file(const char *path, CfFeature *feature, GError **error) {
@@ -133,19 +170,18 @@ static bool read_file(const char *path, CfFeature *feature, GError **error) {
     return false;
 }
 
-bool cf_network_spec_read(const char *path, CfFeature *feature, GError **error) {
-    g_autofree char *own = path ? g_strdup(path) : cf_weights_find("embedding.conf", NULL);
-    if (own)
-        return read_file(own, feature, error);
-    g_autoptr(GError) preferred_is_missing = NULL;
+bool cf_network_is_chosen(const char *name) {
+    g_autofree char *own = cf_weights_find(OWN_DESCRIPTION, NULL);
+    return name || own;
+}
+
+bool cf_network_spec_read(const char *name, CfFeature *feature, GError **error) {
+    g_autofree char *own = name ? NULL : cf_weights_find(OWN_DESCRIPTION, NULL);
+    const char *chosen = name ? name : own ? own : known_networks[0].name;
     for (size_t i = 0; i < G_N_ELEMENTS(known_networks); i++) {
-        if (!parse(known_networks[i], strlen(known_networks[i]), feature, error))
-            return false;
-        g_autofree char *weights =
-            cf_weights_find(feature->network.file, i == 0 ? &preferred_is_missing : NULL);
-        if (weights)
-            return true;
+        const char *description = known_networks[i].description;
+        if (g_ascii_strcasecmp(chosen, known_networks[i].name) == 0)
+            return parse(description, strlen(description), feature, error);
     }
-    g_propagate_error(error, g_steal_pointer(&preferred_is_missing));
-    return false;
+    return read_file(chosen, feature, error);
 }

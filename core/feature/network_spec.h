@@ -3,12 +3,27 @@
 
 #include "core/feature/feature.h"
 
-#define CF_SFACE_SHA256 "0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79"
-#define CF_RETAIL_0095_SHA256 "bb45559fefb5b61fd6b4ba2b0c9ba6eee520d60281189b9421e4772d191febf2"
+#define CF_SFACE_SHA256 "fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee"
+#define CF_RETAIL_0095_SHA256 "ce53d2c9c08c0bd1c1660fb8a5b6d0e3e4ec19eb92f1036d2d83a85e83082dce"
 
-/* Reads the description at `path`. With NULL, the weights folder decides: its embedding.conf, or
- * else the known network that it holds. */
-bool cf_network_spec_read(const char *path, CfFeature *feature, GError **error);
+/* `name` is "sface", "retail-0095" or a description's path. NULL gives the weights folder's
+ * embedding.conf, or SFace where there is none. */
+bool cf_network_spec_read(const char *name, CfFeature *feature, GError **error);
 
-/* Loads the weights, and refuses any but the pinned ones. */
-CfNetwork *cf_network_spec_open(const CfNetworkSpec *spec, const char *provider, GError **error);
+/* Whether `name` is not NULL, or the weights folder has an embedding.conf. */
+bool cf_network_is_chosen(const char *name);
+
+/* A network's files, as cf_network_open() takes them. */
+typedef struct {
+    GBytes *graph, *weights;
+} CfNetworkFiles;
+
+void cf_network_files_clear(CfNetworkFiles *files);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CfNetworkFiles, cf_network_files_clear)
+
+/* Refuses any but the pinned files. The caller clears `files`, also on failure. */
+bool cf_network_spec_load(const CfNetworkSpec *spec, CfNetworkFiles *files, GError **error);
+
+/* `tuned` takes the place of an IR's .bin, unless it is NULL. */
+CfNetwork *cf_network_spec_open(const CfNetworkSpec *spec, GBytes *tuned, const char *provider,
+                                GError **error);

@@ -1,81 +1,70 @@
-/* Training sets often hold one person under two names, or twins. In a small set, that one couple is
- * the whole tail of the impostor scores, and would raise every threshold. One high score is what
- * the tail is made of and must stay; only a high mean over many pictures marks an alias. */
 #include "core/fusion/aliases.h"
 
-#include "core/learn/learner.h"
+#include "core/linalg/algebra.h"
 
 #include <math.h>
 
-enum { FEWEST_PICTURES = 4 }; /* of each of the two */
+/* Two subjects are one where the cosine of their mean photos, each less the mean of all, reaches
+ * this value, and is also too high for chance: the largest of n normal values is about
+ * sqrt(2 ln n) deviations, and n is taken as this many times the set's pairs. */
+static const float LEAST_COSINE = 0.5f, CHANCE_MARGIN = 10;
 
-/* The couple's mean score must be this many standard deviations above the impostors' mean, and
- * this share of the way to the genuine pairs' mean. */
-static const double LEAST_DISTANCE = 3, LEAST_SHARE = 0.75;
+enum { ROWS_AT_ONCE = 256 };
 
-typedef struct {
-    gint64 key;
-    double sum, count;
-} Couple;
-
-/* In the network's own scores, which no training has touched. */
-static double distance(const CfPairs *pairs, const CfPair *pair) {
-    double mean = pairs->mean[CF_NETWORK_BLOCK][CF_UNTRAINED];
-    double variance = pairs->square[CF_NETWORK_BLOCK][CF_UNTRAINED] - mean * mean;
-    return (pair->scores[CF_NETWORK_BLOCK][CF_UNTRAINED] - mean) / sqrt(fmax(variance, 1e-12));
-}
-
-static gint64 key_of(const CfPair *pair) {
-    return (gint64)MIN(pair->person, pair->other) * G_MAXINT + MAX(pair->person, pair->other);
-}
-
-static void add_couples(GHashTable *couples, const CfPairs *pairs, const int *pictures) {
-    for (guint i = 0; i < pairs->impostor->len; i++) {
-        const CfPair *pair = &g_array_index(pairs->impostor, CfPair, i);
-        if (MIN(pictures[pair->person], pictures[pair->other]) < FEWEST_PICTURES)
-            continue;
-        Couple first = {.key = key_of(pair)}, *couple = g_hash_table_lookup(couples, &first);
-        if (!couple)
-            g_hash_table_add(couples, couple = g_memdup2(&first, sizeof first));
-        couple->sum += distance(pairs, pair);
-        couple->count++;
+/* A unit row for each subject; zero for one with no photo. */
+static CfMatrix centred_means(const CfMatrix *embeddings, const int *subjects, int subject_count) {
+    size_t length = embeddings->columns;
+    g_auto(CfMatrix) mean = cf_matrix_new(1, length);
+    for (size_t row = 0; row < embeddings->rows; row++)
+        cf_add_scaled(mean.values, 1.0f / embeddings->rows, cf_matrix_row(embeddings, row), length);
+    CfMatrix means = cf_matrix_new(subject_count, length);
+    for (size_t row = 0; row < embeddings->rows; row++) {
+        float *sum = cf_matrix_row(&means, subjects[row]);
+        cf_add_scaled(sum, 1, cf_matrix_row(embeddings, row), length);
+        cf_add_scaled(sum, -1, mean.values, length);
     }
+    for (int subject = 0; subject < subject_count; subject++)
+        cf_normalize(cf_matrix_row(&means, subject), length);
+    return means;
 }
 
-static void add_genuine(Couple *genuine, const CfPairs *pairs) {
-    for (guint i = 0; pairs->impostor->len && i < pairs->genuine->len; i++, genuine->count++)
-        genuine->sum += distance(pairs, &g_array_index(pairs->genuine, CfPair, i));
+/* The root mean square over pairs of different rows: |X X'|^2 = |X' X|^2, less the diagonal. */
+static float usual_cosine(const CfMatrix *means) {
+    g_auto(CfMatrix) scatter = cf_matrix_scatter(means);
+    double count = cf_matrix_mean_diagonal(&scatter) * scatter.rows;
+    double squares = cf_dot(scatter.values, scatter.values, scatter.rows * scatter.columns);
+    return (float)sqrt(fmax(squares - count, 0) / fmax(count * (count - 1), 1));
 }
 
-static gboolean is_two_people(gpointer key, G_GNUC_UNUSED gpointer value, gpointer least) {
-    const Couple *couple = key;
-    return couple->sum / couple->count < *(const double *)least;
+static int root_of(int *parents, int subject) {
+    while (parents[subject] != subject)
+        subject = parents[subject] = parents[parents[subject]];
+    return subject;
 }
 
-static void drop(GArray *impostors, GHashTable *aliases) {
-    guint kept = 0;
-    for (guint i = 0; i < impostors->len; i++) {
-        CfPair pair = g_array_index(impostors, CfPair, i);
-        if (!g_hash_table_contains(aliases, &(gint64){key_of(&pair)}))
-            g_array_index(impostors, CfPair, kept++) = pair;
+static void join(int *parents, int first, int second) {
+    int a = root_of(parents, first), b = root_of(parents, second);
+    parents[MAX(a, b)] = MIN(a, b);
+}
+
+int *cf_find_aliases(const CfMatrix *embeddings, const int *subjects, int subject_count) {
+    g_auto(CfMatrix) means = centred_means(embeddings, subjects, subject_count);
+    float pairs = (float)subject_count * (float)subject_count / 2;
+    float least =
+        fmaxf(LEAST_COSINE, sqrtf(2 * logf(CHANCE_MARGIN * pairs)) * usual_cosine(&means));
+    int *parents = g_new(int, subject_count);
+    for (int subject = 0; subject < subject_count; subject++)
+        parents[subject] = subject;
+    for (size_t first = 0; first < means.rows; first += ROWS_AT_ONCE) {
+        CfMatrix some = cf_matrix_view(&means, first, MIN(means.rows - first, ROWS_AT_ONCE));
+        CfMatrix earlier = cf_matrix_view(&means, 0, first + some.rows);
+        g_auto(CfMatrix) cosines = cf_matrix_dots(&some, &earlier);
+        for (size_t i = 0; i < some.rows; i++)
+            for (size_t j = 0; j < first + i; j++)
+                if (cf_matrix_row(&cosines, i)[j] >= least)
+                    join(parents, (int)(first + i), (int)j);
     }
-    g_array_set_size(impostors, kept);
-}
-
-int cf_evidence_drop_aliases(CfEvidence *evidence, const CfSamples *samples) {
-    g_autofree int *pictures = cf_class_sizes(samples);
-    g_autoptr(GHashTable) couples =
-        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    Couple genuine = {0};
-    for (int a = 0; a < evidence->modality_count; a++)
-        for (int b = a; b < evidence->modality_count; b++) {
-            add_couples(couples, &evidence->of[a][b], pictures);
-            add_genuine(&genuine, &evidence->of[a][b]);
-        }
-    double least = fmax(LEAST_DISTANCE, LEAST_SHARE * genuine.sum / fmax(genuine.count, 1));
-    g_hash_table_foreach_remove(couples, is_two_people, &least);
-    for (int a = 0; a < evidence->modality_count; a++)
-        for (int b = a; b < evidence->modality_count; b++)
-            drop(evidence->of[a][b].impostor, couples);
-    return (int)g_hash_table_size(couples);
+    for (int subject = 0; subject < subject_count; subject++)
+        parents[subject] = root_of(parents, subject);
+    return parents;
 }

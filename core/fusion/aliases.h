@@ -1,7 +1,10 @@
+/* Training sets often hold one person under several names: FS2K has 25 of one actor. Left apart,
+ * they would count as strangers who score high, and as held-out people who were in fact trained on.
+ * Joined, they show what no traced pair can: a sketch beside another photo of its person. */
 #pragma once
 
-#include "core/fusion/evidence.h"
+#include "core/linalg/matrix.h"
 
-/* Takes out the impostor pairs of any two subjects who score as one person throughout, and returns
- * how many such couples there were. It needs the moments, and outdates them. */
-int cf_evidence_drop_aliases(CfEvidence *evidence, const CfSamples *samples);
+/* For each subject, the lowest-numbered subject who is the same person. Row i of `embeddings` is
+ * that of a photo of subjects[i]. The caller frees the result. */
+int *cf_find_aliases(const CfMatrix *embeddings, const int *subjects, int subject_count);

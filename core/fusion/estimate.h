@@ -1,8 +1,12 @@
-/* What the held-out pairs say of the chosen settings. */
+/* What held-out pairs say of a trained modality. */
 #pragma once
 
-#include "core/fusion/choice.h"
+#include "core/fusion/evidence.h"
 
-/* Sets the model's calibration, and its "estimates" note beside the built-in model's figures. */
-void cf_estimate(const CfSamples *samples, const CfEvidence *evidence, const CfChoice *choice,
-                 CfModel *model);
+/* Adds rank-1 and the verification rate of both scorings, which are of the same pairs, to an entry
+ * of the model's "estimates" note. Where enough people have another photo than a probe's source,
+ * only those pairs count; otherwise the entry is marked "traced". */
+void cf_estimate(const CfScoring *trained, const CfScoring *built_in, cJSON *entry);
+
+/* From the impostor pairs, each of which was met `rounds` times at most. */
+CfCalibration cf_estimate_calibration(const CfScoring *scoring, int rounds);

@@ -1,182 +1,146 @@
+/* A scoring is judged by a smooth verification rate: how far, in standard deviations of the
+ * impostor scores, each genuine pair stands above their mean, through a logistic curve. Counting
+ * errors instead is too coarse for a few dozen people, and says nothing once there are none. */
 #include "core/fusion/evidence.h"
 
-#include "core/fusion/aliases.h"
 #include "core/linalg/algebra.h"
 
-enum {
-    FEWEST_PEOPLE = 6,
-    SMALL_SET = 50,     /* below it, fewer and larger folds, so that they hold impostor pairs */
-    ROUND_PEOPLE = 200, /* rounds repeat until about this many people have been held out */
-    MOST_ROUNDS = 4,
-    MOST_ROWS = 1200,        /* of a fold's held-out pictures, which bounds the pairs */
-    MOST_OF_ONE_PERSON = 12, /* in one modality */
-};
+#include <math.h>
 
-/* One modality's held-out pictures, projected in every way. */
+/* About where a false match rate of 0.1% puts the threshold. */
+static const double OPERATING_POINT = 3.5;
+
+enum { MOST_PROBES = 500, MOST_PHOTOS = 500 }; /* of a fold; a probe's own photos always count */
+
+void cf_evidence_clear(CfEvidence *evidence) {
+    g_clear_pointer(&evidence->genuine, g_array_unref);
+    g_clear_pointer(&evidence->impostor, g_array_unref);
+}
+
+/* Whether row `index` is among at most `most` that are spread evenly over `count`. */
+static bool is_sampled(size_t index, size_t count, size_t most) {
+    return index % ((count + most - 1) / most) == 0;
+}
+
 typedef struct {
-    CfSamples samples;
-    CfMatrix blocks[CF_BUILT_IN_BLOCKS][CF_STRENGTHS];
-} Strangers;
+    int count;
+    CfMatrix probes[CF_MAX_BLOCKS], photos[CF_MAX_BLOCKS];
+} Directions;
 
-static void clear_strangers(Strangers *strangers) {
-    cf_samples_clear(&strangers->samples);
-    for (int b = 0; b < CF_BUILT_IN_BLOCKS; b++)
-        for (int s = 0; s < CF_STRENGTHS; s++)
-            cf_matrix_clear(&strangers->blocks[b][s]);
-}
-
-/* Labels each held-out row with its modality and the rest with -1. Whole people are left out once
- * there are rows enough, so that those who stay keep their genuine pairs. */
-static int *choose_rows(const CfSamples *samples, const int *folds, int fold) {
-    int people = samples->subject_count, modalities = samples->modality_count, total = 0;
-    int *labels = g_new(int, samples->features.rows);
-    g_autofree int *counts = g_new0(int, (size_t)people *modalities);
-    for (size_t row = 0; row < samples->features.rows; row++) {
-        int *count = &counts[samples->subjects[row] * modalities + samples->modalities[row]];
-        bool taken = folds[row] == fold && *count < MOST_OF_ONE_PERSON;
-        labels[row] = taken ? samples->modalities[row] : -1;
-        *count += taken;
+static void add_search(CfEvidence *evidence, const CfPairing *held_out, const Directions *blocks,
+                       size_t probe) {
+    const CfSamples *photos = &held_out->photos;
+    CfPair pair = {.search = evidence->searches++, .person = held_out->probes.subjects[probe]};
+    for (size_t photo = 0; photo < photos->features.rows; photo++) {
+        bool genuine = pair.person == photos->subjects[photo];
+        if (!genuine && !is_sampled(photo, photos->features.rows, MOST_PHOTOS))
+            continue;
+        pair.is_source = held_out->sources[probe] == (int)photo;
+        for (int b = 0; b < blocks->count; b++)
+            pair.cosines[b] =
+                cf_dot(cf_matrix_row(&blocks->probes[b], probe),
+                       cf_matrix_row(&blocks->photos[b], photo), blocks->photos[b].columns);
+        g_array_append_val(genuine ? evidence->genuine : evidence->impostor, pair);
     }
-    int last = 0;
-    for (; last < people * modalities && total < MOST_ROWS; last++)
-        total += counts[last];
-    for (size_t row = 0; row < samples->features.rows; row++)
-        if (samples->subjects[row] * modalities >= last)
-            labels[row] = -1;
-    return labels;
 }
 
-static bool project_strangers(const CfSamples *training, const CfRecipe *recipe,
-                              Strangers *strangers, GError **error) {
-    for (int b = 0; b < CF_BUILT_IN_BLOCKS; b++) {
-        g_auto(CfWhitening) whitening = cf_whitening_learn(training, recipe, b);
-        for (CfStrength s = 0; s < CF_STRENGTHS; s++) {
-            CfPart parts[CF_MAX_MODALITIES];
-            if (!cf_whitening_parts(&whitening, s, parts, error))
-                return false;
-            for (int m = 0; m < training->modality_count; m++) {
-                strangers[m].blocks[b][s] =
-                    cf_part_apply(&parts[m], &strangers[m].samples.features);
-                cf_part_clear(&parts[m]);
-            }
-        }
-    }
-    return true;
-}
-
-/* Every probe against every gallery picture, probe by probe. */
-static CfPair *score_all(const Strangers *probes, const Strangers *gallery) {
-    size_t count = probes->samples.features.rows * gallery->samples.features.rows;
-    CfPair *all = g_new(CfPair, count);
-    for (int b = 0; b < CF_BUILT_IN_BLOCKS; b++)
-        for (int s = 0; s < CF_STRENGTHS; s++) {
-            g_auto(CfMatrix) scores = cf_matrix_dots(&probes->blocks[b][s], &gallery->blocks[b][s]);
-            for (size_t i = 0; i < count; i++)
-                all[i].scores[b][s] = scores.values[i];
-        }
-    return all;
-}
-
-static void add_pairs(CfPairs *pairs, const Strangers *probes, const Strangers *gallery,
-                      int first_search) {
-    size_t rows = probes->samples.features.rows, columns = gallery->samples.features.rows;
-    if (!rows || !columns)
+void cf_evidence_add(CfEvidence *evidence, const CfPairing *held_out, const CfModality *probe) {
+    if (!evidence->genuine)
+        *evidence = (CfEvidence){g_array_new(false, false, sizeof(CfPair)),
+                                 g_array_new(false, false, sizeof(CfPair)),
+                                 .subject_count = held_out->probes.subject_count};
+    size_t count = held_out->probes.features.rows;
+    if (count == 0 || held_out->photos.features.rows == 0)
         return;
-    g_autofree CfPair *all = score_all(probes, gallery);
-    for (size_t i = 0; i < rows; i++)
-        for (size_t j = 0; j < columns; j++) {
-            CfPair *pair = &all[i * columns + j];
-            pair->search = first_search + (int)i;
-            pair->person = probes->samples.subjects[i];
-            pair->other = gallery->samples.subjects[j];
-            bool genuine = pair->person == pair->other;
-            if (probes != gallery || i != j)
-                g_array_append_val(genuine ? pairs->genuine : pairs->impostor, *pair);
-        }
-}
-
-/* `step` numbers the folds of all rounds. */
-static bool add_fold(CfEvidence *evidence, const CfSamples *samples, const CfRecipe *recipe,
-                     const int *folds, int fold, int step, GError **error) {
-    g_auto(CfSamples) training = cf_samples_without(samples, folds, fold);
-    g_autofree int *labels = choose_rows(samples, folds, fold);
-    Strangers strangers[CF_MAX_MODALITIES] = {0};
-    for (int m = 0; m < samples->modality_count; m++)
-        strangers[m].samples = cf_samples_with(samples, labels, m);
-    bool projected = project_strangers(&training, recipe, strangers, error);
-    for (int a = 0; projected && a < samples->modality_count; a++)
-        for (int b = a; b < samples->modality_count; b++) {
-            int probe = cf_probe_modality(samples, a, b);
-            add_pairs(&evidence->of[a][b], &strangers[probe], &strangers[a + b - probe],
-                      step * 2 * MOST_ROWS);
-        }
-    for (int m = 0; m < samples->modality_count; m++)
-        clear_strangers(&strangers[m]);
-    return projected;
-}
-
-static void take_moments(CfPairs *pairs) {
-    *pairs = (CfPairs){.genuine = pairs->genuine, .impostor = pairs->impostor};
-    double share = 1.0 / MAX(pairs->impostor->len, 1);
-    for (guint i = 0; i < pairs->impostor->len; i++) {
-        const CfPair *pair = &g_array_index(pairs->impostor, CfPair, i);
-        for (int s = 0; s < CF_STRENGTHS; s++) {
-            for (int b = 0; b < CF_BUILT_IN_BLOCKS; b++) {
-                pairs->mean[b][s] += share * pair->scores[b][s];
-                pairs->square[b][s] += share * pair->scores[b][s] * pair->scores[b][s];
-            }
-            for (int t = 0; t < CF_STRENGTHS; t++)
-                pairs->product[s][t] +=
-                    share * pair->scores[CF_GRADIENT_BLOCK][s] * pair->scores[CF_NETWORK_BLOCK][t];
-        }
+    Directions blocks = {probe->part_count};
+    for (int b = 0; b < blocks.count; b++) {
+        blocks.probes[b] = cf_part_directions(&probe->parts[b], &held_out->probes.features);
+        blocks.photos[b] =
+            cf_part_directions(&held_out->gallery->parts[b], &held_out->photos.features);
+    }
+    for (size_t row = 0; row < count; row++)
+        if (is_sampled(row, count, MOST_PROBES))
+            add_search(evidence, held_out, &blocks, row);
+    for (int b = 0; b < blocks.count; b++) {
+        cf_matrix_clear(&blocks.probes[b]);
+        cf_matrix_clear(&blocks.photos[b]);
     }
 }
 
-static void take_all_moments(CfEvidence *evidence) {
-    for (int a = 0; a < evidence->modality_count; a++)
-        for (int b = a; b < evidence->modality_count; b++)
-            take_moments(&evidence->of[a][b]);
-}
-
-static CfEvidence *empty_evidence(const CfSamples *samples) {
-    CfEvidence *evidence = g_new0(CfEvidence, 1);
-    evidence->modality_count = samples->modality_count;
-    evidence->subject_count = samples->subject_count;
-    for (int a = 0; a < samples->modality_count; a++)
-        for (int b = a; b < samples->modality_count; b++) {
-            evidence->of[a][b].genuine = g_array_new(false, false, sizeof(CfPair));
-            evidence->of[a][b].impostor = g_array_new(false, false, sizeof(CfPair));
-        }
-    return evidence;
-}
-
-CfEvidence *cf_evidence_gather(const CfSamples *samples, const CfRecipe *recipe, uint32_t seed,
-                               const CfProgress *progress, GError **error) {
-    g_autoptr(CfEvidence) evidence = empty_evidence(samples);
-    int people = cf_samples_people(samples), fold_count = people < SMALL_SET ? 3 : 5;
-    evidence->rounds = people < FEWEST_PEOPLE ? 0 : CLAMP(ROUND_PEOPLE / people, 1, MOST_ROUNDS);
-    for (int round = 0, step = 0; round < evidence->rounds; round++) {
-        g_autofree int *folds = cf_split_into_folds(samples, fold_count, seed + round);
-        for (int fold = 0; fold < fold_count; fold++) {
-            if (!add_fold(evidence, samples, recipe, folds, fold, step, error))
-                return NULL;
-            cf_progress(progress, "cross-validating", ++step, evidence->rounds * fold_count);
-        }
+CfScoring cf_scoring(const CfEvidence *evidence, const CfModality *probe,
+                     const CfModality *gallery) {
+    CfScoring scoring = {evidence};
+    float first[CF_MAX_BLOCKS] = {0}, second[CF_MAX_BLOCKS] = {0};
+    for (int b = 0; b < probe->part_count; b++) {
+        first[b] = probe->parts[b].weight;
+        second[b] = gallery->parts[b].weight;
     }
-    take_all_moments(evidence);
-    evidence->aliases = cf_evidence_drop_aliases(evidence, samples);
-    if (evidence->aliases)
-        take_all_moments(evidence);
-    return g_steal_pointer(&evidence);
+    cf_normalize(first, CF_MAX_BLOCKS);
+    cf_normalize(second, CF_MAX_BLOCKS);
+    for (int b = 0; b < CF_MAX_BLOCKS; b++)
+        scoring.shares[b] = first[b] * second[b];
+    return scoring;
 }
 
-void cf_evidence_free(CfEvidence *evidence) {
-    if (!evidence)
-        return;
-    for (int a = 0; a < evidence->modality_count; a++)
-        for (int b = a; b < evidence->modality_count; b++) {
-            g_array_unref(evidence->of[a][b].genuine);
-            g_array_unref(evidence->of[a][b].impostor);
+float cf_scoring_score(const CfScoring *scoring, const CfPair *pair) {
+    float score = 0;
+    for (int b = 0; b < CF_MAX_BLOCKS; b++)
+        score += scoring->shares[b] * pair->cosines[b];
+    return score;
+}
+
+typedef struct {
+    double mean, deviation;
+} Moments;
+
+static Moments impostor_moments(const CfScoring *scoring) {
+    const GArray *pairs = scoring->evidence->impostor;
+    double sum = 0, squares = 0, count = MAX(pairs->len, 1);
+    for (guint i = 0; i < pairs->len; i++) {
+        double score = cf_scoring_score(scoring, &g_array_index(pairs, CfPair, i));
+        sum += score;
+        squares += score * score;
+    }
+    return (Moments){sum / count, sqrt(fmax(squares / count - pow(sum / count, 2), 1e-12))};
+}
+
+double cf_evidence_spread(const CfEvidence *evidence, int block) {
+    CfScoring alone = {evidence};
+    alone.shares[block] = 1;
+    return impostor_moments(&alone).deviation;
+}
+
+/* Each person's mean over their genuine pairs; NaN for one who has none. */
+static double *merits_of(const CfScoring *scoring, bool without_sources) {
+    const CfEvidence *evidence = scoring->evidence;
+    Moments impostors = impostor_moments(scoring);
+    double *merits = g_new0(double, evidence->subject_count);
+    g_autofree int *counts = g_new0(int, evidence->subject_count);
+    for (guint i = 0; i < evidence->genuine->len; i++) {
+        const CfPair *pair = &g_array_index(evidence->genuine, CfPair, i);
+        if (without_sources && pair->is_source)
+            continue;
+        double distance = (cf_scoring_score(scoring, pair) - impostors.mean) / impostors.deviation;
+        merits[pair->person] += 1 / (1 + exp(OPERATING_POINT - distance));
+        counts[pair->person]++;
+    }
+    for (int person = 0; person < evidence->subject_count; person++)
+        merits[person] = counts[person] ? merits[person] / counts[person] : NAN;
+    return merits;
+}
+
+double cf_scoring_gain(const CfScoring *challenger, const CfScoring *holder, bool without_sources,
+                       double caution) {
+    g_autofree double *new = merits_of(challenger, without_sources);
+    g_autofree double *old = merits_of(holder, without_sources);
+    double people = 0, sum = 0, squares = 0;
+    for (int person = 0; person < holder->evidence->subject_count; person++)
+        if (!isnan(old[person])) {
+            people++;
+            sum += new[person] - old[person];
+            squares += pow(new[person] - old[person], 2);
         }
-    g_free(evidence);
+    if (people < 2)
+        return 0;
+    return (sum - caution * sqrt(fmax(people * squares - sum * sum, 0) / (people - 1))) / people;
 }

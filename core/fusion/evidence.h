@@ -1,39 +1,43 @@
-/* How pairs of held-out people's pictures score, in each block at each strength. A score is
- * linear in these, so any choice of strengths and weights can be judged without training again. */
+/* How held-out people's probes score against their fold's photos, block by block. A score is linear
+ * in these, so any weights can be judged without training again. */
 #pragma once
 
-#include "core/base/progress.h"
-#include "core/fusion/whitening.h"
+#include "core/fusion/pairing.h"
 
 typedef struct {
-    int search;        /* the same for all pairs of one probe in one fold, which are consecutive */
-    int person, other; /* in the probe, and in the gallery */
-    float scores[CF_BUILT_IN_BLOCKS][CF_STRENGTHS];
+    int search;     /* the same for all pairs of one probe in one fold, which are consecutive */
+    int person;     /* in the probe */
+    bool is_source; /* the probe was traced from this very photo, or taken with it */
+    float cosines[CF_MAX_BLOCKS];
 } CfPair;
 
-/* Of one pair of modalities. */
+/* Start from all zero. */
 typedef struct {
-    GArray *genuine, *impostor; /* CfPair */
-    /* Over the impostors: the mean of each score, and of its products with the others. */
-    double mean[CF_BUILT_IN_BLOCKS][CF_STRENGTHS];
-    double square[CF_BUILT_IN_BLOCKS][CF_STRENGTHS];
-    double product[CF_STRENGTHS][CF_STRENGTHS]; /* gradients by network */
-} CfPairs;
-
-typedef struct {
-    int modality_count, subject_count;
-    int rounds;  /* how often each person was held out */
-    int aliases; /* couples of subjects that were left out as being one person */
-    CfPairs of[CF_MAX_MODALITIES][CF_MAX_MODALITIES]; /* at [a][b] for a <= b */
+    GArray *genuine, *impostor; /* of CfPair */
+    int searches, subject_count;
 } CfEvidence;
 
-/* Which of two modalities searches the other. */
-static inline int cf_probe_modality(const CfSamples *samples, int a, int b) {
-    return b == cf_gallery_modality(samples) ? a : b;
-}
+void cf_evidence_clear(CfEvidence *evidence);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CfEvidence, cf_evidence_clear)
 
-/* Trains on folds of people; with too few people for that, there are no pairs. */
-CfEvidence *cf_evidence_gather(const CfSamples *samples, const CfRecipe *recipe, uint32_t seed,
-                               const CfProgress *progress, GError **error);
-void cf_evidence_free(CfEvidence *evidence);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfEvidence, cf_evidence_free)
+/* Adds a fold, whose probes are projected by `probe`. The same folds give the same pairs in the
+ * same order, and their number is bounded. */
+void cf_evidence_add(CfEvidence *evidence, const CfPairing *held_out, const CfModality *probe);
+
+/* Evidence with the factors that turn a pair's cosines into its score. */
+typedef struct {
+    const CfEvidence *evidence;
+    float shares[CF_MAX_BLOCKS];
+} CfScoring;
+
+CfScoring cf_scoring(const CfEvidence *evidence, const CfModality *probe,
+                     const CfModality *gallery);
+float cf_scoring_score(const CfScoring *scoring, const CfPair *pair);
+
+/* The standard deviation of the impostors' cosines in one block. */
+double cf_evidence_spread(const CfEvidence *evidence, int block);
+
+/* What the challenger gains over the holder on the same pairs, less `caution` times its standard
+ * error between people. With `without_sources`, only pairs with another photo count. */
+double cf_scoring_gain(const CfScoring *challenger, const CfScoring *holder, bool without_sources,
+                       double caution);

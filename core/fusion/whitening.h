@@ -1,31 +1,25 @@
-/* What the default recipe learns for one block of features. */
+/* The linear step of the default recipe, for one block of one probe modality.
+ *
+ * DSR regresses onto the C - 1 directions that separate its training people, and so discards most
+ * of what tells other people apart. Here every direction stays, and those that mislead are shrunk:
+ *
+ *   y = M (x - mean),   M = (I + (S_w + S_t / 4) / a)^-1
+ *
+ * S_w is the scatter of the differences between probes and their photos: the cross-modal same-class
+ * term of the DSR paper's Eq. 9, which its Eq. 11 drops. S_t is the total scatter, whose few large
+ * directions are what makes strangers alike. Both are scaled to a mean eigenvalue of 1.
+ *
+ * Whitening both sides by W, with W'W = M, would give the same products y.p. All of M goes to the
+ * probe instead, so photos keep their embeddings and the other modalities their scores.
+ *
+ * A small set is one artist or one camera. So `a` grows as people get fewer, and a stored mean
+ * moves only part of the way to the set's. */
 #pragma once
 
-#include "core/base/error.h"
-#include "core/learn/samples.h"
-#include "core/model/built_in.h"
+#include "core/fusion/pairing.h"
 
-/* From trusting the features as they are to trusting the training people. */
-typedef enum { CF_UNTRAINED, CF_CENTRED, CF_LIGHT, CF_STRONG, CF_GAUGED, CF_STRENGTHS } CfStrength;
+/* Moves the mean of `part`, which is a block's part for the pairing's probes. */
+void cf_centre_part(const CfPairing *pairing, CfPart *part);
 
-extern const char *const cf_strength_names[CF_STRENGTHS];
-
-typedef struct {
-    const CfSamples *samples;
-    int index; /* of the block */
-    size_t offset;
-    CfMatrix means;    /* a row for each modality */
-    CfMatrix nuisance; /* the scatter to shrink */
-} CfWhitening;
-
-/* The modality that galleries hold: photos, or else the first. */
-int cf_gallery_modality(const CfSamples *samples);
-
-/* The samples must outlive the result. */
-CfWhitening cf_whitening_learn(const CfSamples *samples, const CfRecipe *recipe, int index);
-void cf_whitening_clear(CfWhitening *whitening);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CfWhitening, cf_whitening_clear)
-
-/* Fills one part, of weight 1, for each modality. */
-bool cf_whitening_parts(const CfWhitening *whitening, CfStrength strength, CfPart *parts,
-                        GError **error);
+/* The same, and sets M. `part` has no M yet. */
+bool cf_whiten_part(const CfPairing *pairing, int block, CfPart *part, GError **error);

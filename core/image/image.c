@@ -7,11 +7,12 @@ CfImage cf_image_new(int width, int height, int channels) {
 }
 
 CfImage cf_image_mirrored(const CfImage *image) {
-    CfImage mirror = cf_image_new(image->width, image->height, 3);
-    size_t length = 3 * (size_t)image->width;
+    CfImage mirror = cf_image_new(image->width, image->height, image->channels);
+    size_t step = image->channels, length = step * image->width;
     for (size_t row = 0; row < length * image->height; row += length)
-        for (size_t x = 0; x < length; x += 3)
-            memcpy(mirror.pixels + row + x, image->pixels + row + length - 3 - x, 3);
+        for (size_t x = 0; x < length; x += step)
+            for (size_t channel = 0; channel < step; channel++)
+                mirror.pixels[row + x + channel] = image->pixels[row + length - step - x + channel];
     return mirror;
 }
 

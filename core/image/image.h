@@ -12,7 +12,7 @@ typedef struct {
 } CfImage;
 
 CfImage cf_image_new(int width, int height, int channels);
-CfImage cf_image_mirrored(const CfImage *image); /* left to right, of an RGB image */
+CfImage cf_image_mirrored(const CfImage *image); /* left to right */
 void cf_image_clear(CfImage *image);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CfImage, cf_image_clear)
 

@@ -2,30 +2,49 @@
 
 #include "core/feature/network_spec.h"
 
+#include <math.h>
 #include <string.h>
 
-enum { MOST_VALUES = 1024, FEWEST_GRADIENTS = 256 };
+enum { MOST_VALUES = 1024, MOST_GRADIENTS = 640, FEWEST_GRADIENTS = 256, MODALITIES = 3 };
+enum { RETAIL_0095_OUTPUTS = 256, MEAN_UNIT = 4096 };
 
+/* The weight is against 1 for each of two networks. Gradients find the outline that a traced sketch
+ * keeps; the weight is the least that still does, and costs one point of rank-1 on other photos. */
 static const struct {
     const char *name;
-    float network_weight;
-} modalities[] = {{"photo", 2.5f}, {"sketch", 0.14f}, {"nir", 5}};
+    float gradient_weight;
+} modalities[MODALITIES] = {{"photo", 0.25f}, {"sketch", 3.2f}, {"nir", 0}};
+
+/* A sketch is measured with its mirror image: the networks' blocks are then the same for both, and
+ * the gradients keep (1 - 0.4) / (1 + 0.4) of what differs, which is mostly the photo's pose. */
+static const float SKETCH_GRADIENT_MIRROR = 0.4f, SKETCH_NETWORK_MIRROR = 1;
+
+/* Each modality's mean features, in 1 / MEAN_UNIT, with the blocks in the default order. */
+static const int16_t means[MODALITIES][MOST_VALUES] = {
+#include "core/model/means.inc"
+};
+
+typedef struct {
+    const char *first, *second;
+    CfCalibration calibration;
+} Measured;
 
 /* Each row is from the training set on which strangers scored highest; docs/accuracy.md says how
  * to measure them again after a change to the features or the weights above. */
-static const struct {
-    const char *network; /* its SHA-256, or empty for the basic model */
-    const char *first, *second;
-    CfCalibration calibration;
-} measured[] = {
-    {CF_RETAIL_0095_SHA256, "photo", "photo", {3828, 0.2385, 0.1428}},
-    {CF_RETAIL_0095_SHA256, "photo", "sketch", {7656, 0.2175, 0.0367}},
-    {CF_RETAIL_0095_SHA256, "sketch", "sketch", {3828, 0.6920, 0.1447}},
-    {CF_RETAIL_0095_SHA256, "photo", "nir", {49033, -0.0656, 0.1445}},
-    {CF_RETAIL_0095_SHA256, "nir", "nir", {24407, -0.0382, 0.1876}},
-    {"", "photo", "photo", {3828, 0.5990, 0.1454}},
-    {"", "photo", "sketch", {7656, 0.5983, 0.1260}},
-    {"", "sketch", "sketch", {3828, 0.6515, 0.1670}},
+static const Measured built_in_calibrations[] = {
+    {"photo", "photo", {3828, 0.0935, 0.1348}},
+    {"photo", "sketch", {7656, 0.0401, 0.0579}},
+    {"sketch", "sketch", {3828, 0.2275, 0.1764}},
+    {"photo", "nir", {49033, -0.1011, 0.1373}},
+    {"nir", "nir", {24407, -0.1303, 0.1688}},
+    {"sketch", "nir", {19712, -0.0060, 0.0361}},
+    {NULL},
+};
+static const Measured basic_calibrations[] = {
+    {"photo", "photo", {3828, 0.5990, 0.1454}},
+    {"photo", "sketch", {7656, 0.5983, 0.1260}},
+    {"sketch", "sketch", {3828, 0.6515, 0.1670}},
+    {NULL},
 };
 
 static CfRecipe gradient_recipe(CfDetectorKind detector) {
@@ -34,85 +53,114 @@ static CfRecipe gradient_recipe(CfDetectorKind detector) {
     return recipe;
 }
 
+static bool add_network(CfRecipe *recipe, const char *network, GError **error) {
+    cf_recipe_branch(recipe, "sketch", recipe->block_count)->mirror = SKETCH_NETWORK_MIRROR;
+    return cf_network_spec_read(network, &recipe->blocks[recipe->block_count++], error);
+}
+
 bool cf_built_in_recipe(const char *network, CfRecipe *recipe, GError **error) {
     *recipe = gradient_recipe(CF_DETECTOR_YUNET);
-    recipe->block_count = CF_BUILT_IN_BLOCKS;
-    if (!cf_feature_named("network", network, &recipe->blocks[CF_NETWORK_BLOCK], error))
+    recipe->blocks[CF_GRADIENT_BLOCK].frequencies = MOST_GRADIENTS;
+    cf_recipe_branch(recipe, "sketch", CF_GRADIENT_BLOCK)->mirror = SKETCH_GRADIENT_MIRROR;
+    if (!cf_network_is_chosen(network))
+        return add_network(recipe, "retail-0095", error) && add_network(recipe, "sface", error);
+    if (!add_network(recipe, network, error))
         return false;
-    int room = MOST_VALUES - recipe->blocks[CF_NETWORK_BLOCK].network.outputs;
+    int room = MOST_VALUES - recipe->blocks[1].network.outputs;
     if (room < FEWEST_GRADIENTS)
         return cf_fail(error, CF_ERROR_TOO_LARGE,
                        "a network of over %d outputs leaves no room for gradients; train with "
                        "--features network to use it alone",
                        MOST_VALUES - FEWEST_GRADIENTS);
-    CfFeature *gradients = &recipe->blocks[CF_GRADIENT_BLOCK];
-    gradients->frequencies = MIN(gradients->frequencies, room);
+    recipe->blocks[CF_GRADIENT_BLOCK].frequencies = MIN(MOST_GRADIENTS, room);
     return true;
 }
 
-static bool is_named(const char *modality, const char *name) {
-    return g_ascii_strcasecmp(modality, name) == 0;
+/* Where a block's mean starts in a row of `means`, or -1 for a network that was not measured. */
+static int mean_offset(const CfFeature *block) {
+    if (block->kind == CF_FEATURE_GRADIENT)
+        return 0; /* fewer frequencies are the first of the same */
+    if (strcmp(block->network.sha256, CF_RETAIL_0095_SHA256) == 0)
+        return MOST_GRADIENTS;
+    return strcmp(block->network.sha256, CF_SFACE_SHA256) == 0
+               ? MOST_GRADIENTS + RETAIL_0095_OUTPUTS
+               : -1;
 }
 
-float cf_built_in_network_weight(const char *modality) {
-    for (size_t m = 0; m < G_N_ELEMENTS(modalities); m++)
-        if (is_named(modality, modalities[m].name))
-            return modalities[m].network_weight;
-    return 1 / modalities[0].network_weight; /* equal shares against a photo */
+static CfMatrix stored_mean(const CfFeature *block, int modality) {
+    int offset = mean_offset(block);
+    if (offset < 0 || offset + cf_feature_length(block) > MOST_VALUES)
+        return (CfMatrix){0};
+    CfMatrix mean = cf_matrix_new(1, cf_feature_length(block));
+    for (size_t i = 0; i < mean.columns; i++)
+        mean.values[i] = (float)means[modality][offset + i] / MEAN_UNIT;
+    return mean;
 }
 
-CfCalibration cf_built_in_calibration(const CfRecipe *recipe, const char *first,
-                                      const char *second) {
-    if (recipe->blocks[CF_GRADIENT_BLOCK].kind != CF_FEATURE_GRADIENT)
-        return (CfCalibration){0};
-    for (size_t i = 0; i < G_N_ELEMENTS(measured); i++)
-        if (strcmp(recipe->blocks[CF_NETWORK_BLOCK].network.sha256, measured[i].network) == 0 &&
-            ((is_named(first, measured[i].first) && is_named(second, measured[i].second)) ||
-             (is_named(first, measured[i].second) && is_named(second, measured[i].first))))
-            return measured[i].calibration;
-    return (CfCalibration){0};
-}
-
-static CfModality untrained_modality(const CfRecipe *recipe, const char *name) {
-    CfModality modality = {.part_count = recipe->block_count};
-    g_strlcpy(modality.name, name, sizeof modality.name);
-    size_t offset = 0;
-    for (int b = 0; b < recipe->block_count; b++) {
-        size_t length = cf_feature_length(&recipe->blocks[b]);
-        float weight = b == CF_NETWORK_BLOCK ? cf_built_in_network_weight(name) : 1;
-        modality.parts[b] =
-            (CfPart){.offset = offset, .weight = weight, .projection.inputs = length};
-        offset += length;
+/* Every block as it is measured, with a weight of 1. */
+static CfModel *plain_model(const char *method, const CfRecipe *recipe) {
+    CfModel *model = cf_model_new(method, recipe);
+    model->modality_count = MODALITIES;
+    for (int m = 0; m < MODALITIES; m++) {
+        CfModality *modality = &model->modalities[m];
+        g_strlcpy(modality->name, modalities[m].name, sizeof modality->name);
+        modality->part_count = recipe->block_count;
+        size_t offset = 0;
+        for (int b = 0; b < recipe->block_count; b++) {
+            size_t length = cf_feature_length(&recipe->blocks[b]);
+            modality->parts[b] =
+                (CfPart){.offset = offset, .weight = 1, .projection.inputs = length};
+            offset += length;
+        }
     }
-    return modality;
+    return model;
 }
 
-static CfModel *untrained_model(const char *method, const CfRecipe *recipe, GError **error) {
-    g_autoptr(CfModel) model = cf_model_new(method, recipe);
-    model->modality_count = G_N_ELEMENTS(modalities);
-    for (int m = 0; m < model->modality_count; m++) {
-        model->modalities[m] = untrained_modality(recipe, modalities[m].name);
-        for (int n = 0; n < model->modality_count; n++)
-            model->calibration[m][n] =
-                cf_built_in_calibration(recipe, modalities[m].name, modalities[n].name);
+static void set_calibrations(CfModel *model, const Measured *measured) {
+    for (; measured->first; measured++) {
+        int first = cf_model_modality(model, measured->first, NULL);
+        int second = cf_model_modality(model, measured->second, NULL);
+        model->calibration[first][second] = model->calibration[second][first] =
+            measured->calibration;
     }
-    return cf_model_seal(model, error) ? g_steal_pointer(&model) : NULL;
+}
+
+static CfModel *sealed(CfModel *model, GError **error) {
+    if (!cf_model_seal(model, error))
+        g_clear_pointer(&model, cf_model_free);
+    return model;
+}
+
+CfModel *cf_untrained_model(const CfRecipe *recipe, GError **error) {
+    CfModel *model = plain_model("built-in", recipe);
+    int networks = recipe->block_count - 1;
+    for (int m = 0; m < MODALITIES; m++)
+        for (int b = 0; b < recipe->block_count; b++) {
+            CfPart *part = &model->modalities[m].parts[b];
+            part->projection.mean = stored_mean(&recipe->blocks[b], m);
+            part->weight =
+                b == CF_GRADIENT_BLOCK ? modalities[m].gradient_weight : sqrtf(2.0f / networks);
+        }
+    if (networks == 2)
+        set_calibrations(model, built_in_calibrations);
+    return sealed(model, error);
 }
 
 CfModel *cf_built_in_model(const char *network, GError **error) {
     CfRecipe recipe;
-    return cf_built_in_recipe(network, &recipe, error) ? untrained_model("built-in", &recipe, error)
-                                                       : NULL;
+    return cf_built_in_recipe(network, &recipe, error) ? cf_untrained_model(&recipe, error) : NULL;
 }
 
 CfModel *cf_network_model(const char *network, GError **error) {
     CfRecipe recipe = {.detector = CF_DETECTOR_YUNET, .block_count = 1};
-    return cf_feature_named("network", network, &recipe.blocks[0], error)
-               ? untrained_model("network", &recipe, error)
+    return cf_network_spec_read(network, &recipe.blocks[0], error)
+               ? sealed(plain_model("network", &recipe), error)
                : NULL;
 }
 
 CfModel *cf_basic_model(GError **error) {
     CfRecipe recipe = gradient_recipe(CF_DETECTOR_DLIB);
-    return untrained_model("basic", &recipe, error);
+    CfModel *model = plain_model("basic", &recipe);
+    set_calibrations(model, basic_calibrations);
+    return sealed(model, error);
 }

@@ -1,26 +1,25 @@
-/* The models that need no training. They hold single numbers, and no learned vectors. */
+/* The models that need no training.
+ *
+ * The built-in model's embedding is its blocks end to end: the gradients, and then the networks.
+ * Each block loses the stored mean of the picture's modality, and is scaled to that modality's
+ * weight for it. A block's share in the score of two modalities is the product of their weights, so
+ * one stored photo serves every kind of probe. */
 #pragma once
 
 #include "core/model/model.h"
 
-enum { CF_GRADIENT_BLOCK, CF_NETWORK_BLOCK, CF_BUILT_IN_BLOCKS };
+enum { CF_GRADIENT_BLOCK = 0 };
 
-/* Gradients and an embedding network, in at most 1,024 values; `network` as in
- * cf_feature_named(). */
+/* At most 1,024 values. The networks are Intel's and SFace, unless cf_network_is_chosen(network):
+ * then that one takes their place. */
 bool cf_built_in_recipe(const char *network, CfRecipe *recipe, GError **error);
 
-/* The length of the network's block in an embedding of this modality, the gradients' being 1. For
- * a pair of modalities, the product of their weights is the network's share of the score over the
- * gradients' share. */
-float cf_built_in_network_weight(const char *modality);
-
-/* Empty unless this recipe and pair of modalities were measured. */
-CfCalibration cf_built_in_calibration(const CfRecipe *recipe, const char *first,
-                                      const char *second);
+/* The built-in model on such a recipe, with `photo`, `sketch` and `nir` in that order. */
+CfModel *cf_untrained_model(const CfRecipe *recipe, GError **error);
 
 CfModel *cf_built_in_model(const char *network, GError **error);
 
-/* The network alone, as photo-only services match: a baseline for evaluations. */
+/* One network alone, as photo-only services match: a baseline for evaluations. */
 CfModel *cf_network_model(const char *network, GError **error);
 
 /* Gradients alone, on faces that dlib finds. */

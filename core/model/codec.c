@@ -29,6 +29,11 @@ static cJSON *take(CfCursor *parent, const char *name, cJSON_bool (*has_type)(co
     return parent->codec->bad_field ? NULL : item;
 }
 
+bool cf_codec_has(const CfCursor *parent, const char *name, bool is_used) {
+    return parent->codec->reading ? cJSON_GetObjectItemCaseSensitive(parent->node, name) != NULL
+                                  : is_used;
+}
+
 CfCursor cf_codec_object(CfCursor *parent, const char *name) {
     cJSON *node = parent->codec->reading ? take(parent, name, cJSON_IsObject)
                                          : put(parent, name, cJSON_CreateObject());
@@ -120,22 +125,41 @@ int cf_codec_choice(CfCursor *parent, const char *name, int value, const char *c
     return value;
 }
 
-void cf_codec_matrix(CfCursor *parent, const char *name, CfMatrix *matrix) {
+/* Writes `size` bytes of `data` with the arrays, or returns a copy of the next `size` unread. */
+static void *array(CfCursor *parent, const char *name, const void *data, size_t size) {
     CfCodec *codec = parent->codec;
+    if (codec->written && size)
+        g_byte_array_append(codec->written, data, (guint)size);
+    if (codec->reading && size > codec->unread_size)
+        reject(parent, name);
+    if (!codec->reading || codec->bad_field)
+        return NULL;
+    codec->unread += size;
+    codec->unread_size -= size;
+    return g_memdup2(codec->unread - size, size);
+}
+
+void cf_codec_matrix(CfCursor *parent, const char *name, CfMatrix *matrix) {
     int sides = 2;
     CfCursor shape = cf_codec_list(parent, name, &sides, sides);
     cf_codec_size(&shape, NULL, &matrix->rows);
     cf_codec_size(&shape, NULL, &matrix->columns);
-    size_t size = matrix->rows * matrix->columns * sizeof(float);
-    if (codec->written && size)
-        g_byte_array_append(codec->written, (const guint8 *)matrix->values, (guint)size);
-    if (!codec->reading || codec->bad_field)
-        return;
-    if (size > codec->unread_size) {
+    size_t count = matrix->rows * matrix->columns;
+    float *read = array(parent, name, matrix->values, count * sizeof(float));
+    if (read)
+        matrix->values = read;
+    const float *values = parent->codec->written ? matrix->values : read;
+    bool finite = true;
+    for (size_t i = 0; values && i < count; i++)
+        finite &= isfinite(values[i]) != 0;
+    if (!finite)
         reject(parent, name);
-        return;
-    }
-    matrix->values = g_memdup2(codec->unread, size);
-    codec->unread += size;
-    codec->unread_size -= size;
+}
+
+void cf_codec_bytes(CfCursor *parent, const char *name, GBytes **bytes) {
+    int size = *bytes ? (int)g_bytes_get_size(*bytes) : 0;
+    cf_codec_int(parent, name, &size, G_MAXINT);
+    void *read = array(parent, name, *bytes ? g_bytes_get_data(*bytes, NULL) : NULL, size);
+    if (read)
+        *bytes = g_bytes_new_take(read, size);
 }

@@ -24,6 +24,10 @@ typedef struct {
     int index;
 } CfCursor;
 
+/* Whether a field that format 1 lacks is to be mapped: `is_used` when writing. One that is not used
+ * stays out of the JSON, so that a model of format 1 keeps its id. */
+bool cf_codec_has(const CfCursor *parent, const char *name, bool is_used);
+
 CfCursor cf_codec_object(CfCursor *parent, const char *name);
 
 CfCursor cf_codec_list(CfCursor *parent, const char *name, int *count, int most);
@@ -40,5 +44,8 @@ void cf_codec_floats(CfCursor *parent, const char *name, float *values, int coun
 int cf_codec_choice(CfCursor *parent, const char *name, int value, const char *const *names,
                     int count);
 
-/* The shape goes in the JSON, and the values with the arrays. */
+/* The shape goes in the JSON, and the values, which must be finite, with the arrays. */
 void cf_codec_matrix(CfCursor *parent, const char *name, CfMatrix *matrix);
+
+/* The size goes in the JSON, and the bytes with the arrays. */
+void cf_codec_bytes(CfCursor *parent, const char *name, GBytes **bytes);

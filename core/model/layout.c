@@ -2,7 +2,6 @@
 
 #include "core/model/codec.h"
 
-#include <math.h>
 #include <string.h>
 
 enum { LARGEST_SETTING = 1 << 16 };
@@ -21,6 +20,8 @@ static void map_crop(CfCursor node, CfCrop *crop) {
 static void map_network(CfCursor node, CfNetworkSpec *network) {
     cf_codec_text(&node, "file", network->file, sizeof network->file);
     cf_codec_text(&node, "sha256", network->sha256, sizeof network->sha256);
+    if (cf_codec_has(&node, "bin_sha256", *network->bin_sha256))
+        cf_codec_text(&node, "bin_sha256", network->bin_sha256, sizeof network->bin_sha256);
     cf_codec_int(&node, "outputs", &network->outputs, LARGEST_SETTING);
     cf_codec_bool(&node, "bgr", &network->input.bgr);
     cf_codec_floats(&node, "mean", network->input.mean, 3);
@@ -50,6 +51,14 @@ static void map_feature(CfCursor node, CfFeature *feature) {
         cf_codec_int(&node, "frequencies", &feature->frequencies, LARGEST_SETTING);
 }
 
+static void map_branch(CfCursor node, CfBranch *branch) {
+    cf_codec_text(&node, "modality", branch->modality, sizeof branch->modality);
+    cf_codec_int(&node, "block", &branch->block, CF_MAX_BLOCKS - 1);
+    cf_codec_float(&node, "mirror", &branch->mirror);
+    if (cf_codec_has(&node, "weights", branch->weights))
+        cf_codec_bytes(&node, "weights", &branch->weights);
+}
+
 static void map_recipe(CfCursor node, CfRecipe *recipe) {
     static const char *const detectors[] = {"none", "yunet", "dlib"};
     MAP_CHOICE(&node, "detector", recipe->detector, detectors);
@@ -59,6 +68,11 @@ static void map_recipe(CfCursor node, CfRecipe *recipe) {
     CfCursor bands = cf_codec_list(&node, "bands", &recipe->band_count, CF_MAX_BANDS);
     for (int i = 0; i < recipe->band_count; i++)
         cf_codec_text(&bands, NULL, recipe->bands[i], CF_NAME_SIZE);
+    if (!cf_codec_has(&node, "branches", recipe->branch_count > 0))
+        return;
+    CfCursor branches = cf_codec_list(&node, "branches", &recipe->branch_count, CF_MAX_BRANCHES);
+    for (int i = 0; i < recipe->branch_count; i++)
+        map_branch(cf_codec_object(&branches, NULL), &recipe->branches[i]);
 }
 
 static void map_projection(CfCursor *node, CfProjection *projection) {
@@ -130,6 +144,8 @@ static cJSON *write_with(void (*map)(CfCursor *, CfModel *), const CfModel *mode
     CfCodec codec = {.written = arrays};
     CfCursor root = {.codec = &codec, .node = cJSON_CreateObject()};
     map(&root, (CfModel *)model);
+    if (codec.bad_field)
+        g_clear_pointer(&root.node, cJSON_Delete);
     return root.node;
 }
 
@@ -152,19 +168,7 @@ CfModel *cf_layout_read(cJSON *header, const uint8_t *arrays, size_t size, GErro
     if (codec.bad_field)
         return cf_fail_null(error, CF_ERROR_BAD_MODEL, "its header has a bad '%s'",
                             codec.bad_field);
-    if (!g_regex_match_simple("^[0-9a-f]{32}\\z", model->id, 0, 0))
-        return cf_fail_null(error, CF_ERROR_BAD_MODEL, "its header has a bad 'id'");
-    if (codec.unread_size || !cf_layout_all_finite(arrays, size))
+    if (codec.unread_size)
         return cf_fail_null(error, CF_ERROR_BAD_MODEL, "its arrays do not match its header");
     return cf_model_check(model, error) ? g_steal_pointer(&model) : NULL;
-}
-
-bool cf_layout_all_finite(const uint8_t *arrays, size_t size) {
-    bool finite = true;
-    for (size_t at = 0; at + sizeof(float) <= size; at += sizeof(float)) {
-        float value;
-        memcpy(&value, arrays + at, sizeof value);
-        finite &= isfinite(value) != 0;
-    }
-    return finite;
 }

@@ -31,6 +31,9 @@ CfModel *cf_model_new(const char *method, const CfRecipe *recipe) {
     CfModel *model = g_new0(CfModel, 1);
     g_strlcpy(model->method, method, sizeof model->method);
     model->recipe = *recipe;
+    for (int i = 0; i < recipe->branch_count; i++)
+        if (recipe->branches[i].weights)
+            g_bytes_ref(recipe->branches[i].weights);
     model->notes = cJSON_CreateObject();
     return model;
 }
@@ -41,6 +44,8 @@ void cf_model_free(CfModel *model) {
     for (int m = 0; m < CF_MAX_MODALITIES; m++)
         for (int p = 0; p < CF_MAX_BLOCKS; p++)
             cf_part_clear(&model->modalities[m].parts[p]);
+    for (int i = 0; i < CF_MAX_BRANCHES; i++)
+        g_clear_pointer(&model->recipe.branches[i].weights, g_bytes_unref);
     cJSON_Delete(model->notes);
     g_free(model);
 }
@@ -69,10 +74,19 @@ static size_t embedding_length(const CfModality *modality, size_t feature_length
     return length;
 }
 
+static bool branch_fits(const CfRecipe *recipe, const CfBranch *branch) {
+    return branch->block < recipe->block_count && branch->mirror >= 0 && branch->mirror <= 1 &&
+           (!branch->weights || recipe->blocks[branch->block].kind == CF_FEATURE_NETWORK);
+}
+
 bool cf_model_check(CfModel *model, GError **error) {
     for (int b = 0; b < model->recipe.block_count; b++)
         if (!cf_feature_check(&model->recipe.blocks[b], error))
             return false;
+    for (int i = 0; i < model->recipe.branch_count; i++)
+        if (!branch_fits(&model->recipe, &model->recipe.branches[i]))
+            return cf_fail(error, CF_ERROR_BAD_MODEL, "a branch for '%s' does not fit the features",
+                           model->recipe.branches[i].modality);
     size_t feature_length = cf_recipe_length(&model->recipe);
     model->dimension = embedding_length(&model->modalities[0], feature_length);
     for (int m = 0; m < MAX(model->modality_count, 1); m++)
@@ -92,7 +106,7 @@ bool cf_model_seal(CfModel *model, GError **error) {
         return false;
     g_autoptr(GByteArray) identity = g_byte_array_new();
     g_autoptr(cJSON) description = cf_layout_write_identity(model, identity);
-    if (!cf_layout_all_finite(identity->data, identity->len))
+    if (!description)
         return cf_fail(error, CF_ERROR_NUMERIC, "the projection has values that are not finite");
     g_autofree char *text = cJSON_PrintUnformatted(description);
     g_byte_array_append(identity, (const guint8 *)text, (guint)strlen(text));
@@ -132,7 +146,8 @@ bool cf_model_embed(const CfModel *model, const CfExtractor *extractor, int moda
                     const CfCapture *capture, const CfFace *face, float *embedding,
                     GError **error) {
     g_auto(CfMatrix) features = cf_matrix_new(1, cf_recipe_length(&model->recipe));
-    if (!cf_extractor_measure(extractor, capture, face, features.values, error))
+    if (!cf_extractor_measure(extractor, model->modalities[modality].name, capture, face,
+                              features.values, error))
         return false;
     g_auto(CfMatrix) projected = cf_model_project(model, modality, &features);
     if (!(cf_dot(projected.values, projected.values, projected.columns) > 0))

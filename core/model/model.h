@@ -6,7 +6,7 @@
 #include "core/model/projection.h"
 #include "core/model/recipe.h"
 
-enum { CF_MODEL_FORMAT = 1, CF_MODEL_ID_SIZE = 33, CF_MAX_DIMENSION = 16384 };
+enum { CF_MODEL_FORMAT = 2, CF_MODEL_ID_SIZE = 33, CF_MAX_DIMENSION = 16384 };
 
 /* A part projects `projection.inputs` features from `offset` on to y, and scales it to the length
  * `weight`. Length is |y|, or |G y| where there is a gauge G. The papers' methods have one part. */
@@ -42,6 +42,7 @@ typedef struct {
     cJSON *notes; /* an object: settings, training counts and estimates, for `inspect` */
 } CfModel;
 
+/* The model takes its own references to the weights of the recipe's branches. */
 CfModel *cf_model_new(const char *method, const CfRecipe *recipe);
 void cf_model_free(CfModel *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfModel, cf_model_free)

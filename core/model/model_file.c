@@ -55,6 +55,14 @@ static bool read_preamble(const uint8_t *data, size_t size, Preamble *preamble, 
     return true;
 }
 
+/* Templates are tied to the id, so a model must not pass for another. */
+static bool check_id(CfModel *model, GError **error) {
+    g_autofree char *claimed = g_strdup(model->id);
+    return cf_model_seal(model, error) &&
+           (strcmp(claimed, model->id) == 0 ||
+            cf_fail(error, CF_ERROR_BAD_MODEL, "its 'id' is not the hash of its contents"));
+}
+
 CfModel *cf_model_decode(GBytes *bytes, GError **error) {
     size_t size = 0;
     const uint8_t *data = g_bytes_get_data(bytes, &size);
@@ -67,10 +75,11 @@ CfModel *cf_model_decode(GBytes *bytes, GError **error) {
         header = cJSON_ParseWithLength(text, preamble.header_size);
     size_t start = sizeof preamble + preamble.header_size;
     g_autoptr(GError) cause = NULL;
-    CfModel *model = cf_layout_read(header, data + start, size - start - CHECKSUM_SIZE, &cause);
-    if (!model)
-        cf_set_error(error, CF_ERROR_BAD_MODEL, "the model is damaged: %s", cause->message);
-    return model;
+    g_autoptr(CfModel) model =
+        cf_layout_read(header, data + start, size - start - CHECKSUM_SIZE, &cause);
+    if (!model || !check_id(model, &cause))
+        return cf_fail_null(error, CF_ERROR_BAD_MODEL, "the model is damaged: %s", cause->message);
+    return g_steal_pointer(&model);
 }
 
 bool cf_model_save(const CfModel *model, const char *path, GError **error) {

@@ -39,7 +39,7 @@ static CfMatrix measure(const CfRecipe *recipe, CfCapture capture) {
     CfFace face;
     CfMatrix features = cf_matrix_new(1, cf_recipe_length(recipe));
     assert_ok(cf_extractor_locate(extractor, &capture, &face, &error));
-    assert_ok(cf_extractor_measure(extractor, &capture, &face, features.values, &error));
+    assert_ok(cf_extractor_measure(extractor, "photo", &capture, &face, features.values, &error));
     return features;
 }
 

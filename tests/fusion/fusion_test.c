@@ -1,4 +1,3 @@
-#include "core/fusion/whitening.h"
 #include "core/model/built_in.h"
 #include "core/model/decision.h"
 #include "tests/learn/toy.h"
@@ -6,13 +5,14 @@
 #include <math.h>
 
 enum { BLOCK = 48, LENGTH = 2 * BLOCK, NUISANCES = 3, PHOTO = 0, SKETCH = 1 };
+enum { NETWORK_BLOCK = 1, BLOCKS };
 
 /* A picture is its person's vector, plus noise, plus what training can remove: its modality's own
  * offset and a few directions of strong nuisance. */
 typedef struct {
     int people, each;
     float removable;
-    float noise[CF_BUILT_IN_BLOCKS];
+    float noise[BLOCKS];
     uint32_t seed;
 } World;
 
@@ -43,12 +43,13 @@ static CfSamples samples_of(World world) {
 }
 
 static CfRecipe toy_blocks(void) {
-    CfRecipe recipe = {.block_count = CF_BUILT_IN_BLOCKS};
+    CfRecipe recipe = {.block_count = BLOCKS};
     ck_assert(cf_feature_named("gradient", NULL, &recipe.blocks[0], NULL));
     recipe.blocks[0].frequencies = BLOCK;
-    recipe.blocks[1] = (CfFeature){.kind = CF_FEATURE_NETWORK,
-                                   .crop = recipe.blocks[0].crop,
-                                   .network = {.sha256 = "unknown", .outputs = BLOCK}};
+    recipe.blocks[1] =
+        (CfFeature){.kind = CF_FEATURE_NETWORK,
+                    .crop = recipe.blocks[0].crop,
+                    .network = {.file = "toy.onnx", .sha256 = "unknown", .outputs = BLOCK}};
     return recipe;
 }
 
@@ -89,55 +90,34 @@ static void verify_new_people(const CfModel *model, World world, double *genuine
 }
 
 START_TEST(whitening_shrinks_nuisance_and_keeps_every_direction) {
-    g_autoptr(GError) error = NULL;
-    g_auto(CfSamples) samples = samples_of((World){8, 3, 1, {0.3f, 0.3f}, 1});
-    CfRecipe recipe = toy_blocks();
-    g_auto(CfWhitening) whitening = cf_whitening_learn(&samples, &recipe, CF_NETWORK_BLOCK);
-    CfPart parts[2];
-    assert_ok(cf_whitening_parts(&whitening, CF_STRONG, parts, &error));
-    ck_assert_uint_eq(cf_projection_outputs(&parts[0].projection), BLOCK);
-    g_auto(CfMatrix) metric = cf_matrix_scatter(&parts[0].projection.weights);
+    g_auto(CfSamples) samples = samples_of((World){200, 1, 1, {0.3f, 0.3f}, 1});
+    g_autoptr(CfModel) model = train(&samples);
+    const CfMatrix *metric = &model->modalities[SKETCH].parts[NETWORK_BLOCK].projection.weights;
+    ck_assert_uint_eq(metric->rows, BLOCK);
     for (int i = NUISANCES; i < BLOCK; i++)
-        ck_assert_float_gt(cf_matrix_row(&metric, i)[i], 3 * metric.values[0]);
-    cf_part_clear(&parts[0]);
-    cf_part_clear(&parts[1]);
+        ck_assert_float_gt(cf_matrix_row(metric, i)[i], 3 * metric->values[0]);
 }
 END_TEST
 
-/* The widest over the narrowest spread of a picture's scores against the sketches. */
-static double unevenness(const CfSamples *samples, CfStrength strength) {
-    g_autoptr(GError) error = NULL;
-    CfRecipe recipe = toy_blocks();
-    g_auto(CfWhitening) whitening = cf_whitening_learn(samples, &recipe, CF_GRADIENT_BLOCK);
-    CfPart parts[2];
-    assert_ok(cf_whitening_parts(&whitening, strength, parts, &error));
-    g_auto(CfSamples) sketches = cf_samples_with(samples, samples->modalities, SKETCH);
-    g_auto(CfMatrix) probes = cf_part_apply(&parts[SKETCH], &sketches.features);
-    g_auto(CfMatrix) photos = cf_part_apply(&parts[PHOTO], &samples->features);
-    g_auto(CfMatrix) scores = cf_matrix_dots(&photos, &probes);
-    double least = INFINITY, most = 0;
-    for (size_t row = 0; row < scores.rows; row++) {
-        float spread = cf_normalize(cf_matrix_row(&scores, row), scores.columns);
-        least = MIN(least, spread);
-        most = MAX(most, spread);
-    }
-    cf_part_clear(&parts[0]);
-    cf_part_clear(&parts[1]);
-    return most / least;
-}
-
-START_TEST(a_gauge_evens_out_how_much_photos_attract_probes) {
-    g_auto(CfSamples) samples = samples_of((World){200, 1, 1, {0.3f, 0.3f}, 1});
-    ck_assert_double_gt(unevenness(&samples, CF_STRONG), 1.2);
-    ck_assert_double_lt(unevenness(&samples, CF_GAUGED), 1.1);
+START_TEST(photos_and_other_modalities_stay_as_in_the_built_in_model) {
+    g_auto(CfSamples) samples = samples_of((World){60, 2, 1, {0.6f, 0.6f}, 1});
+    g_autoptr(CfModel) model = train(&samples);
+    g_autoptr(CfModel) built_in = cf_untrained_model(&model->recipe, NULL);
+    const char *name = _i ? "nir" : "photo";
+    int own = cf_model_modality(model, name, NULL);
+    ck_assert_int_ge(own, 0);
+    g_auto(CfMatrix) found = cf_model_project(model, own, &samples.features);
+    g_auto(CfMatrix) expected =
+        cf_model_project(built_in, cf_model_modality(built_in, name, NULL), &samples.features);
+    ck_assert_mem_eq(found.values, expected.values, found.rows * LENGTH * sizeof(float));
 }
 END_TEST
 
 START_TEST(training_helps_new_people_and_its_rate_holds_for_them) {
-    World world = {60, 1, 1, {0.6f, 0.6f}, 10 * _i};
+    World world = {300, 1, 1, {0.6f, 0.6f}, 10 * _i};
     g_auto(CfSamples) samples = samples_of(world);
     g_autoptr(CfModel) model = train(&samples);
-    ck_assert_str_eq(setting(model, "network"), "strong");
+    ck_assert_str_eq(setting(model, "sketch"), "whitened");
     ck_assert_double_gt(estimate(model, "verified"), estimate(model, "built_in_verified") + 0.3);
     double genuine, impostor;
     verify_new_people(model, world, &genuine, &impostor);
@@ -149,26 +129,32 @@ START_TEST(training_helps_new_people_and_its_rate_holds_for_them) {
 }
 END_TEST
 
-START_TEST(the_better_block_gets_the_weight_and_photos_keep_theirs) {
-    g_auto(CfSamples) samples = samples_of((World){60, 1, 0, {_i ? 4 : 1, _i ? 1 : 4}, 1});
+/* With one photo a person, gradients that do well may only be following a traced outline. */
+static const struct {
+    World world;
+    int change;
+} weighings[] = {
+    {{60, 2, 0, {1, 4}, 1}, 1}, {{60, 1, 0, {1, 4}, 1}, 0}, {{60, 1, 0, {4, 1}, 1}, -1}};
+
+START_TEST(only_other_photos_can_raise_the_weight_of_gradients) {
+    g_auto(CfSamples) samples = samples_of(weighings[_i].world);
     g_autoptr(CfModel) model = train(&samples);
-    float photo = model->modalities[PHOTO].parts[CF_NETWORK_BLOCK].weight;
-    float odds = photo * model->modalities[SKETCH].parts[CF_NETWORK_BLOCK].weight;
-    ck_assert(_i ? odds > 2 : odds < 0.5);
-    ck_assert_float_eq(photo, cf_built_in_network_weight("photo"));
+    g_autoptr(CfModel) built_in = cf_untrained_model(&model->recipe, NULL);
+    float ratio = model->modalities[SKETCH].parts[CF_GRADIENT_BLOCK].weight /
+                  built_in->modalities[SKETCH].parts[CF_GRADIENT_BLOCK].weight;
+    ck_assert_int_eq((ratio > 1.5f) - (ratio < 0.6f), weighings[_i].change);
 }
 END_TEST
 
 START_TEST(where_there_is_nothing_to_learn_nothing_is) {
     g_auto(CfSamples) samples = samples_of((World){_i ? 10 : 3, 1, 0, {1, 1}, 1});
     g_autoptr(CfModel) model = train(&samples);
-    ck_assert_str_eq(setting(model, "gradient"), "untrained");
-    ck_assert_str_eq(setting(model, "network"), "untrained");
+    ck_assert_str_eq(setting(model, "sketch"), "untrained");
 }
 END_TEST
 
 START_TEST(one_person_under_two_names_is_no_stranger) {
-    World world = {20, 4, 0, {0.5f, 0.5f}, 1};
+    World world = {80, 4, 0, {0.5f, 0.5f}, 1};
     g_auto(CfSamples) samples = samples_of(world);
     g_autoptr(CfModel) clean = train(&samples);
     ck_assert(!cJSON_HasObjectItem(clean->notes, "aliases"));
@@ -184,9 +170,10 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_test(tests, whitening_shrinks_nuisance_and_keeps_every_direction);
-    tcase_add_test(tests, a_gauge_evens_out_how_much_photos_attract_probes);
+    tcase_add_loop_test(tests, photos_and_other_modalities_stay_as_in_the_built_in_model, 0, 2);
     tcase_add_loop_test(tests, training_helps_new_people_and_its_rate_holds_for_them, 0, 3);
-    tcase_add_loop_test(tests, the_better_block_gets_the_weight_and_photos_keep_theirs, 0, 2);
+    tcase_add_loop_test(tests, only_other_photos_can_raise_the_weight_of_gradients, 0,
+                        G_N_ELEMENTS(weighings));
     tcase_add_loop_test(tests, where_there_is_nothing_to_learn_nothing_is, 0, 2);
     tcase_add_test(tests, one_person_under_two_names_is_no_stranger);
 }

@@ -1,9 +1,9 @@
 /* A model file, and an embedding by any model that is accepted. No mutation would get past the
- * checksum, so "HEADER\0ARRAYS" is also tried as the content of a well-formed file. */
+ * checksum and the id, so "HEADER\0ARRAYS" is also read by itself, and sealed anew. */
+#include "core/model/layout.h"
 #include "core/model/model_file.h"
 #include "tests/fuzz/fuzz.h"
 
-#include <sodium.h>
 #include <string.h>
 
 enum { SIDE = 64, LONGEST_FEATURE = 100000 };
@@ -24,36 +24,28 @@ static void embed(const CfModel *model) {
                        NULL);
 }
 
-static void try_file(GBytes *file) {
+static CfModel *read_model(const uint8_t *data, size_t size, GError **error) {
+    const uint8_t *end = size && data[0] == '{' ? memchr(data, '\0', size) : NULL;
+    g_autoptr(GBytes) file = g_bytes_new_static(data, size);
+    if (!end)
+        return cf_model_decode(file, error);
+    bool is_text = g_utf8_validate((const char *)data, -1, NULL);
+    g_autoptr(cJSON) header = is_text ? cJSON_Parse((const char *)data) : NULL;
+    g_autoptr(CfModel) model = cf_layout_read(header, end + 1, size - (end + 1 - data), error);
+    return model && cf_model_seal(model, error) ? g_steal_pointer(&model) : NULL;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     g_autoptr(GError) error = NULL;
-    g_autoptr(CfModel) model = cf_model_decode(file, &error);
+    g_autoptr(CfModel) model = read_model(data, size, &error);
     g_assert(!model != !error);
     if (!model)
-        return;
+        return 0;
     g_autoptr(GBytes) again = cf_model_encode(model);
     g_autoptr(CfModel) copy = cf_model_decode(again, &error);
     g_assert_no_error(error);
     g_assert_cmpstr(copy->id, ==, model->id);
     if (cf_recipe_length(&model->recipe) <= LONGEST_FEATURE) /* longer ones are only slower */
         embed(model);
-}
-
-static GBytes *wrap(const uint8_t *data, size_t size, size_t header_size) {
-    static const char MAGIC[] = "CROSSFACE MODEL\n";
-    uint32_t numbers[] = {CF_MODEL_FORMAT, (uint32_t)header_size};
-    GByteArray *file = g_byte_array_new();
-    g_byte_array_append(file, (const uint8_t *)MAGIC, strlen(MAGIC));
-    g_byte_array_append(file, (const uint8_t *)numbers, sizeof numbers);
-    g_byte_array_append(file, data, header_size);
-    g_byte_array_append(file, data + header_size + 1, size - header_size - 1);
-    uint8_t sum[crypto_generichash_BYTES];
-    crypto_generichash(sum, sizeof sum, file->data, file->len, NULL, 0);
-    return g_byte_array_free_to_bytes(g_byte_array_append(file, sum, sizeof sum));
-}
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    const uint8_t *end = size && data[0] == '{' ? memchr(data, '\0', size) : NULL;
-    g_autoptr(GBytes) file = end ? wrap(data, size, end - data) : g_bytes_new_static(data, size);
-    try_file(file);
     return 0;
 }

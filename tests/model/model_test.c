@@ -136,6 +136,7 @@ static const char *const forgeries[][3] = {
     {"\"offset\":0", "\"offset\":9", "does not fit"},
     {"[6,48]", "[9,48]", "bad '"},
     {"\"linear\"", "\"curved\"", "'projection'"},
+    {"\"weight\":1", "\"weight\":2", "'id' is not the hash"},
 };
 
 START_TEST(a_header_that_does_not_add_up_is_refused_despite_its_checksum) {
@@ -186,7 +187,10 @@ END_TEST
 START_TEST(missing_weights_never_change_the_model) {
     g_autoptr(GError) error = NULL;
     g_setenv("CROSSFACE_WEIGHTS", test_scratch_path("."), true);
-    assert_refused(cf_model_open(NULL, NULL, &error), CF_ERROR_BAD_MODEL, "sface");
+    g_autoptr(CfModel) model = cf_model_open(NULL, NULL, &error);
+    ck_assert_int_eq(model->recipe.block_count, 3);
+    assert_refused(cf_extractor_open(&model->recipe, NULL, &error), CF_ERROR_BAD_MODEL,
+                   "0095.xml is not in");
 }
 END_TEST
 
