@@ -116,22 +116,52 @@ static void accept_model(Txn *txn, void *context) {
     g_strlcpy(state->started_with, hash, sizeof state->started_with);
 }
 
-static GBytes *encode_named(const ServiceOptions *options, GError **error) {
-    g_autoptr(CfModel) model = cf_model_open(options->model, options->network, error);
-    return model ? cf_model_encode(model) : NULL;
+/* Whether the database's templates are of another model that is also called built-in: that of an
+ * earlier release, or one on another network. */
+static bool holds_other_built_in(Db *db, const State *state, const CfModel *built_in, bool shared) {
+    if (!state->model || g_str_equal(state->model_name, built_in->id) ||
+        (!shared && !store_count_all_templates(db)))
+        return false;
+    g_autoptr(GBytes) file = store_model_file(db, state->model);
+    g_autoptr(CfModel) held = file ? cf_model_decode(file, NULL) : NULL;
+    return held && g_str_equal(held->method, built_in->method);
+}
+
+/* Sets `*offered` to the model to offer to the database, or leaves it NULL to keep the stored one.
+ * `model = built-in` in a configuration must not stop the daemon after an upgrade. */
+static bool find_offer(Service *service, const ServiceOptions *options, CfModel **offered,
+                       GError **error) {
+    g_autoptr(CfModel) model = NULL;
+    if (options->model && !(model = cf_model_open(options->model, options->network, error)))
+        return false;
+    Db *db = store_read(service->store, DB_READ);
+    State state = store_state(db);
+    bool outdated = model && g_str_equal(options->model, "built-in") &&
+                    holds_other_built_in(db, &state, model, store_is_shared(service->store));
+    if (!store_end_read(service->store, db, error))
+        return false;
+    if (outdated)
+        service_log(service, true,
+                    "the database keeps its earlier built-in model, %s; PUT /model?name=built-in "
+                    "carries everyone over to the present one",
+                    state.model_name);
+    if (outdated || (state.model && !model))
+        return true;
+    *offered = model ? g_steal_pointer(&model) : cf_model_open(NULL, options->network, error);
+    return *offered != NULL;
 }
 
 bool service_choose_model(Service *service, const ServiceOptions *options, GError **error) {
-    Db *db = store_read(service->store, DB_READ);
-    bool has_model = store_state(db).model != 0;
-    if (!store_end_read(service->store, db, error))
+    CfModel *model = NULL;
+    if (!find_offer(service, options, &model, error))
         return false;
-    if (has_model && !options->model) {
+    if (!model) {
         service->view = view_of_engine(NULL);
         return true;
     }
-    g_autoptr(GBytes) file = encode_named(options, error);
-    Engine *engine = file ? engine_open(file, service->provider, error) : NULL;
+    g_autoptr(GBytes) file = cf_model_encode(model);
+    cf_model_free(model);
+    Engine *engine = engine_open(file, service->provider, error);
     if (!engine)
         return false;
     service->view = view_of_engine(engine);

@@ -101,10 +101,10 @@ class Databases:
         self.assertEqual(ask(daemon, sketch, self.folder)["candidates"][0]["subject"], "newcomer")
         daemon.call("DELETE", "/subjects/newcomer")
 
-    def upgrade(self, model, weights):
+    def upgrade(self, model, weights, *options):
         name = f"{model}-{self.backend}"
         db, record = self.load(name), self.record(name)
-        with self.serve(db, weights=weights) as daemon:
+        with self.serve(db, *options, weights=weights) as daemon:
             self.assert_whole(daemon, record)
             self.assert_takes_writes(daemon, record)
             report = daemon.switch_to_built_in()
@@ -117,14 +117,22 @@ class Databases:
         return record["lists"]["/model"]["id"], now["id"]
 
     def test_the_basic_model(self):
-        self.assertNotEqual(*self.upgrade("basic", "weights"))
+        self.assertNotEqual(*self.upgrade("basic", "weights", "--model", "basic"))
 
     def test_a_network_of_the_users_own(self):
         self.upgrade("own", "weights")
 
     @needs_weights
     def test_the_makers_networks(self):
-        self.upgrade("makers", SHARED_WEIGHTS)
+        self.assertNotEqual(*self.upgrade("makers", SHARED_WEIGHTS, "--model", "built-in"))
+
+    def test_a_configuration_that_names_the_built_in_model_keeps_the_earlier_one(self):
+        """Without embedding.conf, today's built-in model is another, whose weights are missing."""
+        (self.folder / "weights/embedding.conf").unlink()
+        name = f"own-{self.backend}"
+        with self.serve(self.load(name), "--model", "built-in") as daemon:
+            self.assert_whole(daemon, self.record(name))
+            self.assertIn("PUT /model?name=built-in", daemon.log.read_text())
 
 
 class Sqlite(Databases, Fixtures):
