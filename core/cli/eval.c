@@ -3,6 +3,7 @@
 #include "core/cli/provenance.h"
 #include "core/cli/terminal.h"
 #include "core/eval/report.h"
+#include "core/eval/traced.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -20,7 +21,7 @@ static struct {
 static const GOptionEntry OPTIONS[] = {
     TEXT_OPTION("classifier", &chosen.classifier, "NAME",
                 "cosine (default), or sparse representation: sparse"),
-    TEXT_OPTION("ranks", &chosen.ranks, "A,B", "Ranks besides the first (default: 5,10)"),
+    TEXT_OPTION("ranks", &chosen.ranks, "A,B", "Ranks besides the first (default: 5,10,20,50)"),
     TEXT_OPTION("false-match-rates", &chosen.false_matches, "A,B",
                 "For verification (default: 1%,0.1%)"),
     TEXT_OPTION("false-alarm-rates", &chosen.false_alarms, "A,B",
@@ -52,7 +53,7 @@ static bool add_figures(CfExperiment *experiment, CfFigureKind kind, const char 
 
 static bool choose_figures(CfExperiment *experiment, const Field *field, GError **error) {
     add_figure(experiment, CF_FIGURE_RANK, 1);
-    if (!add_figures(experiment, CF_FIGURE_RANK, "--ranks", chosen.ranks, "5,10", error))
+    if (!add_figures(experiment, CF_FIGURE_RANK, "--ranks", chosen.ranks, "5,10,20,50", error))
         return false;
     add_figure(experiment, CF_FIGURE_AUC, 0);
     add_figure(experiment, CF_FIGURE_EER, 0);
@@ -157,6 +158,12 @@ static void mention_training_pictures(const CfExperiment *experiment) {
     }
 }
 
+static bool has_only_traced_pairs(const CfExperiment *experiment) {
+    const CfContender *first = &g_array_index(experiment->contenders, CfContender, 0);
+    g_autofree uint8_t *roles = cf_protocol_roles(&experiment->protocol, experiment->dataset, 0, 1);
+    return cf_pairs_are_traced(experiment->dataset, first->features, roles);
+}
+
 static bool run(char **models, GError **error) {
     g_auto(Field) field = {0};
     if (!field_open(&field, models, error) || !check_outputs(models, error))
@@ -174,6 +181,7 @@ static bool run(char **models, GError **error) {
     if (!dataset || !field_measure(&field, dataset, error))
         return false;
     mention_training_pictures(&experiment);
+    experiment.traced = has_only_traced_pairs(&experiment);
     g_autoptr(GArray) results =
         chosen.scores ? run_with_scores(&experiment, error) : cf_experiment_run(&experiment, error);
     return results && present(&experiment, results, error);

@@ -6,7 +6,7 @@
 enum { USUAL_REPEATS = 10, MAX_PORTIONS = 100 };
 
 static struct {
-    char *gallery, *probe, *train, *data;
+    char *gallery, *probe, *train, *data, *distractors;
     char *gallery_modality, *probe_modality;
     char *split, *train_share, *sweep;
     int repeats;
@@ -15,6 +15,7 @@ static struct {
 const GOptionEntry data_options[] = {
     TEXT_OPTION("gallery", &chosen.gallery, "SET", "The pictures to enrol"),
     TEXT_OPTION("probe", &chosen.probe, "SET", "The pictures to search with"),
+    TEXT_OPTION("distractors", &chosen.distractors, "SET", "Pictures of other people to enrol too"),
     TEXT_OPTION("train", &chosen.train, "SET", "The pictures to train --method on"),
     TEXT_OPTION("data", &chosen.data, "SET", "One set to split at random, instead of those three"),
     TEXT_OPTION("split", &chosen.split, "HOW", "by-person (default) or within-person"),
@@ -28,7 +29,7 @@ const GOptionEntry data_options[] = {
     {0}};
 
 void list_test_data(GPtrArray *paths) {
-    char *named[] = {chosen.gallery, chosen.probe, chosen.train, chosen.data};
+    char *named[] = {chosen.gallery, chosen.probe, chosen.train, chosen.data, chosen.distractors};
     for (size_t i = 0; i < G_N_ELEMENTS(named); i++)
         if (named[i])
             g_ptr_array_add(paths, named[i]);
@@ -165,6 +166,20 @@ static bool add_given_parts(CfDataset *dataset, const char *gallery, const char 
     return true;
 }
 
+/* One under a test subject's name would count as that person. */
+static bool add_distractors(CfDataset *dataset, const char *modality, GError **error) {
+    size_t first = dataset->items->len;
+    int people = (int)dataset->people->len;
+    if (!add_part(dataset, chosen.distractors, modality, CF_ROLE_GALLERY, error))
+        return false;
+    for (size_t i = first; i < dataset->items->len; i++)
+        if (cf_dataset_item(dataset, i)->person < people)
+            return cf_fail(error, CF_ERROR_INVALID,
+                           "--distractors must show other people, but %s is in another set too",
+                           cf_dataset_item(dataset, i)->entry->subject);
+    return true;
+}
+
 CfDataset *open_test_data(const Field *field, CfExperiment *experiment, GError **error) {
     if (!read_protocol(field_trains(field), experiment, error))
         return NULL;
@@ -180,5 +195,6 @@ CfDataset *open_test_data(const Field *field, CfExperiment *experiment, GError *
         return NULL;
     bool ready = chosen.data ? choose_modalities(dataset, modality, &experiment->protocol, error)
                              : add_given_parts(dataset, modality, probe_modality(field), error);
+    ready = ready && (!chosen.distractors || add_distractors(dataset, modality, error));
     return ready ? g_steal_pointer(&dataset) : NULL;
 }

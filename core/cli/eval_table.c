@@ -77,7 +77,8 @@ static void advise_calibration(const CfExperiment *experiment, const CfResult *r
 
 void print_results(const CfExperiment *experiment, const GArray *results) {
     g_autofree char *protocol = cf_experiment_describe(experiment, results);
-    printf("%s\n\n", protocol);
+    say(stdout, "%s", protocol);
+    putchar('\n');
     Grid *grid = grid_new();
     if (results->len <= SIDE_BY_SIDE)
         fill_side_by_side(grid, experiment, results);

@@ -164,6 +164,10 @@ char *cf_experiment_describe(const CfExperiment *experiment, const GArray *resul
                            first->counts.subjects, first->counts.templates,
                            experiment->classifier == CF_CLASSIFIER_SPARSE ? "sparse representation"
                                                                           : "cosine");
+    if (experiment->traced)
+        g_string_append(text,
+                        " The pairs are traced: each probe repeats the pose and outline of "
+                        "its enrolled picture, so other photos will be found far less often.");
     return g_string_free(text, false);
 }
 

@@ -14,6 +14,7 @@ typedef struct {
     GArray *portions;   /* of double, rising: the shares of the training people to try */
     GArray *figures;    /* of CfFigure; the first is rank-1 */
     FILE *scores;       /* receives every score as CSV, unless it is NULL */
+    bool traced;        /* as cf_pairs_are_traced() found */
     const CfProgress *progress;
 } CfExperiment;
 

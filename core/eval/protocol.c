@@ -28,7 +28,8 @@ static void enrol_one_each(const CfProtocol *protocol, const CfDataset *dataset,
     g_autofree int *seen = g_new0(int, dataset->people->len);
     for (size_t i = 0; i < dataset->items->len; i++) {
         const CfItem *item = cf_dataset_item(dataset, i);
-        if (roles[i] != CF_ROLE_TRAIN && item->modality == protocol->gallery_modality &&
+        if (!item->part && roles[i] != CF_ROLE_TRAIN &&
+            item->modality == protocol->gallery_modality &&
             g_rand_int_range(random, 0, ++seen[item->person]) == 0)
             choices[item->person] = i;
     }
@@ -37,13 +38,16 @@ static void enrol_one_each(const CfProtocol *protocol, const CfDataset *dataset,
             roles[choices[person]] = CF_ROLE_GALLERY;
 }
 
+/* Distractors come last, and already have their role. */
 static void split(const CfProtocol *protocol, const CfDataset *dataset, uint32_t seed,
                   uint8_t *roles) {
     g_auto(CfSamples) labels = labels_of(dataset, NULL, 0);
+    while (labels.features.rows && roles[labels.features.rows - 1])
+        labels.features.rows--;
     bool within = protocol->kind == CF_PROTOCOL_WITHIN_PERSON;
     g_autofree int *sides = within ? cf_split_within_person(&labels, protocol->train_share, seed)
                                    : cf_split_by_person(&labels, protocol->train_share, seed);
-    for (size_t i = 0; i < dataset->items->len; i++) {
+    for (size_t i = 0; i < labels.features.rows; i++) {
         bool enrolled = within && labels.modalities[i] == protocol->gallery_modality;
         if (sides[i] == CF_SPLIT_TRAIN && protocol->train_share > 0)
             roles[i] = CF_ROLE_TRAIN | (enrolled ? CF_ROLE_GALLERY : 0);
@@ -67,10 +71,9 @@ uint8_t *cf_protocol_roles(const CfProtocol *protocol, const CfDataset *dataset,
     uint8_t *roles = g_new0(uint8_t, dataset->items->len);
     /* Neighbouring seeds must not share splits. */
     uint32_t seed = protocol->seed * 1000003U + 2 * repeat;
-    if (protocol->kind == CF_PROTOCOL_GIVEN)
-        for (size_t i = 0; i < dataset->items->len; i++)
-            roles[i] = cf_dataset_item(dataset, i)->part;
-    else
+    for (size_t i = 0; i < dataset->items->len; i++)
+        roles[i] = cf_dataset_item(dataset, i)->part;
+    if (protocol->kind != CF_PROTOCOL_GIVEN)
         split(protocol, dataset, seed, roles);
     if (portion < 1)
         keep_portion(dataset, portion, seed + 1, roles);

@@ -106,6 +106,7 @@ cJSON *cf_report_json(const CfExperiment *experiment, const GArray *results) {
                                 headline(results, i));
     g_autofree char *protocol = cf_experiment_describe(experiment, results);
     cJSON_AddStringToObject(report, "protocol", protocol);
+    cJSON_AddBoolToObject(report, "traced", experiment->traced);
     cJSON *array = cJSON_AddArrayToObject(report, "results");
     for (unsigned i = 0; i < results->len; i++)
         cJSON_AddItemToArray(array, result_json(experiment, &g_array_index(results, CfResult, i)));

@@ -44,6 +44,31 @@ START_TEST(refusals_are_misses_and_strangers_are_counted) {
 }
 END_TEST
 
+START_TEST(distractors_fill_the_gallery) {
+    edit_manifest("faces/train.csv", "^(sketch|nir)/.*\n", "", "faces/others.csv");
+    const Reply *reply = crossface(0, "eval basic --distractors faces/others.csv --json" TEST_SETS);
+    ck_assert_double_eq(reply_number(reply, "results.0.counts.subjects"), 20);
+    ck_assert_double_eq(reply_number(reply, "results.0.counts.probes"), 10);
+    ck_assert_double_eq(reply_number(reply, "rank50"), 1);
+    reply = crossface(0, "eval --method lda --data faces/train.csv --repeats 1 --json "
+                         "--distractors faces/gallery.csv");
+    ck_assert_double_eq(reply_number(reply, "results.0.counts.train_people"), 5);
+    ck_assert_double_eq(reply_number(reply, "results.0.counts.subjects"), 15);
+    assert_says(crossface(1, "eval basic --distractors faces/gallery.csv" TEST_SETS),
+                "must show other people");
+}
+END_TEST
+
+/* A capture's bands are registered. Under one name, nine pairs in ten share no outline. */
+START_TEST(traced_pairs_are_pointed_out) {
+    edit_manifest("faces/gallery.csv", "^photo/(.*),photo", "nir/\\1,nir", "faces/p.csv");
+    const char *command = "eval basic --gallery faces/gallery.csv --probe faces/p.csv";
+    assert_says(crossface(0, "%s", command), "traced");
+    edit_manifest("faces/probe.csv", ",subject-\\d+,", ",subject-011,", "faces/p.csv");
+    ck_assert(!reply_flag(crossface(0, "%s --json", command), "traced"));
+}
+END_TEST
+
 START_TEST(random_splits_repeat_and_keep_modalities_apart) {
     const char *command = "eval --method lda --data faces/train.csv --repeats 3 --json";
     const Reply *reply = crossface(0, "%s", command);
@@ -175,6 +200,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_method_scores_as_the_model_that_train_makes);
     tcase_add_test(tests, a_rate_with_too_few_pairs_is_unsupported);
     tcase_add_test(tests, refusals_are_misses_and_strangers_are_counted);
+    tcase_add_test(tests, distractors_fill_the_gallery);
+    tcase_add_test(tests, traced_pairs_are_pointed_out);
     tcase_add_test(tests, random_splits_repeat_and_keep_modalities_apart);
     tcase_add_test(tests, bands_split_within_person_and_classify_sparsely);
     tcase_add_test(tests, a_sweep_trains_on_each_share);
