@@ -9,8 +9,9 @@ EXTRA_DIST += etc/crossfaced.conf
 libtestsupport_a_SOURCES += tests/api/site.c tests/api/site.h
 C_TESTS += tests/api/access_test tests/api/faces_test tests/api/limits_test tests/api/load_test \
     tests/api/manage_test tests/api/match_test tests/api/parse_test tests/api/running_test \
-    tests/api/settings_test
-THREAD_TESTS += tests/api/limits_test tests/api/load_test tests/api/running_test
+    tests/api/settings_test tests/api/shares_test
+THREAD_TESTS += tests/api/limits_test tests/api/load_test tests/api/running_test \
+    tests/api/shares_test
 
 SOAK_REQUESTS = 100000
 .PHONY: soak

@@ -8,6 +8,7 @@
 #include "server/first_key.h"
 #include "server/log.h"
 #include "server/settings.h"
+#include "server/store/postgres.h"
 
 #include <locale.h>
 #include <malloc.h>
@@ -103,6 +104,7 @@ static void prepare_process(const Settings *settings) {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an error like a full disk */
 
+    postgres_set_timeout((double)settings->database_timeout);
     cf_set_product_threads(1);
     cf_search_set_threads(settings->search_threads);
 }

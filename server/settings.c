@@ -33,6 +33,7 @@ static const Setting SETTINGS[] = {
     {API(backup_folder)},
     {TOP(audit_days), RANGED(COUNT, "0", 0, 1e5)},
     {TOP(max_staleness), RANGED(COUNT, "5", 1, DAY)},
+    {TOP(database_timeout), RANGED(COUNT, "15", 1, DAY)},
     {TOP(model)},
     {TOP(network)},
     {TOP(provider)},

@@ -7,7 +7,7 @@
 typedef struct {
     char *db, *model, *network, *provider;
     char *key_file, *log_level, *search_kernel;
-    size_t search_threads, max_staleness, audit_days;
+    size_t search_threads, max_staleness, database_timeout, audit_days;
     HttpSettings http;
     ApiSettings api;
 } Settings;

@@ -14,7 +14,8 @@ libtestsupport_a_SOURCES += tests/gallery/fixture.c tests/gallery/fixture.h
 C_TESTS += tests/gallery/backup_test tests/gallery/cluster_test tests/gallery/crop_real_test \
     tests/gallery/crop_test tests/gallery/daemons_test tests/gallery/fault_test \
     tests/gallery/people_test tests/gallery/search_test tests/gallery/sqlite_test \
-    tests/gallery/switch_test
+    tests/gallery/switch_test tests/gallery/audit_test tests/gallery/export_test \
+    tests/gallery/full_disk_test tests/gallery/link_test
 THREAD_TESTS += tests/gallery/backup_test tests/gallery/search_test tests/gallery/switch_test
 
 SCRIPT_TESTS += tests/gallery/random_test.py

@@ -11,13 +11,17 @@ PGconn *postgres_connect(const char *url, GError **error);
 /* Reports what went wrong with `result`, or with the connection if that is NULL. */
 GError *postgres_error(const PGconn *connection, const PGresult *result);
 
+/* How long the server may be silent; 15 s unless it is set, before any connection is made. */
+void postgres_set_timeout(double seconds);
+int64_t postgres_timeout(void); /* microseconds */
+
 typedef enum {
     POSTGRES_SENT,   /* all that was queued has left */
     POSTGRES_RESULT, /* and PQgetResult() will not block */
 } PostgresEvent;
 
-/* Waits for the event. A server that neither sends nor takes a byte for 15 s, as when its disk or a
- * proxy hangs, is CF_ERROR_UNAVAILABLE unless the caller is `patient`. */
+/* Waits for the event. A server that neither sends nor takes a byte within the timeout, as when its
+ * disk or a proxy hangs, is CF_ERROR_UNAVAILABLE unless the caller is `patient`. */
 bool postgres_await(PGconn *connection, PostgresEvent event, bool patient, GError **error);
 
 /* Inside a write: wakes every listener when it commits. */

@@ -2,8 +2,15 @@
 
 #include <poll.h>
 
-/* Longer than `lock_timeout`, so that a server which only waits for a lock is never silent. */
-enum { SILENCE_SECONDS = 15 };
+static int timeout_ms = 15000;
+
+void postgres_set_timeout(double seconds) {
+    timeout_ms = (int)(seconds * 1000);
+}
+
+int64_t postgres_timeout(void) {
+    return timeout_ms * G_TIME_SPAN_MILLISECOND;
+}
 
 /* Advisory locks; the one before them is the writers', in postgres.c. */
 #define MAINTENANCE_LOCK "1131562596"
@@ -15,7 +22,7 @@ enum { SILENCE_SECONDS = 15 };
 static const char SESSION_SETTINGS[] =
     "SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off;"
     "SET enable_mergejoin = off; SET jit = off; SET max_parallel_workers_per_gather = 0;"
-    "SET plan_cache_mode = force_generic_plan; SET lock_timeout = '5s';"
+    "SET plan_cache_mode = force_generic_plan;"
     "SET tcp_keepalives_idle = 4; SET tcp_keepalives_interval = 2; SET tcp_user_timeout = 10000;"
     "SELECT set_config('synchronous_commit', 'on', false) "
     "WHERE current_setting('synchronous_commit') = 'off'";
@@ -70,9 +77,9 @@ bool postgres_await(PGconn *connection, PostgresEvent event, bool patient, GErro
         struct pollfd socket = {PQsocket(connection), unsent ? POLLIN | POLLOUT : POLLIN};
         if (socket.fd < 0)
             break;
-        if (poll(&socket, 1, patient ? -1 : SILENCE_SECONDS * 1000) == 0)
-            return cf_fail(error, CF_ERROR_UNAVAILABLE, "PostgreSQL has been silent for %d s",
-                           SILENCE_SECONDS);
+        if (poll(&socket, 1, patient ? -1 : timeout_ms) == 0)
+            return cf_fail(error, CF_ERROR_UNAVAILABLE, "PostgreSQL has been silent for %g s",
+                           timeout_ms / 1000.0);
         if (socket.revents & ~POLLOUT && !PQconsumeInput(connection))
             break;
     }
@@ -105,7 +112,10 @@ static bool set_up(PGconn *connection, GError **error) {
                        "the PostgreSQL database is in %s, which cannot hold every name: create it "
                        "with ENCODING 'UTF8'",
                        encoding);
-    return run(connection, SESSION_SETTINGS, error);
+    /* A server that only waits for a lock must speak up before it is taken for dead. */
+    g_autofree char *settings =
+        g_strdup_printf("SET lock_timeout = %d; %s", timeout_ms / 3, SESSION_SETTINGS);
+    return run(connection, settings, error);
 }
 
 PGconn *postgres_connect(const char *url, GError **error) {

@@ -44,7 +44,8 @@ static inline size_t subject_number(int64_t id) {
 }
 
 /* Migrates the database, and erases again whatever an older copy of it has brought back. A write
- * waits 30 s for other daemons' writes, or without limit if the store is `patient`. */
+ * waits twice postgres_timeout() for other daemons' writes, or without limit if the store is
+ * `patient`. */
 Store *store_open(const char *location, bool patient, GError **error);
 void store_close(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)

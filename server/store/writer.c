@@ -4,8 +4,6 @@
 #include "server/store/schema.h"
 #include "server/store/sqlite.h"
 
-enum { LOCK_WAIT_SECONDS = 30 };
-
 static const char IN_DOUBT[] = "the change may or may not have been made";
 
 bool store_is_in_doubt(const GError *error) {
@@ -18,7 +16,7 @@ static void mark_in_doubt(GError *error) {
 }
 
 static int64_t lock_deadline(void) {
-    return g_get_monotonic_time() + LOCK_WAIT_SECONDS * G_TIME_SPAN_SECOND;
+    return g_get_monotonic_time() + 2 * postgres_timeout();
 }
 
 /* PostgreSQL ends each wait for a lock after a few seconds, which shows that it is alive. If this
@@ -156,11 +154,22 @@ static bool make_room(Writer *writer, off_t *bytes, GError **error) {
     return true;
 }
 
+/* If the failure was for want of room, empties the log, which may hold much, and clears the error.
+ */
+static bool empty_log(Writer *writer, GError **error) {
+    if (!writer->reserve || (*error)->code != CF_ERROR_DISK_FULL || !sqlite_scrub(writer->db, NULL))
+        return false;
+    reserve_refill(writer->reserve);
+    g_clear_error(error);
+    return true;
+}
+
 static void commit_alone(Writer *writer, WriteJob *job) {
     off_t bytes = RESERVE_STEP;
-    while (!commit_jobs(writer, job, job->next, &job->error) && job->may_use_reserve &&
-           make_room(writer, &bytes, &job->error))
-        continue;
+    for (bool first = true; !commit_jobs(writer, job, job->next, &job->error); first = false)
+        if (job->may_use_reserve ? !make_room(writer, &bytes, &job->error)
+                                 : !(first && empty_log(writer, &job->error)))
+            return;
 }
 
 /* One job's failure must not be another's, so then each runs alone. That is not safe when the

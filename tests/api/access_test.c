@@ -221,6 +221,21 @@ START_TEST(a_daemon_that_has_lost_its_database_stops_matching) {
 }
 END_TEST
 
+START_TEST(every_look_at_a_persons_templates_is_in_their_trail) {
+    g_autoptr(Daemon) daemon = site_start(TEST_SQLITE);
+    Client *client = daemon->client;
+    enrol_person(client, 1);
+    static const char *const LOOKS[][2] = {{"/templates/photo-1/crop", "get_crop"},
+                                           {"/templates/photo-1", "get_template"},
+                                           {"/templates?subject=person-1", "list_templates"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(LOOKS); i++) {
+        ask(client, 200, NO_BODY, "GET %s", LOOKS[i][0]);
+        assert_text(ask(client, 200, NO_BODY, "GET /audit?subject=person-1"), "entries.0.action",
+                    LOOKS[i][1]);
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     int databases = test_databases();
     tcase_add_loop_test(tests, the_first_start_makes_a_private_key_and_says_where, 0, databases);
@@ -233,4 +248,5 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, the_trail_says_which_key_did_what, 0, databases);
     if (databases > TEST_POSTGRES)
         tcase_add_test(tests, a_daemon_that_has_lost_its_database_stops_matching);
+    tcase_add_test(tests, every_look_at_a_persons_templates_is_in_their_trail);
 }

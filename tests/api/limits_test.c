@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sqlite3.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 START_TEST(an_oversized_body_or_picture_is_refused_with_the_limit) {
@@ -58,10 +59,13 @@ START_TEST(a_reply_that_is_not_read_counts_against_the_budget) {
     for (int i = 0; i < SUBJECTS; i++)
         ask(daemon->client, 201, body, "POST /enroll?subject=%d&embedding=%s", i,
             escaped(embedding_of(i)));
+    g_autoptr(Client) other =
+        client_new(daemon->client->url, make_key(daemon->client, "name=other&scope=search"));
     int reader = start_upload(daemon, wire_head("GET /subjects?limit=1000", 0), 0);
     wire_read(reader, "200 OK");
     assert_error(ask(daemon->client, 503, NO_BODY, "GET /subjects"), "busy", "memory");
     ask(daemon->client, 200, NO_BODY, "GET /health");
+    ask(other, 200, vector_body(1), "POST /identify?modality=photo&top_k=1");
     close(reader);
     assert_soon(ask(daemon->client, ANY_STATUS, NO_BODY, "GET /model")->status == 200);
 }
@@ -158,6 +162,25 @@ START_TEST(a_reply_of_too_many_candidates_is_refused) {
 }
 END_TEST
 
+START_TEST(a_half_closed_client_and_an_absolute_url_are_answered) {
+    g_autoptr(Daemon) daemon = site_start_with(NULL);
+    g_autoptr(GString) lines = vector_lines(model_id(daemon->client), 0, 2);
+    const char *requests[][3] = {
+        {"POST /import", lines->str, "\"imported\":2"},
+        {"POST HTTP://test:80/identify?modality=photo", vector_body(1).data, "subject-1"},
+        {"GET https://test/export", "", "subject-1"},
+        {"GET http://test", "", "text/html"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(requests); i++) {
+        int wire = wire_open(daemon);
+        const char *body = requests[i][1];
+        wire_send(wire, text_of("%s\r\n%s", wire_head(requests[i][0], strlen(body)), body));
+        shutdown(wire, SHUT_WR);
+        ck_assert(g_str_has_prefix(wire_read(wire, requests[i][2]), "HTTP/1.1 200"));
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_test(tests, an_oversized_body_or_picture_is_refused_with_the_limit);
     tcase_add_test(tests, bodies_share_one_budget_and_those_without_a_key_take_none);
@@ -167,4 +190,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_full_queue_answers_503_and_holds_up_no_search);
     tcase_add_test(tests, a_disk_that_takes_no_more_gives_an_error_and_loses_nothing);
     tcase_add_test(tests, a_reply_of_too_many_candidates_is_refused);
+    tcase_add_test(tests, a_half_closed_client_and_an_absolute_url_are_answered);
 }

@@ -243,6 +243,23 @@ START_TEST(a_backup_is_restored_without_those_erased_since) {
 }
 END_TEST
 
+START_TEST(an_export_outlives_its_model_if_it_has_crops) {
+    g_autoptr(Daemon) daemon = site_start(TEST_SQLITE);
+    Client *client = daemon->client;
+    enrol_person(client, 1);
+    enrol_person(client, 2);
+    g_autofree char *whole = g_strdup(ask(client, 200, NO_BODY, "GET /export")->body->str);
+    g_autofree char *bare = g_strdup(ask(client, 200, NO_BODY, "GET /export?crops=0")->body->str);
+    switch_to(client, plain_model_path(SECOND_SIDE));
+    assert_error(ask(client, 409, span_of(bare), "POST /import"), "wrong_model", "no crop");
+    ck_assert(reply_number(ask(client, 200, span_of(whole), "POST /import"), "repeated") == 2);
+    ask(client, 200, span_of(whole), "POST /import?gallery=again");
+    g_autofree char *carried = g_strdup(ask(client, 200, NO_BODY, "GET /export")->body->str);
+    ck_assert(
+        g_str_equal(ask(client, 200, NO_BODY, "GET /export?gallery=again")->body->str, carried));
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     int databases = test_databases();
     tcase_add_loop_test(tests, any_name_that_is_accepted_can_be_read_and_deleted, 0, databases);
@@ -255,4 +272,5 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_failed_import_names_the_line_and_says_what_was_kept, 0, databases);
     tcase_add_loop_test(tests, the_model_is_switched_and_never_mixed, 0, databases);
     tcase_add_loop_test(tests, a_backup_is_restored_without_those_erased_since, 0, databases);
+    tcase_add_test(tests, an_export_outlives_its_model_if_it_has_crops);
 }

@@ -2,8 +2,10 @@
 #include "core/base/file.h"
 #include "tests/gallery/fixture.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -87,6 +89,10 @@ START_TEST(a_restore_does_not_bring_the_erased_back) {
     const char *database = test_database(_i), *backup = test_scratch_path("backup.db");
     back_up_and_erase(database, backup);
     for (int round = 0; round < 2; round++) {
+        RestorePreview preview;
+        assert_ok(service_preview_restore(database, backup, &preview, &error));
+        ck_assert(preview.templates == 1 && preview.left_out == 6 && preview.lost == 1);
+        ck_assert(preview.added == 0 && preview.reverted == 0);
         Restored restored;
         assert_ok(service_restore(database, backup, &restored, &error));
         ck_assert(restored.subjects == 1 && restored.templates == 1 && restored.left_out == 6);
@@ -218,6 +224,116 @@ START_TEST(an_installation_moves_to_postgresql) {
 }
 END_TEST
 
+enum { RESTORED_ON_SQLITE, RESTORED_ON_POSTGRES, COPIED_OVER };
+
+static Service *put_back(const char *database, const char *backup, int how) {
+    g_autoptr(GError) error = NULL;
+    if (how == COPIED_OVER)
+        copy_file(backup, database, 0);
+    else
+        assert_ok(service_restore(database, backup, &(Restored){0}, &error));
+    return open_stored(database);
+}
+
+START_TEST(a_template_that_left_before_the_erasure_is_restored) {
+    g_autoptr(GError) error = NULL;
+    const char *database = test_database(_i % 2), *backup = test_scratch_path("backup.db");
+    g_autoptr(Service) service = open_first(database);
+    assert_ok(try_enrol(service, MAIN, (Record){.id = "t", .subject = "a"}, 1, &error));
+    enrol(service, MAIN, "gone-b", 2);
+    assert_ok(subject_merge(service, MAIN, "a", "gone-b", NULL, &error));
+    assert_ok(service_backup(service, backup, &error));
+    assert_ok(template_edit(service, MAIN, "t", &(TemplateEdit){.subject = "a"}, NULL, &error));
+    assert_ok(subject_erase(service, MAIN, "gone-b", NULL, NULL, &error));
+    for (int round = 0; round < 2; round++) {
+        service_close(service);
+        service = put_back(database, backup, _i);
+        ck_assert_uint_eq(service_status(service).templates, 1);
+        ck_assert(
+            g_str_has_prefix(best_for(service, MAIN, 1), _i == COPIED_OVER ? "unnamed-" : "a"));
+        ck_assert(_i == TEST_POSTGRES || !files_hold(database, "gone-", 5));
+        assert_in_step(service, MAIN);
+    }
+}
+END_TEST
+
+START_TEST(a_name_that_was_merged_and_then_erased_stays_erased) {
+    g_autoptr(GError) error = NULL;
+    const char *database = test_database(_i % 2), *backup = test_scratch_path("backup.db");
+    g_autoptr(Service) service = open_first(database);
+    enrol(service, MAIN, "gone-a", 1);
+    assert_ok(try_enrol(service, MAIN, (Record){.id = "t", .subject = "gone-a"}, 2, &error));
+    enrol(service, MAIN, "gone-b", 3);
+    assert_ok(service_backup(service, backup, &error));
+    assert_ok(template_edit(service, MAIN, "t", &(TemplateEdit){.subject = "c"}, NULL, &error));
+    assert_ok(subject_merge(service, MAIN, "gone-a", "gone-b", NULL, &error));
+    assert_ok(subject_erase(service, MAIN, "gone-b", NULL, NULL, &error));
+    service_close(service);
+    service = put_back(database, backup, _i);
+    ck_assert(service_status(service).templates == 1 && !has_subject(service, MAIN, "gone-a"));
+    assert_in_step(service, MAIN);
+}
+END_TEST
+
+START_TEST(erased_crops_stay_erased_and_later_ones_are_kept) {
+    g_autoptr(GError) error = NULL;
+    const char *database = test_database(_i % 2);
+    const char *backups[] = {test_scratch_path("later.db"), test_scratch_path("earlier.db")};
+    g_autoptr(Service) service = open_first(database);
+    enrol_drawn(service, MAIN, 1);
+    assert_ok(service_backup(service, backups[1], &error));
+    assert_ok(gallery_set_keep_crops(service, MAIN, false, NULL, &error));
+    assert_ok(gallery_set_keep_crops(service, MAIN, true, NULL, &error));
+    enrol_drawn(service, MAIN, 2);
+    assert_ok(service_backup(service, backups[0], &error));
+    for (int earlier = 0; earlier < 2; earlier++) {
+        service_close(service);
+        service = put_back(database, backups[earlier], _i);
+        ck_assert_int_eq(query_integer(database, "SELECT count(*) FROM crops"), !earlier);
+        ck_assert_int_eq(gallery_keeps_crops(service, MAIN), !earlier);
+    }
+}
+END_TEST
+
+START_TEST(a_dry_run_reads_a_database_in_use_and_creates_none) {
+    g_autoptr(GError) error = NULL;
+    const char *database = test_database(_i), *backup = test_scratch_path("backup.db");
+    g_autoptr(Service) service = open_first(database);
+    enrol(service, MAIN, "a", 1);
+    enrol(service, MAIN, "b", 2);
+    assert_ok(service_backup(service, backup, &error));
+    assert_ok(subject_edit(service, MAIN, "b", &(SubjectEdit){.name = "c"}, NULL, &error));
+    RestorePreview preview;
+    assert_ok(service_preview_restore(database, backup, &preview, &error));
+    ck_assert(preview.templates == 2 && preview.reverted == 1 && has_subject(service, MAIN, "c"));
+    ck_assert_str_eq(preview.model, preview.model_now);
+    const char *unused = test_database(_i);
+    assert_ok(service_preview_restore(unused, backup, &preview, &error));
+    ck_assert(preview.added == 2 && !*preview.model_now);
+    ck_assert(_i == TEST_POSTGRES || !files_hold(unused, "", 0));
+}
+END_TEST
+
+START_TEST(a_start_removes_only_the_backups_that_a_crash_left_unfinished) {
+    g_autoptr(GError) error = NULL;
+    const char *names[] = {"a.db.partial-abcdef", "a.db.partial-abcdef-wal", "b.db.partial-locked",
+                           "c.db"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        assert_ok(cf_file_write(test_scratch_path(names[i]), "x", 1, &error));
+    int being_written = open(test_scratch_path(names[2]), O_RDWR);
+    flock(being_written, LOCK_EX);
+    g_autoptr(Service) service =
+        service_open(&(ServiceOptions){.database = test_database(TEST_SQLITE),
+                                       .model = plain_model_path(FIRST_SIDE),
+                                       .backup_folder = test_scratch_path(".")},
+                     &error);
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        ck_assert_int_eq(g_file_test(test_scratch_path(names[i]), G_FILE_TEST_EXISTS), i >= 2);
+    assert_refused(service_backup(service, test_scratch_path(names[0]), &error), CF_ERROR_INVALID,
+                   "unfinished");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     int databases = test_databases();
     tcase_add_loop_test(tests, a_backup_restores_everything_on_either_database, 0,
@@ -229,4 +345,15 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_backup_among_writes_is_consistent, 0, databases);
     if (databases == TEST_DATABASES)
         tcase_add_test(tests, an_installation_moves_to_postgresql);
+    tcase_add_loop_test(tests, a_dry_run_reads_a_database_in_use_and_creates_none, 0, databases);
+    tcase_add_test(tests, a_start_removes_only_the_backups_that_a_crash_left_unfinished);
+    for (int how = 0; how <= COPIED_OVER; how++) {
+        if (how == RESTORED_ON_POSTGRES && databases != TEST_DATABASES)
+            continue;
+        tcase_add_loop_test(tests, a_template_that_left_before_the_erasure_is_restored, how,
+                            how + 1);
+        tcase_add_loop_test(tests, a_name_that_was_merged_and_then_erased_stays_erased, how,
+                            how + 1);
+        tcase_add_loop_test(tests, erased_crops_stay_erased_and_later_ones_are_kept, how, how + 1);
+    }
 }

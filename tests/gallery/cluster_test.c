@@ -184,6 +184,37 @@ START_TEST(no_message_holds_a_password) {
 }
 END_TEST
 
+typedef struct {
+    Service *service;
+    const char *name;
+} Revocation;
+
+static void *revoke_on_thread(void *context) {
+    const Revocation *job = context;
+    return key_revoke_unless_last(job->service, job->name, NULL, NULL) ? context : NULL;
+}
+
+START_TEST(two_daemons_cannot_revoke_both_of_the_last_admin_keys) {
+    const char *url = test_postgres_database();
+    g_autoptr(Service) one = open_first(url), other = open_stored(url);
+    Revocation jobs[] = {{one, "a"}, {other, "b"}};
+    for (int i = 0; i < 2; i++)
+        key_unref(key_add(one, &(Key){.name = (char *)jobs[i].name, .scope = "admin"}, jobs[i].name,
+                          NULL, NULL));
+    PGconn *gate = begin_silent_write(url);
+    pthread_t threads[2];
+    for (int i = 0; i < 2; i++)
+        pthread_create(&threads[i], NULL, revoke_on_thread, &jobs[i]);
+    assert_soon(query_integer(url, "SELECT count(*) FROM pg_locks WHERE NOT granted") == 2);
+    PQfinish(gate);
+    void *revoked[2];
+    for (int i = 0; i < 2; i++)
+        pthread_join(threads[i], &revoked[i]);
+    ck_assert(!revoked[0] != !revoked[1]);
+    ck_assert_int_eq(query_integer(url, "SELECT count(*) FROM access_keys WHERE revoked = 0"), 1);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     test_postgres_serve();
     tcase_add_test(tests, daemons_that_start_together_migrate_once);
@@ -193,4 +224,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_daemon_that_falls_behind_stops_and_recovers);
     tcase_add_test(tests, a_full_disk_there_leaves_all_in_step);
     tcase_add_test(tests, no_message_holds_a_password);
+    tcase_add_test(tests, two_daemons_cannot_revoke_both_of_the_last_admin_keys);
 }

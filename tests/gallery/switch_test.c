@@ -220,6 +220,53 @@ START_TEST(a_switch_survives_a_crash_half_way) {
 }
 END_TEST
 
+/* Each batch is larger than the few that the last transaction of a switch takes. */
+static void import_until_switched(Service *service) {
+    g_autoptr(Engine) engine = service_engine(service);
+    g_autoptr(GBytes) crop = NULL;
+    g_autofree float *embedding = embed_drawn(engine, 0, &crop);
+    Record records[100];
+    for (size_t i = 0; i < G_N_ELEMENTS(records); i++)
+        records[i] = (Record){.subject = "person-0", .embedding = embedding, .crop = crop};
+    while (engine->model->dimension == DIMENSION &&
+           record_import(service, &(Destination){engine, MAIN, false}, records,
+                         G_N_ELEMENTS(records), &(Imported){0}, NULL, NULL))
+        ck_assert_uint_lt(service_status(service).templates, 20000);
+}
+
+START_TEST(a_switch_ends_however_fast_an_import_goes_on) {
+    g_autoptr(Service) service = open_first(test_database(_i));
+    enrol_copies(service, 100);
+    start_switch(service, SECOND_SIDE);
+    import_until_switched(service);
+    ck_assert_int_eq(finish_switch(service), SWITCH_NONE);
+    assert_carried(service, 0);
+    assert_in_step(service, MAIN);
+}
+END_TEST
+
+START_TEST(no_change_of_model_leaves_a_key_without_its_modality) {
+    g_autoptr(GError) error = NULL;
+    const char *database = test_database(_i);
+    g_autoptr(Service) service = open_first(database);
+    Key door = {.name = "night-door", .scope = "decide", .modality = "nir"};
+    key_unref(key_add(service, &door, "first", NULL, &error));
+    g_clear_pointer(&service, service_close);
+    if (_i == TEST_SQLITE)
+        assert_refused(try_open(database, plain_model_path(SECOND_SIDE), &error), CF_ERROR_CONFLICT,
+                       "night-door");
+    service = open_stored(database);
+    g_autoptr(CfModel) model = plain_model(SECOND_SIDE);
+    g_autoptr(GBytes) file = cf_model_encode(model);
+    assert_refused(switch_start(service, file, NULL, &error), CF_ERROR_CONFLICT,
+                   "\"night-door\" (nir)");
+    assert_ok(key_revoke(service, door.name, NULL, &error));
+    enrol(service, MAIN, "keeps the switch from ending", 1);
+    start_switch(service, SECOND_SIDE);
+    assert_refused(key_add(service, &door, "second", NULL, &error), CF_ERROR_CONFLICT, "no nir");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     int databases = test_databases();
     tcase_add_loop_test(tests, another_model_is_refused_with_the_way_out, 0, databases);
@@ -230,4 +277,6 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_cancelled_switch_leaves_nothing, 0, databases);
     tcase_add_loop_test(tests, enrolments_go_on_during_a_switch, 0, databases);
     tcase_add_loop_test(tests, a_switch_survives_a_crash_half_way, 0, databases);
+    tcase_add_loop_test(tests, a_switch_ends_however_fast_an_import_goes_on, 0, databases);
+    tcase_add_loop_test(tests, no_change_of_model_leaves_a_key_without_its_modality, 0, databases);
 }
