@@ -50,8 +50,10 @@ static void pass_on(int from) {
     ssize_t size = read(ends[from].socket, data, sizeof data);
     const char *_Atomic *cut = from % 2 ? &test_relay.cut_reply : &test_relay.cut_request;
     if (size > 0 && !holds(data, size, *cut)) {
-        if (holds(data, size, test_relay.stall_request))
-            ends[from ^ 1].stalled = test_relay.stalling = true;
+        if (holds(data, size, test_relay.stall_request)) {
+            ends[from ^ 1].stalled = true;
+            test_relay.stalling = true;
+        }
         send(ends[from ^ 1].socket, data, size, MSG_NOSIGNAL);
         return;
     }
