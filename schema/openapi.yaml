@@ -407,6 +407,9 @@ components:
           type: array
           description: With face=all, an answer for each face, largest first.
           items: {$ref: "#/components/schemas/Answer"}
+        faces_left_out: &faces_left_out
+          type: boolean
+          description: Whether the picture shows more faces than `faces` holds; the largest are kept.
     Verification:
       type: object
       required: [match]
@@ -438,6 +441,7 @@ components:
         width: &count {type: integer}
         height: *count
         faces: {type: array, description: Largest first., items: *face_ref}
+        faces_left_out: *faces_left_out
     Embedding:
       type: object
       required: [model, modality, embedding, face]

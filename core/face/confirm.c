@@ -11,9 +11,10 @@
 static const float SURELY_UPRIGHT = 0.91f;
 /* A turned face must be this much more confident; its quick sighting may be this much less. */
 static const float TURN_MARGIN = 0.02f, SIGHTING_SLACK = 0.05f;
-static const float SETTLED = 0.25f;
+static const float SETTLED = 0.25f, STILL = 0.03f; /* as change() measures */
+static const float TILTED = 18;                    /* degrees */
 
-enum { MAX_REFINEMENTS = 3, TURNED_VIEW = 96 };
+enum { MAX_REFINEMENTS = 3, MAX_TILT_REFINEMENTS = 6, TURNED_VIEW = 96 };
 
 /* How far the points turned and scaled, as |a + ib - 1|. */
 static float change(const CfFace *before, const CfFace *after) {
@@ -41,7 +42,7 @@ static bool see_turned(CfDetector *detector, CfPicture *picture, const CfFace *f
     g_autoptr(GArray) seen = cf_faces_new();
     int own_turn = lroundf(cf_face_roll(face) / 90);
     for (int turn = own_turn + 1; turn < own_turn + 4; turn++) {
-        CfLook look = {cf_face_centre(face), side, side, side / view, (turn + 4) % 4, false};
+        CfLook look = {cf_face_centre(face), side, side, side / view, 90 * turn, false};
         if (!cf_look(detector, picture, look, CF_PLAUSIBLE, seen, error))
             return false;
     }
@@ -68,5 +69,21 @@ bool cf_face_confirm(CfDetector *detector, CfPicture *picture, CfFace *face, GEr
         return false;
     if (turned.confidence >= fmaxf(face->confidence + TURN_MARGIN, CF_CONVINCING))
         *face = turned;
+    return true;
+}
+
+bool cf_face_settle_tilt(CfDetector *detector, CfPicture *picture, CfFace *face, GError **error) {
+    if (fabsf(cf_face_roll(face)) < TILTED)
+        return true;
+    CfFace settled = *face;
+    for (int round = 0; round < MAX_TILT_REFINEMENTS; round++) {
+        CfFace next = settled;
+        if (!cf_face_refine(detector, picture, &next, error))
+            return false;
+        if (next.confidence < settled.confidence - TURN_MARGIN || change(&settled, &next) < STILL)
+            break;
+        settled = next;
+    }
+    *face = settled;
     return true;
 }

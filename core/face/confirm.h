@@ -9,3 +9,7 @@
 /* Refines a proposed face, and settles which way up it is. Its confidence is then that of the
  * close look, and 0 if nothing is there. */
 bool cf_face_confirm(CfDetector *detector, CfPicture *picture, CfFace *face, GError **error);
+
+/* A detector underestimates a tilt, so one refinement undoes only a part of it. This goes on
+ * refining a tilted face until its points stand still. */
+bool cf_face_settle_tilt(CfDetector *detector, CfPicture *picture, CfFace *face, GError **error);

@@ -18,6 +18,9 @@ struct CfDetector {
     int smallest_face; /* the width, in a view, from which it finds faces reliably */
 };
 
+/* The finder's own; NULL for a model that takes only eye points. */
+CfDetector *cf_finder_detector(const CfFinder *finder);
+
 CfDetector *cf_yunet_open(const char *provider, GError **error);
 CfDetector *cf_dlib_open(GError **error);
 

@@ -1,4 +1,4 @@
-#include "core/face/detector.h"
+#include "core/face/restore.h"
 
 #include <math.h>
 
@@ -82,7 +82,10 @@ bool cf_face_from_eyes(CfPicture *picture, const CfPoint eyes[2], CfFace *face, 
     *face = cf_face_round(eyes, 2);
     face->from_eyes = true;
     face->confidence = 1;
-    return cf_face_assess(face, picture, error) && cf_face_check_intact(face, picture, error);
+    cf_picture_drop_patches(picture);
+    /* Assessed first too, so that the face and not the test for faults sets the decoded scale. */
+    return cf_face_assess(face, picture, error) && cf_restore_face(NULL, picture, face, error) &&
+           cf_face_assess(face, picture, error) && cf_face_check_intact(face, picture, error);
 }
 
 bool cf_face_check_intact(const CfFace *face, const CfPicture *picture, GError **error) {

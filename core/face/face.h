@@ -1,4 +1,5 @@
-/* Finding faces, and judging them. A finder may be used from several threads at once. */
+/* Finding faces, and judging them. A finder may be used from several threads at once.
+ * Whatever gives a face may also restore the picture round it: see restore.h. */
 #pragma once
 
 #include "core/image/picture.h"
@@ -28,8 +29,10 @@ void cf_finder_free(CfFinder *finder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfFinder, cf_finder_free)
 
 /* An array of the `limit` largest faces, largest first, with refined points and quality. It is
- * never empty: finding none is CF_ERROR_NO_FACE. */
-GArray *cf_finder_find(CfFinder *finder, CfPicture *picture, int limit, GError **error);
+ * never empty: finding none is CF_ERROR_NO_FACE. `left_out` says whether there are more.
+ * The caller owns the array. */
+GArray *cf_finder_find(CfFinder *finder, CfPicture *picture, int limit, bool *left_out,
+                       GError **error);
 
 /* The largest face. Unless `take_largest`, another of comparable size is
  * CF_ERROR_SEVERAL_FACES. */

@@ -62,9 +62,11 @@ static bool look_at_tile(CfDetector *detector, CfPicture *picture, CfSimilarity 
 
 bool cf_look(CfDetector *detector, CfPicture *picture, CfLook look, float confidence, GArray *faces,
              GError **error) {
-    static const CfPoint turns[] = {{1, 0}, {0, 1}, {-1, 0}, {0, -1}};
-    CfPoint turn = turns[look.quarter_turns];
-    bool sideways = look.quarter_turns % 2;
+    const float half = (float)G_SQRT2 / 2;
+    const CfPoint turns[] = {{1, 0},  {half, half},   {0, 1},  {-half, half},
+                             {-1, 0}, {-half, -half}, {0, -1}, {half, -half}};
+    CfPoint turn = turns[(look.degrees + 360) / 45 % 8];
+    bool sideways = turn.x == 0;
     int overlap = OVERLAP_IN_SMALLEST_FACES * detector->smallest_face;
     Tiling across = tile((sideways ? look.height : look.width) / look.step, overlap);
     Tiling down = tile((sideways ? look.width : look.height) / look.step, overlap);

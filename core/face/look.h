@@ -7,7 +7,7 @@ typedef struct {
     CfPoint centre;
     float width, height; /* of the part, in the picture */
     float step;          /* pixels of the picture to one of the view */
-    int quarter_turns;   /* clockwise, of the faces sought */
+    int degrees;         /* clockwise, of the faces sought: a multiple of 45 */
     bool stretched;      /* in contrast, for a dim or flat picture */
 } CfLook;
 

@@ -16,6 +16,34 @@ CfImage cf_image_mirrored(const CfImage *image) {
     return mirror;
 }
 
+CfImage cf_image_copy(const CfImage *image) {
+    CfImage copy = *image;
+    copy.pixels = g_memdup2(image->pixels, (size_t)image->width * image->height * image->channels);
+    return copy;
+}
+
+CfImage cf_image_transposed(const CfImage *image) {
+    size_t width = image->width, height = image->height, channels = image->channels;
+    CfImage result = cf_image_new(image->height, image->width, image->channels);
+    for (size_t channel = 0; channel < channels; channel++)
+        for (size_t x = 0; x < width; x++) {
+            const uint8_t *column = image->pixels + x * channels + channel;
+            uint8_t *row = result.pixels + x * height * channels + channel;
+            for (size_t y = 0; y < height; y++)
+                row[y * channels] = column[y * width * channels];
+        }
+    return result;
+}
+
+CfImage cf_image_grey(const CfImage *image) {
+    CfImage grey = cf_image_new(image->width, image->height, 1);
+    for (size_t i = 0; i < (size_t)image->width * image->height; i++) {
+        const uint8_t *pixel = image->pixels + i * image->channels;
+        grey.pixels[i] = image->channels == 1 ? *pixel : (pixel[0] + pixel[1] + pixel[2] + 1) / 3;
+    }
+    return grey;
+}
+
 void cf_image_clear(CfImage *image) {
     g_free(image->pixels);
     *image = (CfImage){0};
@@ -35,6 +63,12 @@ CfPoint cf_point_mean(const CfPoint *points, int count) {
 CfPoint cf_similarity_apply(CfSimilarity map, CfPoint point) {
     return (CfPoint){map.a * point.x - map.b * point.y + map.dx,
                      map.b * point.x + map.a * point.y + map.dy};
+}
+
+CfSimilarity cf_similarity_chain(CfSimilarity first, CfSimilarity then) {
+    CfPoint shift = cf_similarity_apply(then, (CfPoint){first.dx, first.dy});
+    return (CfSimilarity){then.a * first.a - then.b * first.b, then.a * first.b + then.b * first.a,
+                          shift.x, shift.y};
 }
 
 float cf_similarity_scale(CfSimilarity map) {

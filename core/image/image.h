@@ -3,6 +3,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Contiguous rows of 8-bit pixels: one channel for grey, or three in RGB order. */
@@ -13,6 +14,9 @@ typedef struct {
 
 CfImage cf_image_new(int width, int height, int channels);
 CfImage cf_image_mirrored(const CfImage *image); /* left to right */
+CfImage cf_image_copy(const CfImage *image);
+CfImage cf_image_transposed(const CfImage *image);
+CfImage cf_image_grey(const CfImage *image); /* the mean of the channels */
 void cf_image_clear(CfImage *image);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CfImage, cf_image_clear)
 
@@ -30,6 +34,7 @@ typedef struct {
 
 CfPoint cf_similarity_apply(CfSimilarity map, CfPoint point);
 CfSimilarity cf_similarity_invert(CfSimilarity map);
+CfSimilarity cf_similarity_chain(CfSimilarity first, CfSimilarity then);
 float cf_similarity_scale(CfSimilarity map);
 
 /* The map with this rotation and scaling that takes `from` to `to`. */

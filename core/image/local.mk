@@ -5,6 +5,10 @@ libcrossface_a_SOURCES += core/image/bmp.c core/image/format.c core/image/format
     core/image/picture.c core/image/picture.h core/image/plane.c core/image/plane.h \
     core/image/png.c core/image/pnm.c core/image/raster.c core/image/raster.h \
     core/image/samples.c core/image/warp.c
+# The restoring of hard pictures.
+libcrossface_a_SOURCES += core/image/homography.c core/image/homography.h core/image/lines.c \
+    core/image/lines.h core/image/outline.c core/image/outline.h core/image/ruling.c \
+    core/image/ruling.h core/image/tone.c core/image/tone.h
 AM_CPPFLAGS += -DPKGLIBEXECDIR='"$(pkglibexecdir)"' $(patsubst -I%,-isystem %,$(LOADER_CFLAGS))
 
 # Only this program links libvips. The others find it beside themselves or where it is installed.

@@ -9,11 +9,24 @@
  * same at any scale, so the scale should serve the face as well as the search for it. */
 enum { FIRST_DECODED_SIDE = 960, MAX_SHRINK = 8 };
 
+/* A picture's patches may hold this many times its own pixels, up to a fixed number. Each pixel
+ * of theirs, or of a restored copy, takes its three bytes and then its planes. */
+enum { PATCH_COVER = 4, MOST_PATCH_PIXELS = 4 << 20, PATCH_BYTES_PER_PIXEL = 8 };
+
+typedef struct {
+    CfPicture *pixels;
+    CfSimilarity to_patch;
+    CfPoint centre;
+    float radius;
+} Patch;
+
 struct CfPicture {
     GBytes *bytes;
     CfEncoded encoded;
     CfRaster raster;
     int shrink; /* of the raster; 0 while there is none */
+    GSList *patches;
+    size_t patch_pixels;
 };
 
 static bool check_size(const CfEncoded *encoded, size_t max_pixels, GError **error) {
@@ -64,10 +77,16 @@ CfPicture *cf_picture_from_image(CfImage image) {
     return g_memdup2(&picture, sizeof picture);
 }
 
+static void free_patch(void *patch) {
+    cf_picture_free(((Patch *)patch)->pixels);
+    g_free(patch);
+}
+
 void cf_picture_free(CfPicture *picture) {
     if (!picture)
         return;
     cf_raster_clear(&picture->raster);
+    cf_picture_drop_patches(picture);
     g_bytes_unref(picture->bytes);
     g_free(picture);
 }
@@ -84,12 +103,16 @@ int cf_picture_height(const CfPicture *picture) {
     return is_transposed(&picture->encoded) ? picture->encoded.width : picture->encoded.height;
 }
 
+static size_t room_for_patches(const CfEncoded *encoded) {
+    return MIN(PATCH_COVER * encoded->width * encoded->height, MOST_PATCH_PIXELS);
+}
+
 size_t cf_picture_memory(const CfPicture *picture) {
     const CfEncoded *encoded = &picture->encoded;
     size_t pixels = (encoded->width + 2 * CF_PLANE_SLACK) * (encoded->height + 2 * CF_PLANE_SLACK);
     int halvings = 1; /* they add a third to three planes */
     return pixels * (encoded->bytes_per_pixel + halvings + encoded->loader_bytes_per_pixel) +
-           encoded->overhead;
+           encoded->overhead + PATCH_BYTES_PER_PIXEL * room_for_patches(encoded);
 }
 
 int cf_picture_pages(const CfPicture *picture) {
@@ -131,7 +154,47 @@ static bool decode_for_step(CfPicture *picture, float step, GError **error) {
     return done;
 }
 
+float cf_picture_decoded_step(const CfPicture *picture) {
+    return MAX(picture->shrink, 1);
+}
+
+bool cf_picture_add_patch(CfPicture *picture, CfPicture *pixels, CfSimilarity to_picture,
+                          CfPoint centre, float radius) {
+    size_t total = picture->patch_pixels + pixels->encoded.width * pixels->encoded.height;
+    if (total > room_for_patches(&picture->encoded)) {
+        cf_picture_free(pixels);
+        return false;
+    }
+    Patch patch = {pixels, cf_similarity_invert(to_picture), centre, radius};
+    picture->patches = g_slist_prepend(picture->patches, g_memdup2(&patch, sizeof patch));
+    picture->patch_pixels = total;
+    return true;
+}
+
+void cf_picture_drop_patches(CfPicture *picture) {
+    g_slist_free_full(g_steal_pointer(&picture->patches), free_patch);
+    picture->patch_pixels = 0;
+}
+
+static const Patch *patch_at(const CfPicture *picture, CfPoint point) {
+    const Patch *nearest = NULL;
+    float least = 1; /* in radii */
+    for (const GSList *link = picture->patches; link; link = link->next) {
+        const Patch *patch = link->data;
+        float distance = cf_point_distance(point, patch->centre) / patch->radius;
+        nearest = distance < least ? patch : nearest;
+        least = fminf(least, distance);
+    }
+    return nearest;
+}
+
 bool cf_picture_warp(CfPicture *picture, CfSimilarity to_picture, CfImage *out, GError **error) {
+    CfPoint middle = {out->width / 2.f, out->height / 2.f};
+    const Patch *patch = patch_at(picture, cf_similarity_apply(to_picture, middle));
+    if (patch) {
+        picture = patch->pixels;
+        to_picture = cf_similarity_chain(to_picture, patch->to_patch);
+    }
     return decode_for_step(picture, cf_similarity_scale(to_picture), error) &&
            cf_raster_warp(&picture->raster, as_stored(&picture->encoded, to_picture), out, error);
 }

@@ -35,6 +35,15 @@ size_t cf_picture_memory(const CfPicture *picture);
  * `to_picture` lays it on. Shrinking does not alias, and the border is repeated outwards. */
 bool cf_picture_warp(CfPicture *picture, CfSimilarity to_picture, CfImage *out, GError **error);
 
+/* The finest step that a warp can take without decoding the picture again. */
+float cf_picture_decoded_step(const CfPicture *picture);
+
+/* From now on, a warp whose middle is within `radius` of `centre` shows `pixels` instead, laid on
+ * the picture by `to_picture`. Takes `pixels` over. False if the picture has no room for more. */
+bool cf_picture_add_patch(CfPicture *picture, CfPicture *pixels, CfSimilarity to_picture,
+                          CfPoint centre, float radius);
+void cf_picture_drop_patches(CfPicture *picture);
+
 /* A JPEG that lacks its last few rows is read. Once it has been warped, this refuses a face whose
  * box, between these corners, reaches into those rows. */
 bool cf_picture_check_intact(const CfPicture *picture, CfPoint corner, CfPoint opposite,

@@ -43,12 +43,14 @@ void put_embedded_face(GString *json, const char *name, const Embedded *embedded
 
 bool handle_detect(Call *call, GError **error) {
     int width, height;
-    g_autoptr(GArray) faces = sample_detect(call, &width, &height, error);
+    bool left_out = false;
+    g_autoptr(GArray) faces = sample_detect(call, &width, &height, &left_out, error);
     if (!faces)
         return false;
     GString *json = reply_begin();
     json_put_integer(json, "width", width);
     json_put_integer(json, "height", height);
+    json_put_bool(json, "faces_left_out", left_out);
     json_open(json, "faces", '[');
     for (size_t i = 0; i < faces->len; i++)
         put_face(json, NULL, &g_array_index(faces, CfFace, i));

@@ -97,14 +97,14 @@ static bool open_capture(const Sample *sample, Pictures *pictures, GError **erro
     return claim_memory(call, sample->source->picture, pictures, error);
 }
 
-static GArray *find_all(const Call *call, CfPicture *picture, GError **error) {
+static GArray *find_all(const Call *call, CfPicture *picture, bool *left_out, GError **error) {
     CfFinder *finder = cf_extractor_finder(call->engine->extractor, error);
-    return finder ? cf_finder_find(finder, picture, MAX_FACES, error) : NULL;
+    return finder ? cf_finder_find(finder, picture, MAX_FACES, left_out, error) : NULL;
 }
 
-static GArray *locate(const Sample *sample, const CfCapture *capture, GError **error) {
+static GArray *locate(Sample *sample, const CfCapture *capture, GError **error) {
     if (sample->all_faces && !capture->has_eyes)
-        return find_all(sample->call, capture->pictures[0], error);
+        return find_all(sample->call, capture->pictures[0], &sample->faces_left_out, error);
     CfFace face;
     if (!cf_extractor_locate(sample->call->engine->extractor, capture, &face, error) ||
         (sample->purpose == PURPOSE_ENROLMENT && !cf_face_check_usable(&face, error)))
@@ -255,7 +255,7 @@ void sample_clear(Sample *sample) {
     g_bytes_unref(sample->crop);
 }
 
-GArray *sample_detect(const Call *call, int *width, int *height, GError **error) {
+GArray *sample_detect(const Call *call, int *width, int *height, bool *left_out, GError **error) {
     g_auto(Pictures) pictures = {0};
     if (!open_single(call, P_IMAGE, &pictures, error) ||
         !claim_memory(call, P_IMAGE, &pictures, error))
@@ -264,7 +264,7 @@ GArray *sample_detect(const Call *call, int *width, int *height, GError **error)
     *width = cf_picture_width(picture);
     *height = cf_picture_height(picture);
     int64_t since = g_get_monotonic_time();
-    GArray *faces = find_all(call, picture, error);
+    GArray *faces = find_all(call, picture, left_out, error);
     call_time_stage(call, STAGE_DETECT, &since);
     if (!faces)
         g_prefix_error(error, "image: ");

@@ -32,6 +32,7 @@ typedef struct {
     int modality;
     size_t count;
     Embedded *faces; /* largest first */
+    bool faces_left_out;
     GBytes *crop;
 } Sample;
 
@@ -44,8 +45,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sample, sample_clear)
 /* Whether the request has any picture, band or embedding for `source`. */
 bool source_is_given(const Call *call, const Source *source);
 
-/* The faces in the request's `image`, as CfFace, and the picture's size. */
-GArray *sample_detect(const Call *call, int *width, int *height, GError **error);
+/* The faces in the request's `image`, as CfFace; the picture's size; and whether it has more. */
+GArray *sample_detect(const Call *call, int *width, int *height, bool *left_out, GError **error);
 
 /* The values in `bytes`, if they can be an embedding of `model`. `id` may be NULL. */
 const float *embedding_check(const CfModel *model, const char *id, GBytes *bytes, GError **error);

@@ -64,6 +64,7 @@ START_TEST(several_faces_are_chosen_from_or_all_answered) {
     g_autoptr(GBytes) group = two_people();
     const Reply *reply = ask(client, 200, body_of(group), "POST /detect");
     ck_assert(reply_count(reply, "faces") == 2 && reply_number(reply, "width") == 800);
+    ck_assert(cJSON_IsFalse(reply_item(reply, "faces_left_out")));
     assert_text(ask(client, 200, body_of(group), "POST /identify?modality=photo"),
                 "candidates.0.subject", "person-0");
     reply = ask(client, 200, body_of(group), "POST /identify?modality=photo&face=all");

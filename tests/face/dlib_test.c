@@ -19,7 +19,8 @@ END_TEST
 START_TEST(finds_nothing_on_a_blank) {
     g_autoptr(GError) error = NULL;
     g_autoptr(CfPicture) blank = scene_with(&portrait, 60, 40, NULL, 0);
-    assert_refused(cf_finder_find(finder, blank, 1, &error), CF_ERROR_NO_FACE, "no face");
+    assert_refused(cf_finder_find(finder, blank, 1, &(bool){false}, &error), CF_ERROR_NO_FACE,
+                   "no face");
 }
 END_TEST
 

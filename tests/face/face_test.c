@@ -93,7 +93,8 @@ START_TEST(without_a_detector_the_eyes_are_asked_for) {
     g_autoptr(GError) error = NULL;
     g_autoptr(CfPicture) picture = drawn_face(NULL);
     g_autoptr(CfFinder) finder = cf_finder_open(CF_DETECTOR_NONE, NULL, &error);
-    assert_refused(cf_finder_find(finder, picture, 1, &error), CF_ERROR_NO_FACE, "eye points");
+    assert_refused(cf_finder_find(finder, picture, 1, &(bool){false}, &error), CF_ERROR_NO_FACE,
+                   "eye points");
 }
 END_TEST
 

@@ -63,7 +63,7 @@ void expect_several_faces_handled(CfFinder *finder, const Portrait *portrait) {
     assert_ok(cf_finder_find_one(finder, group, true, &face, &error));
     expect_face_at(&face, people[1]);
 
-    g_autoptr(GArray) all = cf_finder_find(finder, group, 10, &error);
+    g_autoptr(GArray) all = cf_finder_find(finder, group, 10, &(bool){false}, &error);
     assert_ok(all);
     ck_assert_int_eq(all->len, 3);
     expect_face_at(&g_array_index(all, CfFace, 1), people[0]);

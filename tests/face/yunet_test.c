@@ -22,6 +22,7 @@ static const struct {
     {119, 149, {{60, 70}, 14, 0}},     {1920, 1080, {{1700, 900}, 14, 0}}, /* 30 px wide */
     {1920, 1080, {{660, 560}, 14, 0}},                                     /* where tiles meet */
     {1280, 960, {{300, 300}, 55, 90}}, {3000, 200, {{2000, 90}, 40, 0}},
+    {400, 300, {{200, 140}, 50, 45}},  {400, 300, {{200, 140}, 50, -135}},
 };
 
 START_TEST(finds_a_face_of_any_size_and_turn) {
@@ -41,9 +42,37 @@ START_TEST(finds_everyone_in_a_crowd) {
         people[i] = (Placement){{80 + 150 * (i % 6), 80 + 150 * row}, 14 + i * 0.7f, 0};
     }
     g_autoptr(CfPicture) crowd = scene_with(&portrait, 920, 620, people, 24);
-    g_autoptr(GArray) all = cf_finder_find(finder, crowd, 100, NULL);
-    g_autoptr(GArray) some = cf_finder_find(finder, crowd, 5, NULL);
+    bool more_than_all = true, more_than_some = false;
+    g_autoptr(GArray) all = cf_finder_find(finder, crowd, 24, &more_than_all, NULL);
+    g_autoptr(GArray) some = cf_finder_find(finder, crowd, 5, &more_than_some, NULL);
     ck_assert(all && all->len == 24 && some && some->len == 5);
+    ck_assert(!more_than_all && more_than_some);
+}
+END_TEST
+
+START_TEST(finds_distant_faces_beside_a_near_one) {
+    Placement people[] = {{{300, 300}, 170, 0}, {{800, 100}, 16, 0}, {{900, 500}, 14, 0}};
+    g_autoptr(CfPicture) scene = scene_with(&portrait, 1000, 680, people, 3);
+    g_autoptr(GArray) all = cf_finder_find(finder, scene, 10, &(bool){false}, NULL);
+    ck_assert(all && all->len == 3);
+    for (int i = 0; i < 3; i++)
+        expect_face_at(&g_array_index(all, CfFace, i), people[i]);
+}
+END_TEST
+
+START_TEST(finds_a_face_in_the_dark_or_on_squared_paper) {
+    Placement placement = {{150, 130}, 60, 0};
+    g_autoptr(CfPicture) scene = scene_with(&portrait, 300, 300, &placement, 1);
+    CfImage spoilt = cf_image_new(300, 300, 1);
+    ck_assert(cf_picture_warp(scene, (CfSimilarity){.a = 1}, &spoilt, NULL));
+    for (int i = 0; i < 300 * 300; i++)
+        spoilt.pixels[i] /= _i == 0 ? 20 : i % 10 == 0 || i / 300 % 10 == 0 ? 3 : 1;
+    g_autoptr(CfPicture) picture = cf_picture_from_image(spoilt);
+    g_autoptr(GError) error = NULL;
+    CfFace face;
+    assert_ok(cf_finder_find_one(finder, picture, false, &face, &error));
+    expect_face_at(&face, placement);
+    ck_assert_float_gt(face.confidence, 0.88f);
 }
 END_TEST
 
@@ -69,7 +98,8 @@ START_TEST(finds_nothing_in_noise_or_a_sliver) {
     for (int i = 0; i < image.width * image.height; i++)
         image.pixels[i] = g_rand_int(random);
     g_autoptr(CfPicture) picture = cf_picture_from_image(image);
-    assert_refused(cf_finder_find(finder, picture, 1, &error), CF_ERROR_NO_FACE, "no face");
+    assert_refused(cf_finder_find(finder, picture, 1, &(bool){false}, &error), CF_ERROR_NO_FACE,
+                   "no face");
 }
 END_TEST
 
@@ -139,6 +169,8 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, finds_a_face_of_any_size_and_turn, 0, G_N_ELEMENTS(scenes));
     tcase_add_test(tests, handles_several_faces);
     tcase_add_test(tests, finds_everyone_in_a_crowd);
+    tcase_add_test(tests, finds_distant_faces_beside_a_near_one);
+    tcase_add_loop_test(tests, finds_a_face_in_the_dark_or_on_squared_paper, 0, 2);
     tcase_add_test(tests, finds_a_face_in_a_dim_picture);
     tcase_add_loop_test(tests, finds_nothing_in_noise_or_a_sliver, 0, 3);
     tcase_add_loop_test(tests, finds_and_accepts_the_faces_of_the_research_sets, 0,

@@ -1,0 +1,144 @@
+/* Restoration, on a drawing with given eyes: each spoilt copy must come back close to the clean. */
+#include "core/face/face.h"
+#include "core/image/homography.h"
+#include "core/synthetic/synthetic.h"
+#include "tests/support/test.h"
+
+#include <math.h>
+
+enum { CROP = 64, DESK_SIDE = 520 };
+
+typedef struct {
+    CfImage image; /* grey */
+    CfPoint eyes[2];
+} Drawing;
+
+static Drawing clean_drawing(void) {
+    Drawing drawing;
+    g_auto(CfImage) image =
+        cf_synthetic_draw((CfSyntheticShot){.modality = CF_SYNTHETIC_SKETCH}, drawing.eyes);
+    drawing.image = cf_image_grey(&image);
+    return drawing;
+}
+
+/* The face's crop as a feature would take it, restored or not. Takes the drawing over. */
+static CfImage crop_of(Drawing drawing, bool restored) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(CfPicture) picture = cf_picture_from_image(drawing.image);
+    CfFace face;
+    if (restored) {
+        assert_ok(cf_face_from_eyes(picture, drawing.eyes, &face, &error));
+        for (int i = 0; i < 2; i++)
+            ck_assert_float_lt(cf_point_distance(face.points[i], drawing.eyes[i]), 0.01f);
+    }
+    CfImage crop = cf_image_new(CROP, CROP, 1);
+    CfSimilarity map = cf_similarity_fit((CfPoint[]){{19, 22}, {45, 22}}, drawing.eyes, 2);
+    assert_ok(cf_picture_warp(picture, map, &crop, &error));
+    return crop;
+}
+
+/* 1 less the correlation, after a gain and offset; plus any great loss of brightness. */
+static double unlikeness(const CfImage *a, const CfImage *b) {
+    double n = CROP * CROP, x = 0, y = 0, xx = 0, yy = 0, xy = 0;
+    for (int i = 0; i < CROP * CROP; i++) {
+        x += a->pixels[i];
+        y += b->pixels[i];
+        xx += a->pixels[i] * a->pixels[i];
+        yy += b->pixels[i] * b->pixels[i];
+        xy += a->pixels[i] * b->pixels[i];
+    }
+    double correlation = (n * xy - x * y) / sqrt((n * xx - x * x) * (n * yy - y * y));
+    return 1 - correlation + fmax(0.5 - y / x, 0);
+}
+
+static void rule(Drawing *drawing, float degrees, bool squared) {
+    float across = cosf(degrees * G_PI / 180), down = sinf(degrees * G_PI / 180);
+    CfImage *image = &drawing->image;
+    for (int y = 0; y < image->height; y++)
+        for (int x = 0; x < image->width; x++) {
+            float distance = fabsf(remainderf(y * across + x * down, 11));
+            if (squared)
+                distance = fminf(distance, fabsf(remainderf(x * across - y * down, 11)));
+            image->pixels[y * image->width + x] *= 1 - 0.35f * fmaxf(1 - distance, 0);
+        }
+}
+
+static void add_lines(Drawing *drawing) {
+    rule(drawing, 0, false);
+}
+
+static void add_slanted_squares(Drawing *drawing) {
+    rule(drawing, 17, true);
+}
+
+static void darken(Drawing *drawing) {
+    for (int i = 0; i < drawing->image.width * drawing->image.height; i++)
+        drawing->image.pixels[i] /= 10;
+}
+
+/* Seen by a camera that is tilted by 30 degrees, with a shadow across sheet and desk. */
+static void lay_on_desk(Drawing *drawing) {
+    g_auto(CfImage) sheet = drawing->image;
+    CfPoint size = {sheet.width, sheet.height}, corners[4];
+    for (int i = 0; i < 4; i++) {
+        float x = (i == 1 || i == 2 ? 0.5f : -0.5f) * size.x, y = (i >= 2 ? 0.5f : -0.5f) * size.y;
+        float depth = 1 - 0.5f * y / (0.85f * DESK_SIDE);
+        corners[i] = (CfPoint){DESK_SIDE / 2.f + x / depth, DESK_SIDE / 2.f + 0.866f * y / depth};
+    }
+    CfHomography to_desk = cf_homography_onto(size, corners), back = cf_homography_invert(&to_desk);
+    drawing->image = cf_image_new(DESK_SIDE, DESK_SIDE, 1);
+    for (int y = 0; y < DESK_SIDE; y++)
+        for (int x = 0; x < DESK_SIDE; x++) {
+            CfPoint at = cf_homography_apply(&back, (CfPoint){x + 0.5f, y + 0.5f});
+            bool on_sheet = at.x >= 0 && at.x < size.x && at.y >= 0 && at.y < size.y;
+            int level = on_sheet ? sheet.pixels[(int)at.y * sheet.width + (int)at.x] : 70;
+            drawing->image.pixels[y * DESK_SIDE + x] =
+                level * (3 * x + y > 2 * DESK_SIDE ? 0.5f : 0.85f);
+        }
+    for (int i = 0; i < 2; i++)
+        drawing->eyes[i] = cf_homography_apply(&to_desk, drawing->eyes[i]);
+}
+
+static void (*const faults[])(Drawing *) = {add_lines, add_slanted_squares, darken, lay_on_desk};
+
+static CfImage spoilt_crop(int fault, bool restored) {
+    Drawing drawing = clean_drawing();
+    faults[fault](&drawing);
+    return crop_of(drawing, restored);
+}
+
+START_TEST(most_of_a_fault_is_undone) {
+    g_auto(CfImage) clean = crop_of(clean_drawing(), false);
+    g_auto(CfImage) spoilt = spoilt_crop(_i, false), restored = spoilt_crop(_i, true);
+    ck_assert_double_lt(unlikeness(&clean, &restored), unlikeness(&clean, &spoilt) / 4);
+}
+END_TEST
+
+START_TEST(an_ordinary_picture_keeps_its_pixels) {
+    CfSyntheticShot shot = {.person = _i, .modality = _i % CF_SYNTHETIC_MODALITIES};
+    Drawing first, second;
+    first.image = cf_synthetic_draw(shot, first.eyes);
+    second.image = cf_synthetic_draw(shot, second.eyes);
+    g_auto(CfImage) plain = crop_of(first, false), examined = crop_of(second, true);
+    ck_assert_mem_eq(plain.pixels, examined.pixels, CROP * CROP);
+}
+END_TEST
+
+START_TEST(any_eyes_in_any_picture_are_borne) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int round = 0; round < 60; round++) {
+        Drawing drawing = clean_drawing();
+        faults[round % G_N_ELEMENTS(faults)](&drawing);
+        for (int i = 0; i < 2; i++)
+            drawing.eyes[i] = (CfPoint){g_rand_int_range(random, 0, drawing.image.width + 1),
+                                        g_rand_int_range(random, 0, drawing.image.height + 1)};
+        g_auto(CfImage) crop = crop_of(drawing, true);
+    }
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, most_of_a_fault_is_undone, 0, G_N_ELEMENTS(faults));
+    tcase_add_loop_test(tests, an_ordinary_picture_keeps_its_pixels, 0, 9);
+    tcase_add_test(tests, any_eyes_in_any_picture_are_borne);
+}
