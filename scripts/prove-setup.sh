@@ -69,7 +69,7 @@ in_root() {
 # Run in the root: prints the log of the program in the background until it holds these words.
 # shellcheck disable=SC2317
 await() {
-    until grep -q "$1" /tmp/log; do
+    until grep -qs "$1" /tmp/log; do
         kill -0 $! 2>/dev/null || { cat /tmp/log && return 1; }
         sleep 1
     done
@@ -78,20 +78,23 @@ await() {
 
 # shellcheck disable=SC2317
 paste_examples() {
-    rm -rf var
+    rm -rf var /tmp/log
     ./setup run --listen 127.0.0.1:0 &>/tmp/log &
     await 'The console is at'
-    sed -n '/^cd /,/^$/p' /tmp/log | bash -e | tee /dev/stderr | grep '"candidates":\[{"subject":"subject-001"' >/dev/null
+    sed -n '/^cd /,/^$/p' /tmp/log | bash -e >/tmp/replies
+    cat /tmp/replies
+    grep -q '"candidates":\[{"subject":"subject-001"' /tmp/replies
 }
 
 # shellcheck disable=SC2317
 search_with_package() {
     ./setup package
-    dpkg --install build-package/crossface_*.deb
+    apt-get install --yes --quiet --reinstall --no-install-recommends ./build-package/crossface_*.deb
     crossface-get-weights
     cd "$(mktemp -d)"
     crossface synth faces --people 4
     export CROSSFACE_ADMIN_KEY=key-for-this-proof-$RANDOM$RANDOM
+    rm -f /tmp/log
     crossfaced --db crossface.db --listen 127.0.0.1:0 &>/tmp/log &
     await 'listening on'
     local url curl=(curl --fail-with-body -sS -H "Authorization: Bearer $CROSSFACE_ADMIN_KEY")
