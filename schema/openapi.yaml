@@ -375,6 +375,12 @@ components:
       properties:
         subject: &text {type: string}
         score: {type: number, description: The cosine with the subject's best template.}
+        false_match_chance: &chance
+          type: number
+          nullable: true
+          description: >-
+            How likely a stranger is to stand out this much against any of the templates compared.
+            Null where `reason` says that nothing can match.
         residual: {type: number, description: With the sparse classifier; lower is better.}
         template: {type: string, description: The id of that template.}
         modality: *text
@@ -384,9 +390,12 @@ components:
       required: [match]
       properties: &answer
         <<: &decision
-          threshold: {type: number, nullable: true, description: Null where none is supported.}
+          threshold:
+            type: number
+            nullable: true
+            description: The cosine that the first candidate, or `score`, needed. Null with `reason`.
           false_match_rate: {type: number, nullable: true, description: Null if a threshold was sent.}
-          extrapolated: {type: boolean, description: The rate lies beyond the calibration's data.}
+          extrapolated: {type: boolean, description: The rate is below what the data can show.}
           reason: {type: string, description: Why nothing supports a decision. Not for `decide` keys.}
           face: &face_reply
             description: Null for an embedding.
@@ -396,7 +405,7 @@ components:
         searched: {type: integer, description: How many templates passed the filter.}
         candidates:
           type: array
-          description: One for each subject, best first.
+          description: One for each subject, by falling score, but with the match first.
           items: {$ref: "#/components/schemas/Candidate"}
     Identification:
       type: object
@@ -417,6 +426,7 @@ components:
         <<: *decision
         match: &flag {type: boolean}
         score: {type: number, description: The cosine.}
+        false_match_chance: *chance
         reference_face: *face_reply
     Enrolment:
       type: object
@@ -432,7 +442,7 @@ components:
           nullable: true
           description: Another subject whom the face matches.
           required: [subject, score]
-          properties: {subject: *text, score: *number}
+          properties: {subject: *text, score: *number, false_match_chance: *chance}
         face: *face_reply
     Detection:
       type: object

@@ -4,8 +4,6 @@
 #include "core/eval/site.h"
 #include "core/model/model_file.h"
 
-#include <math.h>
-
 static struct { char *output, *modality; } chosen;
 
 static const GOptionEntry OPTIONS[] = {
@@ -13,20 +11,13 @@ static const GOptionEntry OPTIONS[] = {
     TEXT_OPTION("modality", &chosen.modality, "NAME", "Of unlabelled pictures (default: photo)"),
     {0}};
 
-static void add_threshold(Grid *grid, double threshold) {
-    if (isnan(threshold))
-        grid_cell(grid, "none");
-    else
-        grid_cell(grid, "%.3f", threshold);
-}
-
 static void add_pair(Grid *grid, const CfModel *model, const CfSitePair *pair) {
     grid_row(grid);
     grid_cell(grid, "%s with %s", model->modalities[pair->a].name, model->modalities[pair->b].name);
     grid_cell(grid, "%d", pair->people);
     grid_cell(grid, "%.0f", pair->impostors);
-    add_threshold(grid, pair->threshold_before);
-    add_threshold(grid, pair->threshold_after);
+    grid_cell(grid, "%.3f", pair->threshold_before);
+    grid_cell(grid, "%.3f", pair->threshold_after);
     if (pair->fitted)
         grid_cell(grid, "fitted; extrapolated below %.2g%%", 100 * pair->least_rate);
     else
@@ -80,8 +71,10 @@ static bool run(char **arguments, GError **error) {
 const Command calibrate_command = {
     .name = "calibrate",
     .arguments = "MODEL MANIFEST|FOLDER -o MODEL",
-    .summary = "Fit a model's thresholds to how strangers score in your own pictures.",
+    .summary = "Refine what a model expects of strangers' scores, from your own pictures.",
     .details =
+        "Searches adapt to their gallery without this. It helps in comparing two pictures, and\n"
+        "in galleries of a few people.\n\n"
         "MODEL is a file, `built-in` or `basic`. Use people whom it was not trained on, each\n"
         "under one name only. Pairs of modalities with too little data stay as they are.\n",
     .options = {OPTIONS, network_options},

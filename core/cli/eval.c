@@ -13,7 +13,7 @@
 static const double DEFAULT_FALSE_ALARMS = 0.01;
 
 static struct {
-    char *classifier, *ranks, *false_matches, *false_alarms, *report, *scores;
+    char *classifier, *ranks, *false_matches, *false_alarms, *report, *scores, *by;
     gboolean json;
     int mistakes;
 } chosen = {.mistakes = 6};
@@ -26,6 +26,7 @@ static const GOptionEntry OPTIONS[] = {
                 "For verification (default: 1%,0.1%)"),
     TEXT_OPTION("false-alarm-rates", &chosen.false_alarms, "A,B",
                 "For open-set search (default: 10%,1%)"),
+    TEXT_OPTION("by", &chosen.by, "COLUMN", "Split the errors by this column of the manifests"),
     FLAG_OPTION("json", &chosen.json, "Print JSON instead of the table"),
     TEXT_OPTION("report", &chosen.report, "FILE", "Write an HTML report"),
     INT_OPTION("mistakes", &chosen.mistakes, "Mistakes whose faces the report shows (default: 6)"),
@@ -73,6 +74,8 @@ static bool choose_classifier(CfExperiment *experiment, GError **error) {
     if (!chosen.classifier || g_ascii_strcasecmp(chosen.classifier, "cosine") == 0)
         return true;
     experiment->classifier = CF_CLASSIFIER_SPARSE;
+    if (chosen.by)
+        return cf_fail(error, CF_ERROR_INVALID, "--by needs the cosine classifier");
     return g_ascii_strcasecmp(chosen.classifier, "sparse") == 0 ||
            g_ascii_strcasecmp(chosen.classifier, "src") == 0 ||
            cf_fail(error, CF_ERROR_INVALID, "--classifier is cosine or sparse, not %s",
@@ -173,12 +176,14 @@ static bool run(char **models, GError **error) {
     CfExperiment experiment = {.contenders = field.contenders,
                                .portions = portions,
                                .figures = figures,
+                               .group_column = chosen.by,
                                .progress = &terminal_progress};
     if (!choose_classifier(&experiment, error) || !choose_figures(&experiment, &field, error))
         return false;
     g_autoptr(CfDataset) dataset = open_test_data(&field, &experiment, error);
     experiment.dataset = dataset;
-    if (!dataset || !field_measure(&field, dataset, error))
+    if (!dataset || (chosen.by && !cf_breakdown_check_column(dataset, chosen.by, error)) ||
+        !field_measure(&field, dataset, error))
         return false;
     mention_training_pictures(&experiment);
     experiment.traced = has_only_traced_pairs(&experiment);

@@ -64,15 +64,20 @@ static void fill_one_a_row(Grid *grid, const CfExperiment *experiment, const GAr
     }
 }
 
-static void advise_calibration(const CfExperiment *experiment, const CfResult *result) {
+static void print_slices(const CfExperiment *experiment, const CfResult *result) {
+    if (!result->slices)
+        return;
     g_autofree char *name = cf_result_name(experiment, result);
-    for (unsigned k = 0; k < experiment->figures->len; k++) {
-        const CfFigure *figure = &g_array_index(experiment->figures, CfFigure, k);
-        if (figure->kind == CF_FIGURE_MODEL_FALSE_ALARMS &&
-            result->estimates[k].mean.low > figure->at)
-            say(stdout, "%s: more than %g%% of strangers match here; see `crossface calibrate`.",
-                name, 100 * figure->at);
+    putchar('\n');
+    say(stdout, "Decisions of %s, in percent:", name);
+    Grid *grid = grid_titled(cf_slice_titles);
+    for (unsigned i = 0; i < result->slices->len; i++) {
+        g_auto(GStrv) cells = cf_slice_cells(&g_array_index(result->slices, CfSlice, i));
+        grid_row(grid);
+        for (char **cell = cells; *cell; cell++)
+            grid_cell(grid, "%s", *cell);
     }
+    grid_finish(grid);
 }
 
 void print_results(const CfExperiment *experiment, const GArray *results) {
@@ -89,5 +94,5 @@ void print_results(const CfExperiment *experiment, const GArray *results) {
     if (results->len > SIDE_BY_SIDE && *unsupported)
         printf("%s\n", unsupported);
     for (unsigned i = 0; i < results->len; i++)
-        advise_calibration(experiment, &g_array_index(results, CfResult, i));
+        print_slices(experiment, &g_array_index(results, CfResult, i));
 }

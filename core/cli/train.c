@@ -52,15 +52,6 @@ static CfModel *train(const CfDataset *dataset, GError **error) {
     return model;
 }
 
-static void mention_missing_calibration(const CfModel *model) {
-    for (int a = 0; a < model->modality_count; a++)
-        for (int b = a; b < model->modality_count; b++)
-            if (model->calibration[a][b].pairs <= 0)
-                say(stdout,
-                    "Too few people to set a threshold for %s with %s; see `crossface calibrate`.",
-                    model->modalities[a].name, model->modalities[b].name);
-}
-
 static bool run(char **arguments, GError **error) {
     if (!check_model_output(chosen.output, arguments[0], error))
         return false;
@@ -70,7 +61,6 @@ static bool run(char **arguments, GError **error) {
         return false;
     say(stdout, "%-12s%s", "wrote", chosen.output);
     print_model(model);
-    mention_missing_calibration(model);
     print_estimates(model);
     return true;
 }

@@ -58,9 +58,15 @@ static bool test(const CfExperiment *experiment, const CfModel *model, const uin
                              .model = model,
                              .probe_modality = modality,
                              .classifier = experiment->classifier};
+    trial.decides = trial.classifier == CF_CLASSIFIER_COSINE &&
+                    (result->contender->model || experiment->group_column);
     if (!cf_trial_run(&trial, result->contender->features, roles, error))
         return false;
     cf_result_add(result, experiment->figures, &trial);
+    if (trial.decides) {
+        result->slices = result->slices ? result->slices : cf_breakdown_new();
+        cf_breakdown_add(result->slices, experiment->figures, experiment->group_column, &trial);
+    }
     g_autofree char *name = cf_result_name(experiment, result);
     if (experiment->scores)
         cf_score_file_add(experiment->scores, &trial, name, result->runs);
@@ -89,6 +95,7 @@ static bool run_once(Plan *plan, CfResult *first, GError **error) {
 
 static void clear_result(void *result) {
     g_free(((CfResult *)result)->estimates);
+    g_clear_pointer(&((CfResult *)result)->slices, g_array_unref);
 }
 
 GArray *cf_experiment_run(const CfExperiment *experiment, GError **error) {

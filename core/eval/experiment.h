@@ -10,11 +10,12 @@ typedef struct {
     const CfDataset *dataset;
     CfProtocol protocol;
     CfClassifier classifier;
-    GArray *contenders; /* of CfContender */
-    GArray *portions;   /* of double, rising: the shares of the training people to try */
-    GArray *figures;    /* of CfFigure; the first is rank-1 */
-    FILE *scores;       /* receives every score as CSV, unless it is NULL */
-    bool traced;        /* as cf_pairs_are_traced() found */
+    GArray *contenders;       /* of CfContender */
+    GArray *portions;         /* of double, rising: the shares of the training people to try */
+    GArray *figures;          /* of CfFigure; the first is rank-1 */
+    const char *group_column; /* splits the errors by a manifest's column, unless it is NULL */
+    FILE *scores;             /* receives every score as CSV, unless it is NULL */
+    bool traced;              /* as cf_pairs_are_traced() found */
     const CfProgress *progress;
 } CfExperiment;
 

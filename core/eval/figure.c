@@ -1,4 +1,5 @@
 #include "core/eval/figure.h"
+#include "core/eval/verdicts.h"
 
 #include <math.h>
 
@@ -25,13 +26,12 @@ CfFigure cf_figure(CfFigureKind kind, double at) {
     return figure;
 }
 
-static CfRate at_models_threshold(const CfFigure *figure, const CfTrial *trial) {
-    double threshold = cf_trial_threshold(trial, figure->at);
-    if (isnan(threshold))
+static CfRate as_the_daemon_decides(const CfFigure *figure, const CfTrial *trial) {
+    if (!trial->searches)
         return (CfRate){.threshold = NAN};
     return figure->kind == CF_FIGURE_MODEL_FOUND
-               ? cf_metrics_found_at(trial->metrics, threshold)
-               : cf_metrics_false_alarms_at(trial->metrics, threshold);
+               ? cf_verdicts_found(trial, trial->searches, NULL, figure->at)
+               : cf_verdicts_false_alarms(trial, trial->searches, NULL, figure->at);
 }
 
 CfRate cf_figure_measure(const CfFigure *figure, const CfTrial *trial) {
@@ -47,7 +47,7 @@ CfRate cf_figure_measure(const CfFigure *figure, const CfTrial *trial) {
     case CF_FIGURE_FOUND:
         return cf_metrics_found(trial->metrics, figure->at);
     default:
-        return at_models_threshold(figure, trial);
+        return as_the_daemon_decides(figure, trial);
     }
 }
 

@@ -10,7 +10,7 @@ typedef enum {
     CF_FIGURE_EER,
     CF_FIGURE_VERIFIED,
     CF_FIGURE_FOUND,
-    CF_FIGURE_MODEL_FOUND, /* at the threshold that the model's calibration sets */
+    CF_FIGURE_MODEL_FOUND, /* as the daemon decides */
     CF_FIGURE_MODEL_FALSE_ALARMS,
 } CfFigureKind;
 

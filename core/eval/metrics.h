@@ -47,6 +47,9 @@ typedef struct {
     double threshold; /* NAN for a rate that has none */
 } CfRate;
 
+/* The mean of each probe's merit, from 0 to 1, or NAN where the probe takes no part. */
+CfRate cf_metrics_mean(const CfMetrics *metrics, const double *merits);
+
 /* Mated probes whose subject is among the first `rank` candidates. */
 CfRate cf_metrics_rank(const CfMetrics *metrics, size_t rank);
 
@@ -59,7 +62,3 @@ CfRate cf_metrics_eer(const CfMetrics *metrics);
 /* Open set: mated probes whose subject comes first and passes the threshold which this share of
  * strangers' searches passes. A mated probe also counts as a stranger, without its subject. */
 CfRate cf_metrics_found(const CfMetrics *metrics, double false_alarm_rate);
-
-/* The same at a given threshold; and the strangers' searches that pass it. */
-CfRate cf_metrics_found_at(const CfMetrics *metrics, double threshold);
-CfRate cf_metrics_false_alarms_at(const CfMetrics *metrics, double threshold);

@@ -133,6 +133,25 @@ static void add_table(const CfPage *page) {
     cf_page_add(page, "</tbody></table></div><p>%s</p>\n", unsupported);
 }
 
+static void add_slices(const CfPage *page, const CfResult *result) {
+    g_autofree char *name = cf_result_name(page->experiment, result);
+    cf_page_add(page,
+                "<h2>Decisions of %s</h2><p>In percent, with 95%% confidence intervals.</p>"
+                "<div class='card'><table><thead><tr>",
+                name);
+    for (int cell = 0; cell < CF_SLICE_CELLS; cell++)
+        cf_page_add(page, "<th>%s</th>", cf_slice_titles[cell]);
+    cf_page_add(page, "</tr></thead><tbody>\n");
+    for (unsigned i = 0; i < result->slices->len; i++) {
+        g_auto(GStrv) cells = cf_slice_cells(&g_array_index(result->slices, CfSlice, i));
+        cf_page_add(page, "<tr><th scope='row'>%s</th>", cells[0]);
+        for (int cell = 1; cell < CF_SLICE_CELLS; cell++)
+            cf_page_add(page, "<td>%s</td>", cells[cell]);
+        cf_page_add(page, "</tr>\n");
+    }
+    cf_page_add(page, "</tbody></table></div>\n");
+}
+
 GString *cf_report_html(const CfExperiment *experiment, const GArray *results, size_t mistakes) {
     g_autoptr(GPtrArray) fullest = g_ptr_array_new();
     for (unsigned i = 0; i < results->len; i++)
@@ -143,6 +162,9 @@ GString *cf_report_html(const CfExperiment *experiment, const GArray *results, s
     add_table(&page);
     cf_page_add_curves(&page);
     cf_page_add_scores(&page);
+    for (unsigned i = 0; i < fullest->len; i++)
+        if (((const CfResult *)fullest->pdata[i])->slices)
+            add_slices(&page, fullest->pdata[i]);
     if (mistakes)
         cf_page_add_mistakes(&page, mistakes);
     cf_page_add_refusals(&page);

@@ -35,12 +35,12 @@ static CfRate wilson(double p, double count) {
     return (CfRate){true, p, CLAMP(centre - reach, 0, p), CLAMP(centre + reach, p, 1), NAN};
 }
 
-static CfRate mean_of(const CfMetrics *metrics, Merit merit, double limit) {
+CfRate cf_metrics_mean(const CfMetrics *metrics, const double *merits) {
     g_autofree Share *shares = g_new0(Share, metrics->person_count);
     Share all = {0};
     double squares = 0;
     for (size_t i = 0; i < metrics->probe_count; i++) {
-        double value = merit(&metrics->outcomes[i], limit);
+        double value = merits[i];
         if (isnan(value))
             continue;
         Share *share = &shares[metrics->outcomes[i].person];
@@ -52,6 +52,13 @@ static CfRate mean_of(const CfMetrics *metrics, Merit merit, double limit) {
         return (CfRate){.high = 1, .threshold = NAN};
     double spread = squares - all.sum * all.sum / all.count;
     return wilson(all.sum / all.count, effective_count(shares, metrics->person_count, all, spread));
+}
+
+static CfRate mean_of(const CfMetrics *metrics, Merit merit, double limit) {
+    g_autofree double *merits = g_new(double, metrics->probe_count + 1);
+    for (size_t i = 0; i < metrics->probe_count; i++)
+        merits[i] = merit(&metrics->outcomes[i], limit);
+    return cf_metrics_mean(metrics, merits);
 }
 
 static double ranked(const CfOutcome *outcome, double limit) {
@@ -120,24 +127,6 @@ static double found(const CfOutcome *outcome, double limit) {
     return outcome->mated ? (double)(outcome->rank == 1 && outcome->genuine > limit) : NAN;
 }
 
-static double alarmed(const CfOutcome *outcome, double limit) {
-    return outcome->rival >= 0 ? (double)(outcome->rival_score > limit) : NAN;
-}
-
-static CfRate at_threshold(const CfMetrics *metrics, Merit merit, double threshold) {
-    CfRate rate = mean_of(metrics, merit, threshold);
-    rate.threshold = threshold;
-    return rate;
-}
-
-CfRate cf_metrics_found_at(const CfMetrics *metrics, double threshold) {
-    return at_threshold(metrics, found, threshold);
-}
-
-CfRate cf_metrics_false_alarms_at(const CfMetrics *metrics, double threshold) {
-    return at_threshold(metrics, alarmed, threshold);
-}
-
 static int falling(const void *a, const void *b) {
     float x = *(const float *)a, y = *(const float *)b;
     return (x < y) - (x > y);
@@ -151,7 +140,9 @@ CfRate cf_metrics_found(const CfMetrics *metrics, double false_alarm_rate) {
             rivals[searches++] = metrics->outcomes[i].rival_score;
     qsort(rivals, searches, sizeof *rivals, falling);
     size_t allowed = (size_t)allowed_of(false_alarm_rate, searches);
-    CfRate rate = cf_metrics_found_at(metrics, allowed < searches ? rivals[allowed] : -1);
+    double threshold = allowed < searches ? rivals[allowed] : -1;
+    CfRate rate = mean_of(metrics, found, threshold);
+    rate.threshold = threshold;
     rate.supported &= allowed >= LEAST_FALSE_MATCHES;
     return rate;
 }

@@ -56,6 +56,33 @@ static void add_curves(cJSON *object, const CfResult *result) {
     }
 }
 
+static void add_rate(cJSON *object, const char *name, const CfEstimate *estimate) {
+    if (!estimate->mean.supported)
+        return;
+    cJSON *rate = cJSON_AddObjectToObject(object, name);
+    cJSON_AddNumberToObject(rate, "value", estimate->mean.value);
+    cJSON_AddNumberToObject(rate, "low", estimate->mean.low);
+    cJSON_AddNumberToObject(rate, "high", estimate->mean.high);
+}
+
+static void add_slices(cJSON *object, const GArray *slices) {
+    cJSON *sizes = cJSON_AddArrayToObject(object, "by_size"),
+          *groups = cJSON_AddArrayToObject(object, "by_group");
+    for (unsigned i = 0; slices && i < slices->len; i++) {
+        const CfSlice *slice = &g_array_index(slices, CfSlice, i);
+        cJSON *row = cJSON_CreateObject();
+        cJSON_AddItemToArray(slice->group ? groups : sizes, row);
+        if (slice->group)
+            add_text(row, "group", slice->group);
+        cJSON_AddNumberToObject(row, "people", slice->people);
+        cJSON_AddNumberToObject(row, "subjects", slice->size);
+        cJSON_AddNumberToObject(row, "asked", slice->asked);
+        add_rate(row, "rank1", &slice->rank1);
+        add_rate(row, "false_alarms", &slice->false_alarms);
+        add_rate(row, "found", &slice->found);
+    }
+}
+
 static void add_refusals(cJSON *array, const CfDataset *dataset, const CfFeatures *features) {
     for (size_t i = 0; i < dataset->items->len; i++) {
         if (!features->refusals[i])
@@ -81,6 +108,7 @@ static cJSON *result_json(const CfExperiment *experiment, const CfResult *result
     add_details(cJSON_AddObjectToObject(object, "details"), experiment->figures, result);
     add_counts(cJSON_AddObjectToObject(object, "counts"), &result->counts);
     add_curves(object, result);
+    add_slices(object, result->slices);
     add_refusals(cJSON_AddArrayToObject(object, "refused"), experiment->dataset,
                  result->contender->features);
     return object;

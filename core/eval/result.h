@@ -1,7 +1,7 @@
 /* What is kept of one contender's trials with one modality of probes and one training size. */
 #pragma once
 
-#include "core/eval/figure.h"
+#include "core/eval/breakdown.h"
 #include "core/learn/train.h"
 
 /* A finished model, or a method that is trained anew for each trial. */
@@ -43,6 +43,7 @@ typedef struct {
     double portion;       /* of the training people */
     int runs;
     CfEstimate *estimates; /* one for each figure */
+    GArray *slices;        /* of CfSlice; NULL where the daemon's decisions are not measured */
     CfEstimate cmc[CF_CMC_RANKS], roc[CF_ROC_POINTS];
 
     /* Of the first run. */

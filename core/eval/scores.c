@@ -191,3 +191,16 @@ void cf_scores_visit(const CfScores *scores,
     g_autofree float *row = g_new0(float, scores->subject_count);
     for_each_block(scores, visit_block, &(Visitor){visit, context, row});
 }
+
+static void visit_cosines(Block *block, void *context) {
+    const Visitor *visitor = context;
+    size_t templates = block->scores->gallery.embeddings->rows;
+    for (size_t i = 0; i < block->count; i++)
+        visitor->visit(block->first + i, block->cosines + i * templates, visitor->context);
+}
+
+void cf_scores_visit_cosines(const CfScores *scores,
+                             void (*visit)(size_t probe, const float *row, void *context),
+                             void *context) {
+    for_each_block(scores, visit_cosines, &(Visitor){visit, context, NULL});
+}

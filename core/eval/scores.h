@@ -48,3 +48,8 @@ int cf_scores_nearest(const CfScores *scores, size_t probe, int subject, float *
 /* Visits each probe in order, with its score for each subject. */
 void cf_scores_visit(const CfScores *scores,
                      void (*visit)(size_t probe, const float *row, void *context), void *context);
+
+/* The same with its cosine for each template, whatever the classifier. */
+void cf_scores_visit_cosines(const CfScores *scores,
+                             void (*visit)(size_t probe, const float *row, void *context),
+                             void *context);

@@ -2,8 +2,6 @@
 #include "core/learn/held_out.h"
 #include "core/model/decision.h"
 
-#include <math.h>
-
 /* cf_held_out_add() looks at a bounded number of rows and people, so large sets go in by parts. */
 enum { ROWS_IN_A_PART = 900, PEOPLE_IN_A_PART = 512 };
 
@@ -46,10 +44,7 @@ static int people_in(const CfSamples *samples, int modality) {
 }
 
 static double threshold_of(const CfModel *model, int a, int b) {
-    size_t templates[CF_MAX_MODALITIES] = {0};
-    templates[b] = 1;
-    CfDecision decision = cf_decide(model, a, templates, 0.001);
-    return decision.decided ? decision.threshold : NAN;
+    return cf_pair_threshold(model, a, b, 0.001);
 }
 
 static CfSitePair adopt(CfModel *model, const CfModel *fit, const CfSamples *samples, int a,

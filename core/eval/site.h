@@ -13,7 +13,7 @@ typedef struct {
     double impostors;
     bool fitted;
     double least_rate; /* of false matches that the data shows without extrapolation */
-    double threshold_before, threshold_after; /* of one comparison at 0.1%, or NAN */
+    double threshold_before, threshold_after; /* of one comparison at 0.1% */
 } CfSitePair;
 
 /* Fits each pair of modalities that has enough data, and keeps the others. Returns an array of

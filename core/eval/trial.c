@@ -1,8 +1,6 @@
 #include "core/eval/trial.h"
 #include "core/eval/protocol.h"
-#include "core/model/decision.h"
-
-#include <math.h>
+#include "core/eval/verdicts.h"
 
 enum { BATCH = 1024 };
 
@@ -18,6 +16,7 @@ void cf_trial_clear(CfTrial *trial) {
     clear_side(&trial->gallery);
     clear_side(&trial->probes);
     g_clear_pointer(&trial->metrics, cf_metrics_free);
+    g_clear_pointer(&trial->searches, g_free);
 }
 
 /* Projects the rows from `first` on while they share a modality, and returns their number. */
@@ -92,17 +91,10 @@ bool cf_trial_run(CfTrial *trial, const CfFeatures *features, const uint8_t *rol
     CfLabelled gallery = labelled(&trial->gallery), probes = labelled(&trial->probes);
     trial->scores = cf_scores_new(&gallery, &probes, trial->classifier);
     trial->metrics = cf_metrics_of(trial->scores);
+    if (trial->decides)
+        trial->searches = cf_verdicts_search(trial, SIZE_MAX);
     return cf_metrics_rank(trial->metrics, 1).supported ||
            cf_fail(error, CF_ERROR_INVALID,
                    "no probe's subject is in the gallery; a person needs a picture on both sides, "
                    "under the same name");
-}
-
-double cf_trial_threshold(const CfTrial *trial, double false_alarm_rate) {
-    size_t templates[CF_MAX_MODALITIES] = {0};
-    for (size_t row = 0; row < trial->gallery.embeddings.rows; row++)
-        templates[trial->gallery.modalities[row]]++;
-    CfDecision decision =
-        cf_decide(trial->model, trial->probes.modalities[0], templates, false_alarm_rate);
-    return decision.decided ? decision.threshold : NAN;
 }

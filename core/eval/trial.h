@@ -14,6 +14,8 @@ typedef struct {
     int *modalities; /* as the model numbers them */
 } CfSide;
 
+typedef struct CfSearches CfSearches;
+
 typedef struct {
     const CfDataset *dataset;
     const CfModel *model;
@@ -22,12 +24,11 @@ typedef struct {
     CfSide gallery, probes;
     CfScores *scores;
     CfMetrics *metrics;
+    bool decides;         /* whether the daemon's decisions are wanted, */
+    CfSearches *searches; /* which are then these, in the whole gallery */
 } CfTrial;
 
 /* `roles` as from cf_protocol_roles(). Like the daemon, it enrols no face that is too poor. */
 bool cf_trial_run(CfTrial *trial, const CfFeatures *features, const uint8_t *roles, GError **error);
 void cf_trial_clear(CfTrial *trial);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CfTrial, cf_trial_clear)
-
-/* The threshold that the daemon would set for this rate of false alarms, or NAN. */
-double cf_trial_threshold(const CfTrial *trial, double false_alarm_rate);

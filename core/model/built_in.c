@@ -26,24 +26,23 @@ static const int16_t means[MODALITIES][MOST_VALUES] = {
 
 typedef struct {
     const char *first, *second;
-    CfCalibration calibration;
+    double pairs, mean, deviation; /* of strangers' atanh(score) */
 } Measured;
 
-/* Each row is from the training set on which strangers scored highest; docs/accuracy.md says how
- * to measure them again after a change to the features or the weights above. */
+/* Priors, which lie between the training sets' figures; docs/decisions.md has those. */
 static const Measured built_in_calibrations[] = {
-    {"photo", "photo", {3828, 0.0935, 0.1348}},
-    {"photo", "sketch", {7656, 0.0401, 0.0579}},
-    {"sketch", "sketch", {3828, 0.2275, 0.1764}},
-    {"photo", "nir", {49033, -0.1011, 0.1373}},
-    {"nir", "nir", {24407, -0.1303, 0.1688}},
-    {"sketch", "nir", {19712, -0.0060, 0.0361}},
+    {"photo", "photo", 124750, 0.04, 0.088},
+    {"photo", "sketch", 7656, 0.02, 0.042},
+    {"sketch", "sketch", 3828, 0.12, 0.135},
+    {"photo", "nir", 49033, 0, 0.085},
+    {"nir", "nir", 24407, 0, 0.105},
+    {"sketch", "nir", 19712, 0, 0.033},
     {NULL},
 };
 static const Measured basic_calibrations[] = {
-    {"photo", "photo", {3828, 0.5990, 0.1454}},
-    {"photo", "sketch", {7656, 0.5983, 0.1260}},
-    {"sketch", "sketch", {3828, 0.6515, 0.1670}},
+    {"photo", "photo", 3828, 0.637, 0.121},
+    {"photo", "sketch", 7656, 0.634, 0.105},
+    {"sketch", "sketch", 3828, 0.695, 0.139},
     {NULL},
 };
 
@@ -121,7 +120,7 @@ static void set_calibrations(CfModel *model, const Measured *measured) {
         int first = cf_model_modality(model, measured->first, NULL);
         int second = cf_model_modality(model, measured->second, NULL);
         model->calibration[first][second] = model->calibration[second][first] =
-            measured->calibration;
+            cf_calibration_of_moments(measured->pairs, measured->mean, measured->deviation);
     }
 }
 

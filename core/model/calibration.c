@@ -15,17 +15,18 @@
 
 enum { FEWEST_SCORES = 80, FEWEST_PAIRS = 20, FEWEST_ABOVE = 8 };
 
-static const double LEAST_STEEPENING = 1.1, MOST_STEEPENING = 1.3;
+static const double LEAST_STEEPENING = 1.1, USUAL_STEEPENING = 1.2, MOST_STEEPENING = 1.3;
+static const double TOP_HUNDREDTH = 2.326348; /* of a normal curve, in deviations */
 
-static double normal_tail(double z) {
+double cf_normal_tail(double z) {
     return erfc(z / G_SQRT2) / 2;
 }
 
-static double normal_quantile(double tail) {
+double cf_normal_quantile(double tail) {
     double low = -8, high = 8;
     for (int step = 0; step < 24; step++) {
         double middle = (low + high) / 2;
-        if (normal_tail(middle) > tail)
+        if (cf_normal_tail(middle) > tail)
             low = middle;
         else
             high = middle;
@@ -56,17 +57,13 @@ float cf_score_exceeded_by(float *scores, size_t count, double rate) {
     return scores[wanted];
 }
 
-/* Fisher's transform: cosines are bounded, and nearer to normal once it has stretched them. */
-static double stretched(double cosine) {
-    return atanh(CLAMP(cosine, -1 + 1e-9, 1 - 1e-9));
-}
-
 typedef struct {
     double z, score;
 } Quantile;
 
 static Quantile quantile(float *scores, size_t count, double rate) {
-    return (Quantile){normal_quantile(rate), stretched(cf_score_exceeded_by(scores, count, rate))};
+    return (Quantile){cf_normal_quantile(rate),
+                      cf_stretch(cf_score_exceeded_by(scores, count, rate))};
 }
 
 static double slope(Quantile from, Quantile to) {
@@ -92,6 +89,19 @@ CfCalibration cf_calibration_fit(float *scores, size_t count) {
     return cf_calibration_fit_repeated(scores, count, 1);
 }
 
-double cf_calibration_tail(const CfCalibration *calibration, double score) {
-    return normal_tail((stretched(score) - calibration->location) / calibration->scale);
+/* Both curves pass through the same top hundredth. This is its place on the stored one. */
+static double top_hundredth(double pairs) {
+    return TOP_HUNDREDTH - 1 / sqrt(sqrt(pairs));
+}
+
+void cf_calibration_moments(const CfCalibration *calibration, double *mean, double *deviation) {
+    *deviation = calibration->scale / USUAL_STEEPENING;
+    *mean = calibration->location + top_hundredth(calibration->pairs) * calibration->scale -
+            TOP_HUNDREDTH * *deviation;
+}
+
+CfCalibration cf_calibration_of_moments(double pairs, double mean, double deviation) {
+    double scale = USUAL_STEEPENING * deviation;
+    return (CfCalibration){pairs, mean + TOP_HUNDREDTH * deviation - top_hundredth(pairs) * scale,
+                           scale};
 }

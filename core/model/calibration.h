@@ -1,8 +1,8 @@
-/* How strangers score: for one pair of modalities, the chance that an impostor pair exceeds a
- * threshold. */
+/* How strangers score: for one pair of modalities, as measured on held-out people. It is the prior
+ * of a decision. */
 #pragma once
 
-#include <stdbool.h>
+#include <math.h>
 #include <stddef.h>
 
 typedef struct {
@@ -20,5 +20,19 @@ CfCalibration cf_calibration_fit_repeated(float *scores, size_t count, int repea
 /* The score that the share `rate` of `scores` exceeds; reorders them. */
 float cf_score_exceeded_by(float *scores, size_t count, double rate);
 
-/* The chance that one impostor pair scores above `score`. */
-double cf_calibration_tail(const CfCalibration *calibration, double score);
+/* The mean and deviation of atanh(score) that a calibration stands for, without its margins. */
+void cf_calibration_moments(const CfCalibration *calibration, double *mean, double *deviation);
+
+/* The inverse: the calibration that stands for these. */
+CfCalibration cf_calibration_of_moments(double pairs, double mean, double deviation);
+
+/* Fisher's transform, atanh: cosines are bounded, and nearer to normal once it has stretched them.
+ */
+static inline float cf_stretch(float cosine) {
+    float bounded = fminf(fmaxf(cosine, -0.999999f), 0.999999f);
+    return logf((1 + bounded) / (1 - bounded)) / 2;
+}
+
+/* The share of a standard normal curve above `z`, and its inverse. */
+double cf_normal_tail(double z);
+double cf_normal_quantile(double tail);

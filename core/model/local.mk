@@ -2,7 +2,7 @@ libcrossface_a_SOURCES += core/model/built_in.c core/model/built_in.h \
     core/model/calibration.c core/model/calibration.h core/model/codec.c core/model/codec.h \
     core/model/decision.c core/model/decision.h core/model/layout.c core/model/layout.h \
     core/model/model.c core/model/model.h core/model/model_file.c core/model/model_file.h \
-    core/model/means.inc \
+    core/model/drift.c core/model/drift.h core/model/drift.inc core/model/means.inc \
     core/model/projection.c core/model/projection.h core/model/recipe.c core/model/recipe.h
 C_TESTS += tests/model/decision_test tests/model/model_test
 EXTRA_DIST += tests/model/format-1.base64

@@ -42,11 +42,13 @@ static void drop_unwanted(const CfBacklog *backlog, CfSurvivors *found) {
     while (found->count && found->rows[found->count - 1] >= backlog->table->count)
         found->count--;
     CfFilter filter = backlog->list->filter;
-    if (!filter.accepts)
+    if (!filter.accepts && !filter.skipped_kinds)
         return;
-    for (size_t i = 0; i < found->count; i++)
-        if (!cf_filter_accepts(filter, backlog->table->rows[found->rows[i]].subject))
+    for (size_t i = 0; i < found->count; i++) {
+        const CfRow *row = &backlog->table->rows[found->rows[i]];
+        if (cf_filter_skips(filter, row->kind) || !cf_filter_accepts(filter, row->subject))
             found->uppers[i] = DROPPED;
+    }
     sift(backlog, found);
 }
 

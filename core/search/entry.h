@@ -16,10 +16,15 @@ typedef struct {
 typedef struct {
     bool (*accepts)(int64_t subject, const void *context);
     const void *context;
+    uint32_t skipped_kinds; /* a bit for each of the first 32 kinds whose templates are left out */
 } CfFilter;
 
 static inline bool cf_filter_accepts(CfFilter filter, int64_t subject) {
     return !filter.accepts || filter.accepts(subject, filter.context);
+}
+
+static inline bool cf_filter_skips(CfFilter filter, unsigned kind) {
+    return kind < 32 && filter.skipped_kinds >> kind & 1;
 }
 
 typedef struct {

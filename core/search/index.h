@@ -43,7 +43,8 @@ size_t cf_index_merge(CfIndex *index, int64_t from_subject, int64_t to_subject);
 
 size_t cf_index_size(CfIndex *index);
 
-/* Counts the chosen templates of each kind and returns their sum. Only a filter costs a pass. */
+/* Counts the chosen subjects' templates of each kind and returns their sum. Only a filter costs a
+ * pass. */
 size_t cf_index_count(CfIndex *index, CfFilter filter, size_t counts[CF_INDEX_KINDS]);
 
 /* Where the float32 values are kept. `fetch` copies those of ids[i] to values + i * dimension and
@@ -71,11 +72,16 @@ bool cf_index_search(CfIndex *index, CfSearch *searches, size_t count, CfSource 
 
 enum { CF_INDEX_SAMPLE = 1024 };
 
+typedef struct {
+    int64_t subject;
+    float score;
+    uint8_t kind;
+} CfSampled;
+
 /* Approximate scores (off by about a tenth of their spread) against a few hundred templates, or all
- * if there are fewer, other than one subject's. Which ones depends only on what the index holds.
- * Returns how many were written. */
-size_t cf_index_sample(CfIndex *index, const float *query, int64_t except_subject,
-                       float scores[CF_INDEX_SAMPLE]);
+ * if there are fewer, with at most one of each subject and kind. Which ones depends only on what
+ * the index holds. Returns how many were written. */
+size_t cf_index_sample(CfIndex *index, const float *query, CfSampled scores[CF_INDEX_SAMPLE]);
 
 /* Settings for the whole process; make them while no search runs. */
 

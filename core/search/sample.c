@@ -36,8 +36,30 @@ void cf_index_update_sample(CfIndex *index, size_t first_new) {
             cf_table_copy_row(sample, sample->count++, &index->table, row);
 }
 
-size_t cf_index_sample(CfIndex *index, const float *query, int64_t except_subject,
-                       float scores[CF_INDEX_SAMPLE]) {
+/* Keeps the lowest id of each subject and kind, by open addressing. */
+static size_t one_of_each(const CfTable *sample, const float *row_scores, CfSampled *scores) {
+    enum { SLOT_BITS = 11, SLOTS = 1 << SLOT_BITS };
+    _Static_assert(SLOTS > (int)CF_INDEX_SAMPLE, "a slot must stay free");
+    uint16_t places[SLOTS] = {0}; /* in `scores`, from 1 */
+    int64_t ids[CF_INDEX_SAMPLE];
+    size_t count = 0;
+    for (size_t r = 0; r < sample->count; r++) {
+        const CfRow *row = &sample->rows[r];
+        size_t slot = (uint64_t)row->subject * UINT64_C(0x9E3779B97F4A7C15) >> (64 - SLOT_BITS);
+        while (places[slot] && (scores[places[slot] - 1].subject != row->subject ||
+                                scores[places[slot] - 1].kind != row->kind))
+            slot = (slot + 1) % SLOTS;
+        if (!places[slot])
+            places[slot] = ++count;
+        else if (ids[places[slot] - 1] < row->id)
+            continue;
+        ids[places[slot] - 1] = row->id;
+        scores[places[slot] - 1] = (CfSampled){row->subject, row_scores[r], row->kind};
+    }
+    return count;
+}
+
+size_t cf_index_sample(CfIndex *index, const float *query, CfSampled scores[CF_INDEX_SAMPLE]) {
     double inverse_length = cf_inverse_length(query, index->dimension);
     CfQuery rounded;
     if (inverse_length == 0 || !cf_query_init(&rounded, query, index->dimension, inverse_length))
@@ -46,13 +68,10 @@ size_t cf_index_sample(CfIndex *index, const float *query, int64_t except_subjec
     cf_query_drop_margins(&rounded, sample->groups);
     CfSweep sweep;
     cf_sweep_start(&sweep, &rounded, -INFINITY);
-    size_t count = 0;
     pthread_rwlock_rdlock(&index->table_lock);
     if (sample->count)
         cf_chosen_kernel()->sweep(sample, 0, (sample->count + CF_BLOCK - 1) / CF_BLOCK, &sweep, 1);
-    for (size_t row = 0; row < sample->count; row++)
-        if (sample->rows[row].subject != except_subject)
-            scores[count++] = sweep.uppers[row];
+    size_t count = one_of_each(sample, sweep.uppers, scores);
     pthread_rwlock_unlock(&index->table_lock);
     cf_query_clear(&rounded);
     return count;

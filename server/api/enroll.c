@@ -43,17 +43,18 @@ static const uint8_t *fingerprint(const Call *call, const Sample *sample,
 
 /* Another subject whom the face matches. It is only advice, so a failed search gives none. Keys
  * that may enrol may also search, so it tells them nothing new. */
-static const Candidate *find_duplicate(const Call *call, const Sample *sample, Found *found) {
+static const Candidate *find_duplicate(const Call *call, const Sample *sample, Found *found,
+                                       Verdict *verdict) {
     Search search = {.probe = sample->faces->values, .top_k = 2};
-    Verdict verdict;
     if (!call_flag(call, P_CHECK_DUPLICATE) ||
         !verdict_search(call, search, sample->modality,
-                        call->api->settings->verify_false_match_rate, found, &verdict, NULL))
+                        call->api->settings->verify_false_match_rate, found, verdict, NULL))
         return NULL;
     for (size_t i = 0; i < found->count; i++)
         if (!g_str_equal(found->candidates[i].subject, call_text(call, P_SUBJECT)))
-            return verdict_accepts(&verdict, found->candidates[i].score) ? &found->candidates[i]
-                                                                         : NULL;
+            return verdict_accepts(verdict, &found->candidates[i].comparison)
+                       ? &found->candidates[i]
+                       : NULL;
     return NULL;
 }
 
@@ -76,14 +77,14 @@ static bool store(Call *call, const Sample *sample, Enrolled *enrolled, GError *
     return stored;
 }
 
-static void put_duplicate(GString *json, const Candidate *duplicate) {
+static void put_duplicate(GString *json, const Verdict *verdict, const Candidate *duplicate) {
     if (!duplicate) {
         json_put_raw(json, "duplicate_of", NULL);
         return;
     }
     json_open(json, "duplicate_of", '{');
     json_put_text(json, "subject", duplicate->subject);
-    json_put_number(json, "score", duplicate->score);
+    put_comparison(json, verdict, &duplicate->comparison);
     json_close(json, '}');
 }
 
@@ -97,13 +98,14 @@ bool handle_enroll(Call *call, GError **error) {
         return false;
     g_autofree char *id = enrolled.id;
     g_auto(Found) found = {0};
+    Verdict verdict;
     GString *json = reply_begin();
     json_put_text(json, "id", id);
     json_put_text(json, "subject", call_text(call, P_SUBJECT));
     json_put_text(json, "gallery", call->gallery);
     json_put_text(json, "modality", call->engine->model->modalities[sample.modality].name);
     json_put_bool(json, "repeated", enrolled.repeated);
-    put_duplicate(json, find_duplicate(call, &sample, &found));
+    put_duplicate(json, &verdict, find_duplicate(call, &sample, &found, &verdict));
     put_embedded_face(json, "face", sample.faces);
     return reply_send(call, enrolled.repeated ? 200 : 201, json);
 }

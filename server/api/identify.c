@@ -68,18 +68,19 @@ static bool answer_face(const Call *call, const cJSON *filter, int modality, con
 
 static const Candidate *match_of(const Answer *answer) {
     const Candidate *best = answer->count ? answer->ranks[0].candidate : NULL;
-    return best && verdict_accepts(&answer->verdict, best->score) ? best : NULL;
+    return best && verdict_accepts(&answer->verdict, &best->comparison) ? best : NULL;
 }
 
-static void put_candidate(GString *json, const CfModel *model, const Rank *rank) {
+static void put_candidate(GString *json, const CfModel *model, const Verdict *verdict,
+                          const Rank *rank) {
     const Candidate *candidate = rank->candidate;
     json_open(json, NULL, '{');
     json_put_text(json, "subject", candidate->subject);
-    json_put_number(json, "score", candidate->score);
+    put_comparison(json, verdict, &candidate->comparison);
     if (!isnan(rank->residual))
         json_put_number(json, "residual", rank->residual);
     json_put_text(json, "template", candidate->template_id);
-    json_put_text(json, "modality", model->modalities[candidate->modality].name);
+    json_put_text(json, "modality", model->modalities[candidate->comparison.modality].name);
     json_put_raw(json, "metadata", candidate->metadata);
     json_close(json, '}');
 }
@@ -88,13 +89,14 @@ static void put_answer(GString *json, const Call *call, const Answer *answer,
                        const Embedded *probe) {
     const Candidate *match = match_of(answer);
     json_put_text(json, "match", match ? match->subject : NULL);
-    put_verdict(json, call, &answer->verdict);
+    put_verdict(json, call, &answer->verdict,
+                answer->count ? &answer->ranks[0].candidate->comparison : NULL);
     if (!call_sees_scores(call))
         return;
     json_put_integer(json, "searched", (int64_t)answer->found.searched);
     json_open(json, "candidates", '[');
     for (size_t i = 0; i < answer->count; i++)
-        put_candidate(json, call->engine->model, &answer->ranks[i]);
+        put_candidate(json, call->engine->model, &answer->verdict, &answer->ranks[i]);
     json_close(json, ']');
     put_embedded_face(json, "face", probe);
 }

@@ -2,40 +2,85 @@
 
 #include <math.h>
 
-Verdict verdict_for(const Call *call, int modality, const size_t templates[CF_MAX_MODALITIES],
-                    double usual_rate) {
+Verdict verdict_for(const Call *call, int modality, const float *probe, CfCohort cohort,
+                    size_t compared, double usual_rate) {
+    const CfModel *model = call->engine->model;
+    Verdict verdict = {
+        cf_strangers_of(model, modality, cf_drift_of(model, probe), cohort, compared), NAN, NAN,
+        compared ? NULL : "there are no templates to compare with"};
     if (call_has(call, P_THRESHOLD))
-        return (Verdict){{.decided = true, .threshold = call_number(call, P_THRESHOLD)}, NAN};
-    double rate =
-        call_has(call, P_FALSE_MATCH_RATE) ? call_number(call, P_FALSE_MATCH_RATE) : usual_rate;
-    return (Verdict){cf_decide(call->engine->model, modality, templates, rate), rate};
+        verdict.threshold = call_number(call, P_THRESHOLD);
+    else if (call_has(call, P_FALSE_MATCH_RATE))
+        verdict.rate = call_number(call, P_FALSE_MATCH_RATE);
+    else
+        verdict.rate = usual_rate;
+    return verdict;
+}
+
+static CfDecision decide(const Verdict *verdict, const CfComparison *comparison) {
+    if (isnan(verdict->rate) || verdict->reason)
+        return (CfDecision){verdict->threshold, false};
+    return cf_decide(&verdict->strangers, comparison, verdict->rate);
+}
+
+bool verdict_accepts(const Verdict *verdict, const CfComparison *comparison) {
+    return comparison->score >= decide(verdict, comparison).threshold;
+}
+
+/* Each modality's scores have their own scale, so in a mixed gallery strangers in one can outscore
+ * a match in another. A modality gets a search of its own only where that is possible. */
+static bool uncover_match(const Call *call, Search search, const Verdict *verdict, Found *found,
+                          GError **error) {
+    CfComparison best = found->candidates[0].comparison;
+    for (int m = 0; m < call->engine->model->modality_count; m++) {
+        if (m == best.modality || !found->templates[m] ||
+            !verdict_accepts(verdict, &(CfComparison){.score = best.score, .modality = m}))
+            continue;
+        Search narrow = {search.engine, search.gallery, search.probe, 1, search.filter};
+        narrow.skipped_modalities = ~(1U << m);
+        g_auto(Found) other = {0};
+        if (!search_gallery(call->service, &narrow, &other, error))
+            return false;
+        if (other.count && verdict_accepts(verdict, &other.candidates[0].comparison)) {
+            found_put_first(found, &other.candidates[0]);
+            break;
+        }
+    }
+    return true;
 }
 
 bool verdict_search(const Call *call, Search search, int modality, double usual_rate, Found *found,
                     Verdict *verdict, GError **error) {
-    const CfModel *model = call->engine->model;
-    bool is_photo = cf_is_photo(model->modalities[modality].name);
     search.engine = call->engine;
     search.gallery = call->gallery;
-    search.wants_sample = is_photo && !call_has(call, P_THRESHOLD);
+    search.wants_cohort = true;
     int64_t since = g_get_monotonic_time();
     if (!search_gallery(call->service, &search, found, error))
         return false;
-    *verdict = verdict_for(call, modality, found->templates, usual_rate);
-    if (found->sample_count)
-        cf_decide_with_gallery(model, modality, found->sample, found->sample_count, found->searched,
-                               verdict->rate, &verdict->decision);
+    *verdict = verdict_for(call, modality, search.probe, found->cohort,
+                           found->count ? found->searched : 0, usual_rate);
+    bool is_settled = !found->count || search.vector_limit ||
+                      verdict_accepts(verdict, &found->candidates[0].comparison);
+    if (!is_settled && !uncover_match(call, search, verdict, found, error))
+        return false;
     call_time_stage(call, STAGE_SEARCH, &since);
     return true;
 }
 
-void put_verdict(GString *json, const Call *call, const Verdict *verdict) {
-    const CfDecision *decision = &verdict->decision;
+void put_verdict(GString *json, const Call *call, const Verdict *verdict,
+                 const CfComparison *comparison) {
     if (!call_sees_scores(call))
         return;
-    if (!decision->decided)
-        json_put_text(json, "reason", decision->reason);
-    json_put_number(json, "threshold", decision->decided ? decision->threshold : NAN);
+    CfDecision decision = decide(verdict, comparison);
+    if (isnan(decision.threshold))
+        json_put_text(json, "reason", verdict->reason);
+    json_put_number(json, "threshold", decision.threshold);
     json_put_number(json, "false_match_rate", verdict->rate);
-    json_put_bool(json, "extrapolated", decision->decided && decision->extrapolated);
+    json_put_bool(json, "extrapolated", decision.extrapolated);
+}
+
+void put_comparison(GString *json, const Verdict *verdict, const CfComparison *comparison) {
+    json_put_number(json, "score", comparison->score);
+    json_put_number(json, "false_match_chance",
+                    verdict->reason ? NAN : cf_false_match_chance(&verdict->strangers, comparison));
 }

@@ -1,28 +1,31 @@
 /* From scores to `match`: what /identify, /verify and the check at enrolment share. */
 #pragma once
 
-#include "core/model/decision.h"
-#include "server/api/call.h"
+#include "server/api/sample.h"
 #include "server/gallery/search.h"
 
+/* What one probe's scores are held against. It owns no memory. */
 typedef struct {
-    CfDecision decision;
-    double rate; /* not a number where the caller gave the threshold */
+    CfStrangers strangers;
+    double rate, threshold; /* one is not a number: the caller's `threshold` overrides the rate */
+    const char *reason;     /* why nothing can match, else NULL */
 } Verdict;
 
 /* By the request's `threshold`, or else its `false_match_rate`, or else `usual_rate`. */
-Verdict verdict_for(const Call *call, int modality, const size_t templates[CF_MAX_MODALITIES],
-                    double usual_rate);
+Verdict verdict_for(const Call *call, int modality, const float *probe, CfCohort cohort,
+                    size_t compared, double usual_rate);
 
 /* Searches the call's gallery with `search`'s probe, top_k, filter and vector_limit. The verdict
- * follows what was searched. */
+ * follows what was searched. `found` is the caller's to clear. */
 bool verdict_search(const Call *call, Search search, int modality, double usual_rate, Found *found,
                     Verdict *verdict, GError **error);
 
-static inline bool verdict_accepts(const Verdict *verdict, float score) {
-    return verdict->decision.decided && score >= verdict->decision.threshold;
-}
+bool verdict_accepts(const Verdict *verdict, const CfComparison *comparison);
 
-/* The members beside `match`. A key that sees no scores gets none of them: even `reason` depends
- * on what is enrolled. */
-void put_verdict(GString *json, const Call *call, const Verdict *verdict);
+/* The members beside `match`, for the comparison that decided it, which is NULL if there was none.
+ * A key that sees no scores gets none of them: even `reason` depends on what is enrolled. */
+void put_verdict(GString *json, const Call *call, const Verdict *verdict,
+                 const CfComparison *comparison);
+
+/* `score` and `false_match_chance`. */
+void put_comparison(GString *json, const Verdict *verdict, const CfComparison *comparison);

@@ -6,28 +6,47 @@
 
 #include <math.h>
 
-/* The best score against some templates, and how many there were of each modality. */
 typedef struct {
-    float score;
-    size_t templates[CF_MAX_MODALITIES];
-} Comparison;
+    Verdict verdict;
+    CfComparison best;
+} Outcome;
 
-static void compare(Comparison *comparison, const Sample *probe, const float *values,
-                    int modality) {
-    float score = cf_cosine(probe->faces->values, values, probe->call->engine->model->dimension);
-    comparison->score = MAX(comparison->score, score);
-    comparison->templates[modality]++;
+static Verdict verdict_on(const Sample *probe, CfCohort cohort, size_t compared) {
+    const Call *call = probe->call;
+    return verdict_for(call, probe->modality, probe->faces->values, cohort, compared,
+                       call->api->settings->verify_false_match_rate);
 }
 
-static bool compare_with_subject(Call *call, const Sample *probe, Comparison *comparison,
+static CfComparison compare(const Sample *probe, const float *values, int modality) {
+    const CfModel *model = probe->call->engine->model;
+    return (CfComparison){cf_cosine(probe->faces->values, values, model->dimension), modality,
+                          cf_drift_of(model, values)};
+}
+
+/* A template that matches beats one that does not, whatever their scores. */
+static bool is_better(const Verdict *verdict, const CfComparison *one, const CfComparison *other) {
+    bool matches = verdict_accepts(verdict, one);
+    return matches == verdict_accepts(verdict, other) ? one->score > other->score : matches;
+}
+
+/* The rest of the subject's gallery shows how strangers score. */
+static bool compare_with_subject(Call *call, const Sample *probe, Outcome *outcome,
                                  GError **error) {
     g_auto(Vectors) vectors = {0};
     int64_t since = g_get_monotonic_time();
     if (!search_subject(call->service, call->engine, call->gallery, call_text(call, P_SUBJECT),
                         &call->audit.subject, &vectors, error))
         return false;
-    for (size_t row = 0; row < vectors.values.rows; row++)
-        compare(comparison, probe, cf_matrix_row(&vectors.values, row), vectors.modalities[row]);
+    CfCohort cohort = search_cohort(call->service, call->engine, call->gallery,
+                                    probe->faces->values, call->audit.subject);
+    outcome->verdict = verdict_on(probe, cohort, vectors.values.rows);
+    g_free(cohort.scores);
+    for (size_t row = 0; row < vectors.values.rows; row++) {
+        CfComparison one =
+            compare(probe, cf_matrix_row(&vectors.values, row), vectors.modalities[row]);
+        if (row == 0 || is_better(&outcome->verdict, &one, &outcome->best))
+            outcome->best = one;
+    }
     call_time_stage(call, STAGE_SEARCH, &since);
     return true;
 }
@@ -36,12 +55,20 @@ static bool measure(size_t index, void *samples, GError **error) {
     return sample_measure(((Sample **)samples)[index], error);
 }
 
-static bool compare_with_reference(Sample *probe, Sample *reference, Comparison *comparison,
+static bool is_too_poor_to_enrol(const Sample *sample) {
+    return sample->faces->has_face && !cf_face_check_usable(&sample->faces->face, NULL);
+}
+
+static bool compare_with_reference(Sample *probe, Sample *reference, Outcome *outcome,
                                    GError **error) {
     Sample *both[] = {probe, reference};
     if (cf_parallel_until_failure(G_N_ELEMENTS(both), measure, both, error) < G_N_ELEMENTS(both))
         return false;
-    compare(comparison, probe, reference->faces->values, reference->modality);
+    outcome->verdict = verdict_on(probe, (CfCohort){0}, 1);
+    outcome->best = compare(probe, reference->faces->values, reference->modality);
+    if (is_too_poor_to_enrol(probe) && is_too_poor_to_enrol(reference))
+        outcome->verdict.reason = "both faces are too small, blurred or turned to tell people "
+                                  "apart; send a better picture as either one";
     return true;
 }
 
@@ -56,16 +83,14 @@ static bool check_counterpart(const Call *call, GError **error) {
 }
 
 static bool send_verdict(Call *call, const Sample *probe, const Sample *reference,
-                         const Comparison *comparison) {
-    Verdict verdict = verdict_for(call, probe->modality, comparison->templates,
-                                  call->api->settings->verify_false_match_rate);
-    bool match = verdict_accepts(&verdict, comparison->score);
+                         const Outcome *outcome) {
+    bool match = verdict_accepts(&outcome->verdict, &outcome->best);
     call->audit.outcome = match ? "match" : "no_match";
     GString *json = reply_begin();
     json_put_bool(json, "match", match);
-    put_verdict(json, call, &verdict);
+    put_verdict(json, call, &outcome->verdict, &outcome->best);
     if (call_sees_scores(call)) {
-        json_put_number(json, "score", comparison->score);
+        put_comparison(json, &outcome->verdict, &outcome->best);
         put_embedded_face(json, "face", probe->faces);
         if (reference->count)
             put_embedded_face(json, "reference_face", reference->faces);
@@ -88,13 +113,13 @@ bool handle_verify(Call *call, GError **error) {
     g_auto(Sample) probe = {.call = call, .source = &SOURCE_MAIN, .purpose = PURPOSE_PROBE};
     g_auto(Sample) reference = {
         .call = call, .source = &SOURCE_REFERENCE, .purpose = PURPOSE_REFERENCE};
-    Comparison comparison = {.score = -INFINITY};
+    Outcome outcome = {.best.score = -INFINITY};
     if (!check_counterpart(call, error))
         return false;
-    bool compared = call_has(call, P_SUBJECT)
-                        ? sample_measure(&probe, error) &&
-                              compare_with_subject(call, &probe, &comparison, error)
-                        : compare_with_reference(&probe, &reference, &comparison, error);
-    return compared ? send_verdict(call, &probe, &reference, &comparison)
+    bool compared =
+        call_has(call, P_SUBJECT)
+            ? sample_measure(&probe, error) && compare_with_subject(call, &probe, &outcome, error)
+            : compare_with_reference(&probe, &reference, &outcome, error);
+    return compared ? send_verdict(call, &probe, &reference, &outcome)
                     : hide_unknown_subject(call, error);
 }

@@ -24,9 +24,20 @@ void found_clear(Found *found) {
         g_free(found->candidates[i].template_id);
     }
     g_free(found->candidates);
-    g_free(found->sample);
+    g_free(found->cohort.scores);
     vectors_clear(&found->vectors);
     *found = (Found){0};
+}
+
+void found_put_first(Found *found, Candidate *candidate) {
+    size_t place = 0;
+    while (place + 1 < found->count &&
+           found->candidates[place].subject_ref != candidate->subject_ref)
+        place++;
+    Candidate displaced = found->candidates[place];
+    memmove(found->candidates + 1, found->candidates, place * sizeof displaced);
+    found->candidates[0] = *candidate;
+    *candidate = displaced;
 }
 
 static void read_vectors(Db *db, int64_t generation, const CfModel *model, const int64_t *subjects,
@@ -52,11 +63,17 @@ static void read_vectors(Db *db, int64_t generation, const CfModel *model, const
 }
 
 typedef struct {
+    int64_t id;
+    CfDrift drift;
+} Fetched;
+
+typedef struct {
     Service *service;
     const Search *search;
     const CfModel *model;
     Shelf *shelf;
-    bool overtaken; /* by a write, so that another attempt is needed */
+    GArray *fetched; /* of Fetched, so that no candidate's values are read twice */
+    bool overtaken;  /* by a write, so that another attempt is needed */
 } Attempt;
 
 static bool overtaken(Attempt *attempt, GError **error) {
@@ -73,6 +90,12 @@ static bool fetch(const int64_t *ids, size_t count, float *values, bool *found, 
                         values, found);
     if (!store_end_read(store, db, error))
         return false;
+    for (size_t i = 0; i < count; i++) {
+        if (!found[i])
+            continue;
+        Fetched one = {ids[i], cf_drift_of(attempt->model, values + i * attempt->model->dimension)};
+        g_array_append_val(attempt->fetched, one);
+    }
     /* One that is missing was deleted by a write that the index has yet to see. */
     return !memchr(found, false, count) ||
            (service_catch_up(attempt->service, 0, error) &&
@@ -107,13 +130,12 @@ static bool read_candidates(Db *db, const CfModel *model, const CfSearch *scan, 
     for (size_t bytes = 0; db_next(db) && count_candidate(db, &bytes);) {
         const CfHit *hit = &scan->hits[db_key_index(db)];
         if (db_integer(db, 2) == hit->subject)
-            found->candidates[found->count++] =
-                (Candidate){.subject_ref = hit->subject,
-                            .subject = db_string(db, 3),
-                            .metadata = db_string(db, 4),
-                            .score = hit->score,
-                            .template_id = db_string(db, 0),
-                            .modality = cf_model_modality(model, db_text(db, 1), NULL)};
+            found->candidates[found->count++] = (Candidate){
+                .subject_ref = hit->subject,
+                .subject = db_string(db, 3),
+                .metadata = db_string(db, 4),
+                .template_id = db_string(db, 0),
+                .comparison = {hit->score, cf_model_modality(model, db_text(db, 1), NULL)}};
     }
     return found->count == scan->hit_count;
 }
@@ -137,11 +159,44 @@ static bool describe_hits(Attempt *attempt, const CfSearch *scan, Found *found, 
            (agreed || (service_catch_up(attempt->service, 0, error) && overtaken(attempt, error)));
 }
 
-/* Without the best candidate, whose own templates would otherwise raise the threshold. */
-static void draw_sample(CfIndex *index, const CfSearch *scan, Found *found) {
-    found->sample = g_new(float, CF_INDEX_SAMPLE);
-    found->sample_count =
-        cf_index_sample(index, scan->values, scan->hits[0].subject, found->sample);
+static int by_id(const void *first, const void *second) {
+    int64_t a = ((const Fetched *)first)->id, b = ((const Fetched *)second)->id;
+    return (a > b) - (a < b);
+}
+
+/* The index fetches only one of several exact copies, so a hit may still have to be read. */
+static bool add_drifts(Attempt *attempt, const CfSearch *scan, Found *found, GError **error) {
+    GArray *fetched = attempt->fetched;
+    g_array_sort(fetched, by_id);
+    size_t sorted = fetched->len;
+    for (size_t i = 0; i < found->count; i++) {
+        Fetched wanted = {scan->hits[i].id};
+        const Fetched *known = bsearch(&wanted, fetched->data, sorted, sizeof wanted, by_id);
+        if (!known) {
+            g_autofree float *values = g_new(float, attempt->model->dimension);
+            bool present = false;
+            if (!fetch(&wanted.id, 1, values, &present, attempt, error))
+                return false;
+            if (!present)
+                return overtaken(attempt, error);
+            known = &g_array_index(fetched, Fetched, fetched->len - 1);
+        }
+        found->candidates[i].comparison.drift = known->drift;
+    }
+    return true;
+}
+
+static CfCohort draw_cohort(CfIndex *index, const float *probe, int64_t except_subject,
+                            CfFilter filter) {
+    _Static_assert((int)CF_INDEX_SAMPLE <= (int)CF_MAX_COHORT, "a sample must fit in a cohort");
+    CfSampled sample[CF_INDEX_SAMPLE];
+    size_t count = cf_index_sample(index, probe, sample);
+    CfCohort cohort = {g_new(CfCohortScore, count), 0};
+    for (size_t i = 0; i < count; i++)
+        if (sample[i].subject != except_subject)
+            cohort.scores[cohort.count++] = (CfCohortScore){
+                sample[i].score, sample[i].kind, cf_filter_accepts(filter, sample[i].subject)};
+    return cohort;
 }
 
 static bool scan_shelf(Attempt *attempt, const Selection *selection, Found *found, GError **error) {
@@ -151,6 +206,7 @@ static bool scan_shelf(Attempt *attempt, const Selection *selection, Found *foun
     CfSearch scan = {.values = search->probe, .top_k = search->top_k, .hits = hits};
     if (selection)
         scan.filter = selection_filter(selection);
+    scan.filter.skipped_kinds = search->skipped_modalities;
     if (!cf_index_search(index, &scan, 1, (CfSource){fetch, attempt}, error))
         return false;
     /* Counted after the scan, so that every hit is among them. */
@@ -158,9 +214,9 @@ static bool scan_shelf(Attempt *attempt, const Selection *selection, Found *foun
     found->searched =
         selection ? selection_count(selection, counts) : cf_index_count(index, scan.filter, counts);
     memcpy(found->templates, counts, sizeof found->templates);
-    if (search->wants_sample && scan.hit_count)
-        draw_sample(index, &scan, found);
-    return describe_hits(attempt, &scan, found, error);
+    if (search->wants_cohort && scan.hit_count)
+        found->cohort = draw_cohort(index, search->probe, hits[0].subject, scan.filter);
+    return describe_hits(attempt, &scan, found, error) && add_drifts(attempt, &scan, found, error);
 }
 
 static bool attempt_search(Attempt *attempt, const GPtrArray *conditions, Found *found,
@@ -185,7 +241,8 @@ bool search_gallery(Service *service, const Search *search, Found *found, GError
     if (search->filter && !(conditions = conditions_parse(search->filter, error)))
         return false;
     for (int attempts = 1;; attempts++) {
-        Attempt attempt = {.service = service, .search = search, .model = search->engine->model};
+        g_autoptr(GArray) fetched = g_array_new(false, false, sizeof(Fetched));
+        Attempt attempt = {service, search, search->engine->model, .fetched = fetched};
         if (attempt_search(&attempt, conditions, found, error))
             return true;
         if (!attempt.overtaken || attempts == ATTEMPTS)
@@ -207,4 +264,12 @@ bool search_subject(Service *service, Engine *engine, const char *gallery, const
         read_vectors(db, generation, engine->model, subject_ref, 1, SIZE_MAX, vectors);
     }
     return service_end_read(service, db, error);
+}
+
+CfCohort search_cohort(Service *service, Engine *engine, const char *gallery, const float *probe,
+                       int64_t except_subject) {
+    g_autoptr(Shelf) shelf = service_shelf(service, gallery);
+    if (!shelf || !g_str_equal(shelf->model_name, engine->model->id))
+        return (CfCohort){0};
+    return draw_cohort(shelf->index, probe, except_subject, (CfFilter){0});
 }

@@ -1,6 +1,7 @@
 /* Exact search of a gallery, and one subject's vectors. */
 #pragma once
 
+#include "core/model/decision.h"
 #include "server/gallery/subjects.h"
 
 typedef struct {
@@ -13,16 +14,16 @@ typedef struct {
      * The operators are eq, in, gt, gte, lt and lte. Dots reach into objects, and an array matches
      * if any element does. Anything else is CF_ERROR_INVALID. */
     const cJSON *filter;
-    bool wants_sample;   /* scores against the whole gallery, for cf_decide_with_gallery() */
+    uint32_t skipped_modalities; /* a bit for each whose templates are no candidates */
+    bool wants_cohort;
     size_t vector_limit; /* how many of the candidates' templates to return; may be 0 */
 } Search;
 
 typedef struct {
     int64_t subject_ref;
     char *subject, *metadata;
-    float score;       /* the cosine of the subject's best template, */
-    char *template_id; /* which is this one */
-    int modality;
+    char *template_id; /* the subject's best */
+    CfComparison comparison;
 } Candidate;
 
 /* Templates of unit length, one a row, as cf_sparse_residuals() takes them. */
@@ -39,14 +40,17 @@ typedef struct {
     Candidate *candidates; /* one a subject, best first */
     size_t count;
     size_t searched;                     /* templates that passed the filter, */
-    size_t templates[CF_MAX_MODALITIES]; /* and the same by modality, for cf_decide() */
-    float *sample;                       /* none of them is the best candidate's */
-    size_t sample_count;
-    Vectors vectors; /* of the best candidates first, until the limit */
+    size_t templates[CF_MAX_MODALITIES]; /* and the same by modality */
+    CfCohort cohort;                     /* a sample of the gallery, less the best candidate */
+    Vectors vectors;                     /* of the best candidates first, until the limit */
 } Found;
 
 void found_clear(Found *found);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Found, found_clear)
+
+/* Moves `candidate` to the head of a list that is not empty, in place of its subject's entry or
+ * else of the last. `candidate` then holds the one that it displaced. */
+void found_put_first(Found *found, Candidate *candidate);
 
 /* The most text (names, ids and metadata) in the candidates of one search, or of one reply. */
 enum { MAX_CANDIDATE_BYTES = 64 << 20 };
@@ -60,3 +64,8 @@ bool search_gallery(Service *service, const Search *search, Found *found, GError
 /* All of one subject's templates, for a verification; `vectors` as `found` above. */
 bool search_subject(Service *service, Engine *engine, const char *gallery, const char *name,
                     int64_t *subject_ref, Vectors *vectors, GError **error);
+
+/* A sample of the gallery without one subject, as in a search; empty while the gallery has no index
+ * for this model. The caller frees its scores. */
+CfCohort search_cohort(Service *service, Engine *engine, const char *gallery, const float *probe,
+                       int64_t except_subject);

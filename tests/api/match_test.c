@@ -188,9 +188,12 @@ START_TEST(the_threshold_follows_the_rate_and_what_was_searched) {
     import_vectors(client, 5, 495);
     ck_assert_double_gt(threshold_of(client, ""), few);
     assert_text(&client->reply, "match", "subject-0");
-    ck_assert_double_eq(
+    double many = reply_number(&client->reply, "threshold");
+    ck_assert_double_lt(reply_number(&client->reply, "candidates.0.false_match_chance"), 1e-6);
+    ck_assert_double_gt(reply_number(&client->reply, "candidates.2.false_match_chance"), 0.1);
+    ck_assert_double_lt(
         threshold_of(client, text_of("filter=%s", escaped("{\"n\": {\"gte\": 10, \"lt\": 15}}"))),
-        few);
+        many);
     ck_assert_int_eq(reply_count(&client->reply, "candidates"), 5);
     ck_assert_int_ge(reply_number(&client->reply, "candidates.0.metadata.n"), 10);
     assert_text(&client->reply, "match", "(null)");
@@ -214,10 +217,61 @@ START_TEST(a_verification_decides_by_rate_or_threshold_or_says_why_not) {
     ck_assert(!reply_flag(ask(client, 200, vector_body(2), "POST /verify?subject=a&modality=photo"),
                           "match"));
     reply = ask(client, 200, vector_body(1), "POST /verify?subject=a&modality=sketch");
-    ck_assert(!reply_flag(reply, "match") && strstr(reply_text(reply, "reason"), "calibrat"));
+    ck_assert(reply_flag(reply, "match") && reply_number(reply, "false_match_chance") < 0.001);
+    reply = ask(client, 200, vector_body(2), "POST /verify?subject=a&modality=sketch");
+    ck_assert(!reply_flag(reply, "match") && reply_number(reply, "false_match_chance") > 0.001);
     reply = ask(client, 200, vector_body(2),
                 "POST /verify?subject=a&modality=sketch&threshold=-0.9&false_match_rate=0.1");
     ck_assert(reply_flag(reply, "match") && reply_number(reply, "threshold") == -0.9);
+}
+END_TEST
+
+/* The vector `seed`, plus `share` of the vector `other`. */
+static Span blend_of(unsigned seed, float share, unsigned other) {
+    Vector vector = vector_of(seed);
+    cf_add_scaled(vector.values, share, vector_of(other).values, DIMENSION);
+    return span_of(text_of("{\"embedding\": \"%s\"}",
+                           base64_of((Span){(char *)vector.values, sizeof vector.values})));
+}
+
+START_TEST(a_gallery_of_like_faces_raises_what_searches_and_verifications_need) {
+    g_autoptr(Daemon) daemon = site_start(_i);
+    Client *client = daemon->client;
+    for (unsigned person = 0; person < 20; person++)
+        ask(client, 201, blend_of(person, 1.5f, 99), "POST /enroll?subject=%u", person);
+    const char *identify = "POST /identify?modality=photo";
+    const char *verify = "POST /verify?modality=photo&subject=3";
+    assert_text(ask(client, 200, blend_of(50, 1.5f, 99), "%s", identify), "match", "(null)");
+    ck_assert(!reply_flag(ask(client, 200, blend_of(50, 1.5f, 99), "%s", verify), "match"));
+    ck_assert_double_gt(reply_number(&client->reply, "score"), 0.55);
+    assert_text(ask(client, 201, blend_of(3, 1.4f, 99), "POST /enroll?subject=again"),
+                "duplicate_of.subject", "3");
+    assert_text(ask(client, 200, blend_of(3, 1.6f, 99), "%s", identify), "match", "3");
+    ck_assert(reply_flag(ask(client, 200, blend_of(3, 1.6f, 99), "%s", verify), "match"));
+}
+END_TEST
+
+START_TEST(strangers_in_one_modality_do_not_hide_a_match_in_another) {
+    g_autoptr(Daemon) daemon = site_start(_i);
+    Client *client = daemon->client;
+    import_vectors(client, 0, 20);
+    for (unsigned person = 100; person < 110; person++)
+        ask(client, 201, blend_of(person, 3, 99), "POST /enroll?subject=%u&modality=sketch",
+            person);
+    for (int top_k = 1; top_k <= 21; top_k += 20) {
+        const Reply *reply =
+            ask(client, 200, blend_of(7, 1.2f, 99),
+                "POST /identify?modality=sketch&false_match_rate=0.1&top_k=%d", top_k);
+        assert_text(reply, "match", "subject-7");
+        assert_text(reply, "candidates.0.subject", "subject-7");
+        ck_assert_int_eq(reply_count(reply, "candidates"), top_k);
+        ck_assert(reply_number(reply, "candidates.0.score") >= reply_number(reply, "threshold"));
+    }
+    assert_text(&client->reply, "candidates.1.modality", "sketch");
+    ck_assert_double_gt(reply_number(&client->reply, "candidates.1.score"),
+                        reply_number(&client->reply, "candidates.0.score"));
+    assert_text(ask(client, 200, blend_of(50, 1.2f, 99), "POST /identify?modality=sketch"), "match",
+                "(null)");
 }
 END_TEST
 
@@ -266,6 +320,10 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, bad_input_names_its_field_and_writes_nothing, 0, databases);
     tcase_add_loop_test(tests, the_threshold_follows_the_rate_and_what_was_searched, 0, databases);
     tcase_add_loop_test(tests, a_verification_decides_by_rate_or_threshold_or_says_why_not, 0,
+                        databases);
+    tcase_add_loop_test(tests, a_gallery_of_like_faces_raises_what_searches_and_verifications_need,
+                        0, databases);
+    tcase_add_loop_test(tests, strangers_in_one_modality_do_not_hide_a_match_in_another, 0,
                         databases);
     tcase_add_loop_test(tests, the_sparse_classifier_ranks_a_shortlist_by_residual, 0, databases);
     tcase_add_loop_test(tests, a_retried_enrolment_is_harmless_and_a_duplicate_is_reported, 0,

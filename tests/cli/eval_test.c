@@ -69,6 +69,31 @@ START_TEST(traced_pairs_are_pointed_out) {
 }
 END_TEST
 
+START_TEST(decisions_are_split_by_gallery_size_and_by_a_column) {
+    edit_manifest("faces/gallery.csv", "^(path.*)", "\\1,Site", "faces/g.csv");
+    edit_manifest("faces/g.csv", "^(.*,subject-01[123],.*)", "\\1,<north>", "faces/g.csv");
+    edit_manifest("faces/g.csv", "^(photo.*\\d)$", "\\1,south", "faces/g.csv");
+    const char *command = "eval basic --gallery faces/g.csv --probe faces/probe.csv --by";
+    const Reply *reply = crossface(0, "%s site --json --report r.html", command);
+    ck_assert_int_eq(reply_count(reply, "results.0.by_size"), 3 * 2);
+    ck_assert_double_eq(reply_number(reply, "results.0.by_size.2.subjects"), 5);
+    ck_assert_double_eq(reply_number(reply, "results.0.by_size.5.asked"), 0.01);
+    double found = reply_number(reply, "results.0.by_size.4.found.value");
+    ck_assert_double_gt(found, 0.2);
+    ck_assert_double_eq(reply_number(reply, "results.0.by_size.5.found.value"),
+                        reply_number(reply, "model_found"));
+    assert_text(reply, "results.0.by_group.0.group", "<north>");
+    ck_assert_double_eq(reply_number(reply, "results.0.by_group.2.people"), 7);
+    ck_assert_double_eq_tol(0.3 * reply_number(reply, "results.0.by_group.0.found.value") +
+                                0.7 * reply_number(reply, "results.0.by_group.2.found.value"),
+                            found, 1e-9);
+    g_autofree char *page = read_scratch("r.html");
+    ck_assert_ptr_nonnull(strstr(page, "&lt;north&gt;"));
+    assert_says(crossface(0, "%s site", command), "south");
+    assert_says(crossface(1, "%s age", command), "no manifest has");
+}
+END_TEST
+
 START_TEST(random_splits_repeat_and_keep_modalities_apart) {
     const char *command = "eval --method lda --data faces/train.csv --repeats 3 --json";
     const Reply *reply = crossface(0, "%s", command);
@@ -202,6 +227,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, refusals_are_misses_and_strangers_are_counted);
     tcase_add_test(tests, distractors_fill_the_gallery);
     tcase_add_test(tests, traced_pairs_are_pointed_out);
+    tcase_add_test(tests, decisions_are_split_by_gallery_size_and_by_a_column);
     tcase_add_test(tests, random_splits_repeat_and_keep_modalities_apart);
     tcase_add_test(tests, bands_split_within_person_and_classify_sparsely);
     tcase_add_test(tests, a_sweep_trains_on_each_share);

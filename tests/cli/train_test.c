@@ -1,3 +1,4 @@
+#include "core/model/model_file.h"
 #include "tests/cli/program.h"
 
 #define TRAIN "train faces/train.csv -o m --method "
@@ -93,10 +94,15 @@ START_TEST(a_modality_that_is_nearly_all_lost_stops_training_in_one_line) {
 }
 END_TEST
 
-START_TEST(a_model_without_thresholds_says_so) {
+#define TEST_OF(model)                                                                             \
+    "eval " model " --gallery faces/gallery.csv --probe faces/probe-nir.csv --json"
+
+START_TEST(a_model_with_too_few_people_to_calibrate_still_decides) {
     edit_manifest("faces/train.csv", "^.*subject-(?!00[123]).*\n", "", "faces/three.csv");
-    assert_says(crossface(0, "train faces/three.csv -o m --method ldsr"),
-                "Too few people to set a threshold for photo with sketch");
+    crossface(0, "train faces/three.csv -o m --method ldsr");
+    const Reply *reply = crossface(0, TEST_OF("m"));
+    ck_assert(cJSON_IsNumber(reply_item(reply, "model_found")));
+    ck_assert_double_le(reply_number(reply, "model_false_alarms"), 0.15);
 }
 END_TEST
 
@@ -110,9 +116,6 @@ START_TEST(training_pictures_neither_calibrate_nor_pass_for_a_test) {
 }
 END_TEST
 
-#define TEST_OF(model)                                                                             \
-    "eval " model " --gallery faces/gallery.csv --probe faces/probe-nir.csv --json"
-
 START_TEST(calibration_keeps_the_id_and_what_the_site_lacks) {
     g_autofree char *id = g_strdup(reply_text(crossface(0, "inspect basic --json"), "id"));
     edit_manifest("faces/train.csv", "^sketch.*\n", "", "faces/site.csv");
@@ -123,12 +126,14 @@ START_TEST(calibration_keeps_the_id_and_what_the_site_lacks) {
     reply = crossface(0, TEST_OF("site"));
     ck_assert_double_le(reply_number(reply, "model_false_alarms"), 0.15);
     ck_assert_double_gt(reply_number(reply, "model_found"), 0.2);
-    double threshold = reply_number(reply, "results.0.details.model_found.threshold");
+    g_autoptr(CfModel) before = cf_model_open(test_scratch_path("site"), NULL, NULL);
 
     edit_manifest("faces/train.csv", "^nir.*\n", "", "faces/site.csv");
     crossface(0, "calibrate site faces/site.csv -o site");
-    reply = crossface(0, TEST_OF("site"));
-    ck_assert_double_eq(reply_number(reply, "results.0.details.model_found.threshold"), threshold);
+    g_autoptr(CfModel) after = cf_model_open(test_scratch_path("site"), NULL, NULL);
+    int nir = cf_model_modality(after, "nir", NULL);
+    ck_assert_double_gt(after->calibration[0][nir].pairs, 0);
+    ck_assert_double_eq(after->calibration[0][nir].scale, before->calibration[0][nir].scale);
     assert_says(crossface(1, "calibrate site faces/gallery.csv -o site"), "too few");
 }
 END_TEST
@@ -142,7 +147,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, unusable_pictures_are_listed_and_training_goes_on);
     tcase_add_test(tests, bad_input_names_its_cause_and_leaves_the_old_model);
     tcase_add_test(tests, a_modality_that_is_nearly_all_lost_stops_training_in_one_line);
-    tcase_add_test(tests, a_model_without_thresholds_says_so);
+    tcase_add_test(tests, a_model_with_too_few_people_to_calibrate_still_decides);
     tcase_add_test(tests, training_pictures_neither_calibrate_nor_pass_for_a_test);
     tcase_add_test(tests, calibration_keeps_the_id_and_what_the_site_lacks);
 }

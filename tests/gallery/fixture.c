@@ -209,7 +209,7 @@ void assert_in_step(Service *service, const char *name) {
     size_t wrong = 0;
     for (size_t i = 0; i < found.count; i++) {
         const float *score = g_hash_table_lookup(best, found.candidates[i].subject);
-        wrong += !score || *score != found.candidates[i].score;
+        wrong += !score || *score != found.candidates[i].comparison.score;
     }
     ck_assert_uint_eq(wrong, 0);
 }

@@ -123,16 +123,17 @@ START_TEST(a_search_gives_counts_samples_and_vectors) {
     assert_ok(try_enrol(service, MAIN, kept, 0, &error));
     enrol(service, MAIN, "b", 2);
     g_auto(Found) found = {0};
-    Search search = {.top_k = 5, .wants_sample = true, .vector_limit = 10};
+    Search search = {.top_k = 5, .wants_cohort = true, .vector_limit = 10};
     assert_ok(search_with(service, search, "{\"in\":true}", &found, &error));
     ck_assert(found.searched == 2 && found.templates[0] == 1 && found.templates[1] == 1);
-    ck_assert(found.count == 1 && found.sample_count == 1 && found.vectors.values.rows == 2);
+    ck_assert(found.count == 1 && found.cohort.count == 1 && found.vectors.values.rows == 2);
     ck_assert_str_eq(found.candidates[0].template_id, "best");
     ck_assert_str_eq(found.candidates[0].metadata, kept.metadata);
-    ck_assert_int_eq(found.candidates[0].modality, 1);
+    ck_assert_int_eq(found.candidates[0].comparison.modality, 1);
     g_auto(Found) all = {0};
     assert_ok(search_with(service, search, NULL, &all, &error));
-    ck_assert(all.sample_count == 1 && all.sample[0] < 0.9f);
+    ck_assert(all.cohort.count == 1 && all.cohort.scores[0].score < 0.9f);
+    ck_assert(all.cohort.scores[0].searched && !found.cohort.scores[0].searched);
 
     g_autoptr(Engine) engine = service_engine(service);
     g_auto(Vectors) vectors = {0};

@@ -22,7 +22,7 @@ static void assert_carried(Service *service, unsigned person) {
     Search search = {.engine = engine, .gallery = MAIN, .probe = probe, .top_k = 1};
     assert_ok(search_gallery(service, &search, &found, &error));
     ck_assert_str_eq(found.candidates[0].subject, name);
-    ck_assert_float_gt(found.candidates[0].score, 0.9999f);
+    ck_assert_float_gt(found.candidates[0].comparison.score, 0.9999f);
 }
 
 START_TEST(another_model_is_refused_with_the_way_out) {

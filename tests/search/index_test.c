@@ -186,8 +186,11 @@ static int ascending(const void *a, const void *b) {
     return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
 }
 
-static size_t sorted_sample(CfIndex *index, const float *query, int64_t except, float *scores) {
-    size_t count = cf_index_sample(index, query, except, scores);
+static size_t sorted_sample(CfIndex *index, const float *query, float *scores) {
+    CfSampled sample[CF_INDEX_SAMPLE];
+    size_t count = cf_index_sample(index, query, sample);
+    for (size_t i = 0; i < count; i++)
+        scores[i] = sample[i].score;
     qsort(scores, count, sizeof *scores, ascending);
     return count;
 }
@@ -205,20 +208,22 @@ START_TEST(a_small_index_is_sampled_whole_and_closely) {
     enum { COUNT = 400 };
     g_autoptr(Collection) collection = collection_new(SHAPE_RANDOM, COUNT + 1, 256, 1);
     g_autoptr(CfIndex) index = cf_index_new(256);
-    add_range(index, collection, 0, COUNT + 1);
+    add_range(index, collection, 0, COUNT);
     const float *query = collection_query(collection, 0);
-    float scores[CF_INDEX_SAMPLE];
-    ck_assert_uint_eq(cf_index_sample(index, query, COUNT, scores), COUNT);
+    CfSampled scores[CF_INDEX_SAMPLE];
+    ck_assert_uint_eq(cf_index_sample(index, query, scores), COUNT);
     double bias = 0, squared = 0;
     for (int i = 0; i < COUNT; i++) {
-        double off = scores[i] - true_cosine(query, collection_vector(collection, i), 256);
+        double off = scores[i].score - true_cosine(query, collection_vector(collection, i), 256);
         bias += off / COUNT;
         squared += off * off / COUNT;
     }
     ck_assert_double_lt(fabs(bias), 0.001);
     ck_assert_double_lt(sqrt(squared), 0.12 / sqrt(256));
-    cf_index_merge(index, 7, COUNT);
-    ck_assert_uint_eq(cf_index_sample(index, query, COUNT, scores), COUNT - 1);
+    float lower_id = scores[3].score;
+    cf_index_merge(index, 3, 7);
+    ck_assert_uint_eq(cf_index_sample(index, query, scores), COUNT - 1);
+    ck_assert(scores[3].subject == 7 && scores[3].score == lower_id);
 }
 END_TEST
 
@@ -233,9 +238,9 @@ START_TEST(a_sample_depends_on_the_templates_and_not_on_their_history) {
     for (int64_t id = KEPT; id < KEPT + removed; id++)
         cf_index_remove(worn, &id, 1);
     float expected[CF_INDEX_SAMPLE], actual[CF_INDEX_SAMPLE];
-    size_t count = sorted_sample(fresh, collection_query(collection, 0), -1, expected);
+    size_t count = sorted_sample(fresh, collection_query(collection, 0), expected);
     ck_assert(count > 300 && count < 450);
-    ck_assert_uint_eq(sorted_sample(worn, collection_query(collection, 0), -1, actual), count);
+    ck_assert_uint_eq(sorted_sample(worn, collection_query(collection, 0), actual), count);
     ck_assert_mem_eq(actual, expected, count * sizeof(float));
 }
 END_TEST

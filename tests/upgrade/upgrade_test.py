@@ -65,8 +65,9 @@ class Fixtures(unittest.TestCase):
     def assert_searches_kept(self, daemon, record):
         for search in record["searches"]:
             old, new = search["reply"], ask(daemon, search, self.folder)
-            self.assertEqual(old["match"], new["match"])
-            self.assertAlmostEqual(old["threshold"], new["threshold"], delta=SCORE_TOLERANCE)
+            # Where 0.1.0 had no calibration and so no decision, its best candidate may now match.
+            undecided = [old["candidates"][0]["subject"]] if old["threshold"] is None else []
+            self.assertIn(new["match"], [old["match"], *undecided])
             scores = {candidate["template"]: candidate["score"] for candidate in new["candidates"]}
             self.assertEqual(len(scores), len(old["candidates"]))
             for was in old["candidates"]:
