@@ -132,6 +132,7 @@ static bool put_answers(GString *json, Call *call, const Sample *sample, GError 
             return false;
     }
     json_close(json, ']');
+    json_put_bool(json, "faces_left_out", sample->faces_left_out);
     return true;
 }
 
