@@ -1,11 +1,13 @@
 /* NDJSON of any length, stored a few megabytes at a time. Each batch is all or nothing. A line
  * of another model is embedded again from its crop. */
+#include "core/base/helpers.h"
 #include "core/base/parallel.h"
 #include "server/api/handlers.h"
 #include "server/api/json_reader.h"
 #include "server/api/sample.h"
 #include "server/gallery/crop.h"
 #include "server/gallery/records.h"
+#include "server/gallery/switch.h"
 #include "server/store/store.h"
 
 /* Lines get their memory this many at a time, so that a mass of bad ones costs little. */
@@ -102,6 +104,9 @@ static bool read_lines(Batch *batch, Span *text, size_t *number, GError **error)
 static bool store(Call *call, const GArray *lines, const GArray *records, GError **error) {
     Destination to = {call->engine, call->gallery, .create_gallery = true};
     Imported imported = {0};
+    cf_cores_release(1); /* this worker's, which the switch may use meanwhile */
+    switch_give_way(call->service, records->len);
+    cf_cores_claim(1);
     if (!record_import(call->service, &to, (const Record *)records->data, records->len, &imported,
                        &call->audit, error)) {
         if (imported.failed < lines->len)

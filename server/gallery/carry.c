@@ -1,5 +1,5 @@
 /* The background work of a model switch: embedding the crops again, putting the new model in
- * force, loading its index, and clearing the old vectors away. */
+ * force, and clearing the old vectors away. */
 #include "server/gallery/private.h"
 #include "server/gallery/reembed.h"
 #include "server/store/catalog.h"
@@ -8,18 +8,16 @@
 #include "server/store/postgres.h"
 #include "server/store/vectors.h"
 
-#include <poll.h>
-#include <sys/eventfd.h>
-
 /* The last few are embedded inside the transaction that switches, so that none slips in between. */
 enum { BATCH = 64, LAST_FEW = 16, RETRY_MILLISECONDS = 2000, NOTICE_SECONDS = 5 };
 
 typedef struct {
     Service *service;
-    int64_t model; /* the row that `engine` is of */
+    /* Borrowed for one batch: the next model's row and engine, and an array of Reembedding. */
+    int64_t model;
     Engine *engine;
-    const GArray *batch; /* of Reembedding */
-    State state;         /* as the last write left it */
+    const GArray *batch;
+    State state; /* as the last write left it */
     int64_t litter_seen;
     bool litter_in_use;
 } Carrier;
@@ -63,39 +61,11 @@ static void deliver(Txn *txn, void *context) {
     carrier->state = txn->state;
 }
 
-/* Takes the engine over, and lets requests use it too. NULL ends that. */
-static void set_next_engine(Carrier *carrier, Engine *engine, int64_t model) {
-    Service *service = carrier->service;
-    g_autoptr(Engine) former = carrier->engine;
-    pthread_rwlock_wrlock(&service->view_lock);
-    service->next_engine = carrier->engine = engine;
-    service->next_model = carrier->model = model;
-    pthread_rwlock_unlock(&service->view_lock);
-}
-
-Engine *service_next_engine(Service *service, int64_t *model) {
-    pthread_rwlock_rdlock(&service->view_lock);
-    Engine *engine = service->next_engine ? engine_ref(service->next_engine) : NULL;
-    *model = service->next_model;
-    pthread_rwlock_unlock(&service->view_lock);
-    return engine;
-}
-
-static bool open_next_engine(Carrier *carrier, int64_t model, GError **error) {
-    if (carrier->engine && carrier->model == model)
-        return true;
-    Service *service = carrier->service;
-    Db *db = store_read(service->store, DB_READ);
-    g_autoptr(GBytes) file = store_model_file(db, model);
-    if (!store_end_read(service->store, db, error))
-        return false;
-    set_next_engine(carrier, engine_open(file, service->provider, error), model);
-    return carrier->engine != NULL;
-}
-
 static bool carry_some(Carrier *carrier, GError **error) {
     Service *service = carrier->service;
-    if (!open_next_engine(carrier, carrier->state.next_model, error))
+    carrier->model = carrier->state.next_model;
+    g_autoptr(Engine) engine = carrier->engine = next_engine_open(service, carrier->model, error);
+    if (!engine)
         return false;
     Db *db = store_read(service->store, DB_READ);
     double start_at = store_is_shared(service->store) ? g_random_double() : 0;
@@ -103,6 +73,7 @@ static bool carry_some(Carrier *carrier, GError **error) {
     if (!store_end_read(service->store, db, error))
         return false;
     reembeddings_compute(batch, carrier->engine);
+    service->reembedded += batch->len;
     carrier->batch = batch;
     if (!service_write(service, deliver, carrier, NULL, error))
         return false;
@@ -168,15 +139,12 @@ void *carry_switch(void *context) {
     Service *service = context;
     g_autofree char *problem = NULL;
     Carrier carrier = {.service = service};
-    struct pollfd events[] = {{.fd = service->stop, .events = POLLIN},
-                              {.fd = service->switch_wanted, .events = POLLIN}};
-    while (service_pause(service, problem ? RETRY_MILLISECONDS : 0)) {
-        poll(events, G_N_ELEMENTS(events), -1);
-        if (eventfd_read(service->switch_wanted, &(eventfd_t){0}) != 0)
-            continue;
+    while (service_pause(service, problem ? RETRY_MILLISECONDS : 0) &&
+           service_await(service, service->switch_wanted)) {
         g_autoptr(GError) error = NULL;
         work(&carrier, &error);
-        set_next_engine(&carrier, NULL, 0);
+        if (!service->running_switch)
+            next_engine_keep(service, NULL);
         service_log_once(service, "switching the model", error, &problem);
     }
     return NULL;

@@ -67,6 +67,36 @@ int64_t service_generation_of(Service *service, Db *db, const Engine *engine) {
     return state.generation;
 }
 
+/* With `next_lock` held. */
+static bool open_row(Service *service, int64_t model, GError **error) {
+    Db *db = store_read(service->store, DB_READ);
+    g_autoptr(GBytes) file = store_model_file(db, model);
+    if (!store_end_read(service->store, db, error))
+        return false;
+    if (!service->next_engine || !engine_is_of(service->next_engine, file)) {
+        engine_unref(service->next_engine);
+        service->next_engine = engine_open(file, service->provider, error);
+    }
+    service->next_model = service->next_engine ? model : 0;
+    return service->next_engine;
+}
+
+Engine *next_engine_open(Service *service, int64_t model, GError **error) {
+    pthread_mutex_lock(&service->next_lock);
+    bool open = service->next_model == model || open_row(service, model, error);
+    Engine *engine = open ? engine_ref(service->next_engine) : NULL;
+    pthread_mutex_unlock(&service->next_lock);
+    return engine;
+}
+
+void next_engine_keep(Service *service, Engine *engine) {
+    pthread_mutex_lock(&service->next_lock);
+    g_autoptr(Engine) former = service->next_engine;
+    service->next_engine = engine ? engine_ref(engine) : NULL;
+    service->next_model = 0;
+    pthread_mutex_unlock(&service->next_lock);
+}
+
 void replace_model_file(Txn *txn, const char *name, GBytes *file) {
     store_retire_model(txn->db, txn->state.model, false);
     txn->state.model = store_add_model(txn, name, file);

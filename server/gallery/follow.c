@@ -4,13 +4,14 @@
  * After a switch of model the old view goes on following keys, erasures and edits, and so goes on
  * serving, while service_adopt_model() loads the new index beside it. */
 #include "server/gallery/private.h"
+#include "server/gallery/reembed.h"
 #include "server/store/changes.h"
 #include "server/store/postgres.h"
 #include "server/store/vectors.h"
 
 #include <sys/eventfd.h>
 
-enum { LOAD_BATCH = 512, POLL_MILLISECONDS = 250 };
+enum { LOAD_BATCH = 512, POLL_MILLISECONDS = 250, RETRY_MILLISECONDS = 2000 };
 
 static Shelf *shelf_by_id(const View *view, int64_t gallery) {
     return g_hash_table_lookup(view->shelves_by_id, &gallery);
@@ -196,7 +197,11 @@ static bool follow_once(Service *service, GError **error) {
         return false;
     service->confirmed = started;
     service->behind = false;
-    if (service->superseded || state.litter || (state.next_model && !state.stopped))
+    int64_t running = switch_is_running(&state, state.next_model) ? state.next_model : 0;
+    bool changed = atomic_exchange(&service->running_switch, running) != running;
+    if (service->superseded)
+        eventfd_write(service->load_wanted, 1);
+    if (changed || service->superseded || state.litter || (state.next_model && !state.stopped))
         eventfd_write(service->switch_wanted, 1);
     return true;
 }
@@ -240,7 +245,9 @@ static bool load_next_model(Service *service, GError **error) {
     if (store_is_shared(service->store))
         postgres_begin_loading(db);
     State state = store_state(db);
-    View *start = view_of_engine(service_next_engine(service, &(int64_t){0}));
+    Engine *engine = db_ok(db) ? next_engine_open(service, state.model, NULL) : NULL;
+    View *start = view_of_engine(engine);
+    start->model = engine ? state.model : 0;
     View *view = db_ok(db) ? load_view(db, &state, start, service->provider) : NULL;
     view_free(start);
     if (!view)
@@ -264,6 +271,19 @@ bool service_adopt_model(Service *service, int64_t wanted, GError **error) {
     service->load_failed = service->load_failed && service->superseded;
     pthread_mutex_unlock(&service->load_lock);
     return fine;
+}
+
+/* On a thread of its own, since other daemons wait only a few seconds for the loading to begin. */
+void *load_switched_models(void *context) {
+    Service *service = context;
+    g_autofree char *problem = NULL;
+    while (service_pause(service, problem ? RETRY_MILLISECONDS : 0) &&
+           service_await(service, service->load_wanted)) {
+        g_autoptr(GError) error = NULL;
+        service_adopt_model(service, 0, &error);
+        service_log_once(service, "loading the new model", error, &problem);
+    }
+    return NULL;
 }
 
 /* With SQLite there is no other writer, and this only makes up for a round that failed. */

@@ -47,7 +47,7 @@ void view_free(View *view);
 
 typedef struct AuditQueue AuditQueue;
 
-enum { SERVICE_THREADS = 3 };
+enum { SERVICE_THREADS = 4 };
 
 struct Service {
     Store *store;
@@ -58,8 +58,12 @@ struct Service {
 
     pthread_rwlock_t view_lock;
     View *view;
-    Engine *next_engine; /* while this daemon embeds crops for a switch; carry.c owns it */
-    int64_t next_model;  /* its row */
+
+    pthread_mutex_t next_lock; /* guards the next two, and is held while the engine is opened */
+    Engine *next_engine;       /* of the model being switched to, or NULL */
+    int64_t next_model;        /* its row; 0 if that is not known yet */
+    atomic_int_least64_t running_switch; /* the row that crops are being embedded for, or 0 */
+    atomic_size_t reembedded; /* how many the background thread has done since the start */
 
     pthread_mutex_t load_lock;
     atomic_bool superseded;  /* the view's model is no longer the database's, */
@@ -78,7 +82,7 @@ struct Service {
     FilterCache *filters;
     AuditQueue *audit;
 
-    int stop, switch_wanted; /* eventfds */
+    int stop, switch_wanted, load_wanted; /* eventfds */
     pthread_t threads[SERVICE_THREADS];
     int thread_count;
 };
@@ -90,6 +94,9 @@ void service_log_once(const Service *service, const char *doing, const GError *e
 
 /* Waits; false once the service is closing. */
 bool service_pause(const Service *service, int milliseconds);
+
+/* Waits until the eventfd has been written to; false once the service is closing. */
+bool service_await(const Service *service, int event);
 
 Shelf *service_shelf(Service *service, const char *gallery); /* or NULL */
 
@@ -105,8 +112,11 @@ bool service_catch_up(Service *service, int64_t wanted, GError **error);
 /* The same, and if the model has been switched, waits until the view has the new one. */
 bool service_adopt_model(Service *service, int64_t wanted, GError **error);
 
-/* From memory: the engine that a running switch embeds with, and its row; or NULL. */
-Engine *service_next_engine(Service *service, int64_t *model);
+/* The engine of a row of `models`, which is opened once for a whole switch; the caller unrefs it.
+ */
+Engine *next_engine_open(Service *service, int64_t model, GError **error);
+/* Keeps a reference to an engine that may soon be wanted; NULL lets go of the one that is kept. */
+void next_engine_keep(Service *service, Engine *engine);
 
 /* These fail the transaction with CF_ERROR_CONFLICT where a key would be left with a modality that
  * the model lacks: the first for the keys in force, the second for one added during a switch. */
@@ -121,6 +131,7 @@ bool service_choose_model(Service *service, const ServiceOptions *options, GErro
 
 /* The bodies of the service's threads, whose context is the service. */
 void *follow_changes(void *context);
+void *load_switched_models(void *context);
 void *keep_house(void *context);
 void *carry_switch(void *context);
 

@@ -231,7 +231,9 @@ static bool take_in(Service *service, Batch *batch, Audit *audit, GError **error
     batch->outcome.failed = cf_parallel_until_failure(batch->count, check_and_encode, batch, error);
     if (batch->outcome.failed < batch->count)
         return false;
-    g_autoptr(Engine) next = service_next_engine(service, &batch->next_model);
+    batch->next_model = service->running_switch;
+    g_autoptr(Engine) next =
+        batch->next_model ? next_engine_open(service, batch->next_model, NULL) : NULL;
     batch->next = next;
     g_autoptr(GArray) reembeddings = batch->reembeddings =
         next ? embed_for_next_model(batch) : NULL;

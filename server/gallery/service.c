@@ -30,6 +30,14 @@ bool service_pause(const Service *service, int milliseconds) {
     return poll(&(struct pollfd){.fd = service->stop, .events = POLLIN}, 1, milliseconds) <= 0;
 }
 
+bool service_await(const Service *service, int event) {
+    struct pollfd events[] = {{.fd = service->stop, .events = POLLIN},
+                              {.fd = event, .events = POLLIN}};
+    while (!events[0].revents && eventfd_read(event, &(eventfd_t){0}) != 0)
+        poll(events, G_N_ELEMENTS(events), -1);
+    return service_pause(service, 0);
+}
+
 Engine *service_engine(Service *service) {
     pthread_rwlock_rdlock(&service->view_lock);
     Engine *engine = engine_ref(service->view->engine);
@@ -126,8 +134,10 @@ bool service_end_read(Service *service, Db *db, GError **error) {
 }
 
 static bool start_threads(Service *service, GError **error) {
-    void *(*const bodies[SERVICE_THREADS])(void *) = {follow_changes, keep_house, carry_switch};
-    int cause = service->stop < 0 || service->switch_wanted < 0 ? EMFILE : 0;
+    void *(*const bodies[SERVICE_THREADS])(void *) = {follow_changes, load_switched_models,
+                                                      keep_house, carry_switch};
+    int cause =
+        service->stop < 0 || service->switch_wanted < 0 || service->load_wanted < 0 ? EMFILE : 0;
     for (int i = 0; i < SERVICE_THREADS && !cause; i++) {
         cause = pthread_create(&service->threads[i], NULL, bodies[i], service);
         service->thread_count += !cause;
@@ -146,11 +156,13 @@ static Service *service_new(const ServiceOptions *options) {
     service->view_lock = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
     pthread_mutex_init(&service->follow_lock, NULL);
     pthread_mutex_init(&service->load_lock, NULL);
+    pthread_mutex_init(&service->next_lock, NULL);
     service->follower = db_new(options->database, DB_READER);
     service->filters = filter_cache_new();
     service->audit = audit_queue_new();
     service->stop = eventfd(0, EFD_CLOEXEC);
     service->switch_wanted = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    service->load_wanted = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     return service;
 }
 
@@ -184,12 +196,15 @@ void service_close(Service *service) {
     db_free(service->follower);
     store_close(service->store);
     view_free(service->view);
+    engine_unref(service->next_engine);
     filter_cache_free(service->filters);
     audit_queue_free(service->audit);
     close(service->stop);
     close(service->switch_wanted);
+    close(service->load_wanted);
     pthread_mutex_destroy(&service->follow_lock);
     pthread_mutex_destroy(&service->load_lock);
+    pthread_mutex_destroy(&service->next_lock);
     g_free(service->provider);
     g_free(service);
 }

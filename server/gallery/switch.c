@@ -7,7 +7,7 @@
 #include "server/store/pending.h"
 #include "server/store/vectors.h"
 
-enum { KEYS_NAMED = 10 };
+enum { KEYS_NAMED = 10, HEAD_START = 3, PAUSE_MILLISECONDS = 20, MOST_PAUSES = 1000 };
 
 static void give_up(Txn *txn) {
     State *state = &txn->state;
@@ -84,9 +84,15 @@ static void start(Txn *txn, void *context) {
 
 bool switch_start(Service *service, GBytes *model, Audit *audit, GError **error) {
     g_autoptr(Engine) engine = engine_open(model, service->provider, error);
-    return engine &&
-           service_write(service, start, &(Target){engine->model, engine->model->id, model}, audit,
-                         error);
+    if (!engine)
+        return false;
+    if (!service->running_switch) /* which saves opening it again */
+        next_engine_keep(service, engine);
+    bool started = service_write(service, start, &(Target){engine->model, engine->model->id, model},
+                                 audit, error);
+    if (!service->running_switch)
+        next_engine_keep(service, NULL);
+    return started;
 }
 
 static void cancel(Txn *txn, G_GNUC_UNUSED void *context) {
@@ -98,6 +104,12 @@ static void cancel(Txn *txn, G_GNUC_UNUSED void *context) {
 
 bool switch_cancel(Service *service, Audit *audit, GError **error) {
     return service_write(service, cancel, NULL, audit, error);
+}
+
+void switch_give_way(Service *service, size_t count) {
+    size_t goal = service->reembedded + HEAD_START * count;
+    for (int pauses = 0; pauses < MOST_PAUSES && service->running_switch && service->reembedded < goal; pauses++)
+        service_pause(service, PAUSE_MILLISECONDS);
 }
 
 void switch_status_clear(SwitchStatus *status) {

@@ -23,6 +23,7 @@ class People:
 
     subjects: dict = field(default_factory=dict)  # from a name to its metadata
     templates: dict = field(default_factory=dict)  # by id
+    names_at_backup: dict = field(default_factory=dict, compare=False)  # by the present name
 
     @classmethod
     def from_export(cls, lines):
@@ -38,9 +39,14 @@ class People:
     def copy(self):
         return copy.deepcopy(self)
 
+    def back_up(self):
+        self.names_at_backup = {name: name for name in self.subjects}
+        return self.copy()
+
     def drop_empty_subjects(self):
         owners = {template.subject for template in self.templates.values()}
         self.subjects = {name: data for name, data in self.subjects.items() if name in owners}
+        self.names_at_backup = {name: self.names_at_backup.get(name) for name in self.subjects}
 
     def reassign(self, name, new_name):
         for template in self.templates.values():
@@ -65,6 +71,7 @@ class People:
         if new_name != name and new_name in self.subjects:
             return 409
         self.subjects[new_name] = self.subjects[name]
+        self.names_at_backup[new_name] = self.names_at_backup.get(name)
         self.reassign(name, new_name)
         return 200
 
@@ -100,5 +107,6 @@ class People:
         return 204
 
     def erase_all(self):
-        self.subjects, self.templates = {}, {}
+        self.templates = {}
+        self.drop_empty_subjects()
         return 204

@@ -24,6 +24,7 @@ import subprocess
 import tempfile
 import threading
 import time
+import traceback
 import urllib.error
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -90,7 +91,9 @@ class Site:
         del first.command[-2:]
         return self
 
-    def __exit__(self, failure, *_):
+    def __exit__(self, _, failure, __):
+        if failure:  # at once, since the other database's run goes on
+            traceback.print_exception(failure)
         for server in self.servers:
             if failure:
                 server.process.kill()
@@ -245,8 +248,8 @@ class Client:
             self.site.count("doubtful writes, " + ("not made" if found == before else "made"))
             if found == before and path.startswith("/enroll"):
                 assert self.site.ask(method, path, body, server)[0] == 200
-            else:
-                after = found
+            elif found != after:
+                after = before
         self.erased |= before.templates.keys() - after.templates.keys()
         self.galleries[gallery] = after
 
@@ -290,12 +293,13 @@ class Client:
 
     def follow_restore(self, backed_up):
         """Exactly the backup's templates that were never erased are there, each with its subject
-        of then or, if that one has been erased, of now."""
+        of then or, if that one has been erased, of now, which may have had another name then."""
         for gallery, then in backed_up.items():
             now, found = self.galleries[gallery], self.read(gallery)
             assert found.templates.keys() == then.templates.keys() - self.erased, (then, found)
             for key, template in found.templates.items():
-                names = (then.templates[key].subject, now.templates[key].subject)
+                owner = now.templates[key].subject
+                names = (then.templates[key].subject, owner, now.names_at_backup.get(owner))
                 assert template.metadata == then.templates[key].metadata
                 if template.subject not in names:  # the name was taken
                     assert template.subject.startswith("unnamed-"), (key, template, names)
@@ -361,7 +365,9 @@ def play(site, faces_folder):
         play_round(site, clients, chance, number)
         if number % 4 == 0:
             backup = json.loads(site.ask("POST", "/backup")[1])["path"]
-            backed_up = [{g: people.copy() for g, people in c.galleries.items()} for c in clients]
+            backed_up = [
+                {g: people.back_up() for g, people in c.galleries.items()} for c in clients
+            ]
         elif number % 4 == 2:
             foretold = site.restore(backup)
             Path(backup).unlink()
