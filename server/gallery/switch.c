@@ -108,7 +108,8 @@ bool switch_cancel(Service *service, Audit *audit, GError **error) {
 
 void switch_give_way(Service *service, size_t count) {
     size_t goal = service->reembedded + HEAD_START * count;
-    for (int pauses = 0; pauses < MOST_PAUSES && service->running_switch && service->reembedded < goal; pauses++)
+    for (int pauses = 0;
+         pauses < MOST_PAUSES && service->running_switch && service->reembedded < goal; pauses++)
         service_pause(service, PAUSE_MILLISECONDS);
 }
 
