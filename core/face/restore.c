@@ -11,7 +11,7 @@
 enum { TONE_VIEW = 96, FACE_VIEW = 128, LEAST_RULED_VIEW = 40, RULED_COPY = 640, DARK_COPY = 1920 };
 
 /* Levels. The faces of the research sets all reach 80 somewhere. */
-enum { DARK = 64, WELL_LIT = 170 };
+enum { DARK = 64, WELL_LIT = 170, FAINT_COLOUR = 8 };
 static const float HIGHLIGHTS = 0.99f, SHADOWS = 0.005f, MOST_OF_A_SCENE = 0.9f;
 
 /* A patch holds all that features and stored crops take, at a finer scale than theirs. */
@@ -48,6 +48,17 @@ bool cf_picture_is_dark(CfPicture *picture, bool *is_dark, GError **error) {
     if (!cut_whole(picture, TONE_VIEW, 1, &view, error))
         return false;
     *is_dark = cf_tone_quantile(&view.image, 1) < DARK;
+    return true;
+}
+
+bool cf_picture_is_grey(CfPicture *picture, bool *is_grey, GError **error) {
+    g_auto(CfPatch) view = {0};
+    if (!cut_whole(picture, TONE_VIEW, 3, &view, error))
+        return false;
+    int count = view.image.width * view.image.height, colour = 0;
+    for (const uint8_t *rgb = view.image.pixels; rgb < view.image.pixels + 3 * count; rgb += 3)
+        colour += abs(rgb[0] - rgb[1]) + abs(rgb[2] - rgb[1]);
+    *is_grey = colour < FAINT_COLOUR * count;
     return true;
 }
 

@@ -10,6 +10,9 @@
 /* Whether even the brightest part of the picture is dark. */
 bool cf_picture_is_dark(CfPicture *picture, bool *is_dark, GError **error);
 
+/* Whether it has next to no colour. */
+bool cf_picture_is_grey(CfPicture *picture, bool *is_grey, GError **error);
+
 /* A restored copy of the whole picture to seek faces in, with `*step` pixels of the picture to one
  * of its own. The caller frees `*copy`, which is NULL if no fault is seen. */
 bool cf_restore_for_search(CfPicture *picture, CfPicture **copy, float *step, GError **error);

@@ -15,7 +15,7 @@ static const float UPRIGHT = 45, UPRIGHT_MARGIN = 0.02f, LEAST_GAIN = 0.005f;
 
 /* Bounds the work on a crowd or a texture, in confirmations beyond the faces asked for. */
 enum { MAX_REJECTIONS = 24 };
-enum { FINE_SIDE = 1920, FINEST_SIDE = 3840 };
+enum { TURNED_SIDE = 320, FINE_SIDE = 1920, FINEST_SIDE = 3840 };
 
 typedef struct {
     int side;     /* of the view, for the picture's longer side */
@@ -71,9 +71,12 @@ static float size_that_matters(const Search *search) {
     return size;
 }
 
+static float longer_side(const Search *search) {
+    return MAX(cf_picture_width(search->picture), cf_picture_height(search->picture));
+}
+
 static bool is_prominent(const Search *search, const CfFace *face) {
-    float side = MAX(cf_picture_width(search->picture), cf_picture_height(search->picture));
-    return size_of(face) >= PROMINENT * side;
+    return size_of(face) >= PROMINENT * longer_side(search);
 }
 
 static bool is_subject(const Search *search, const CfFace *face) {
@@ -196,17 +199,26 @@ static void take_if_better(Search *search, const GArray *faces) {
     g_array_append_vals(search->faces, faces->data, faces->len);
 }
 
-/* An empty scene gets only the one look, so that it stays cheap. */
-static bool run_turned_passes(Search *turned, GError **error) {
-    if (!turned->glimpsed && !run_finer_pass(turned, 320, error))
-        return false;
-    for (size_t i = 0; turned->glimpsed && i < G_N_ELEMENTS(subject_passes); i++)
-        if (!run_pass(turned,
-                      (Pass){subject_passes[i].side, subject_passes[i].spread, false,
-                             subject_passes[i].stretched},
-                      error))
+static bool run_subject_passes(Search *search, GError **error) {
+    for (size_t i = 0; i < G_N_ELEMENTS(subject_passes); i++)
+        if (!run_pass(search, subject_passes[i], error))
             return false;
-    return run_finer_pass(turned, 320, error);
+    return true;
+}
+
+/* A turned subject gets the same looks as an upright one, in the same order, so that its points
+ * come out the same. An empty scene gets only one look, so that it stays cheap; a picture smaller
+ * than that look is taken to be cut round a subject. */
+static bool run_turned_passes(Search *turned, GError **error) {
+    if (!turned->glimpsed && longer_side(turned) >= TURNED_SIDE) {
+        if (!run_finer_pass(turned, TURNED_SIDE, error))
+            return false;
+        if (!turned->glimpsed)
+            return true;
+        g_array_set_size(turned->faces, 0);
+        turned->finest_step = INFINITY;
+    }
+    return run_subject_passes(turned, error) && run_finer_pass(turned, TURNED_SIDE, error);
 }
 
 /* Searches as if the picture were turned, and takes that result if it is the better one. */
@@ -222,7 +234,13 @@ static bool try_turn(Search *search, int degrees, GError **error) {
     if (!run_turned_passes(&turned, error))
         return false;
     search->glimpsed = turned.glimpsed;
-    take_if_better(search, faces);
+    /* Doubtful faces are real in infrared frames and sketches. In colour, they are mostly things.
+     */
+    bool is_believed = best_confidence(faces) >= CF_CONVINCING;
+    if (!is_believed && faces->len > 0 && !cf_picture_is_grey(search->picture, &is_believed, error))
+        return false;
+    if (is_believed)
+        take_if_better(search, faces);
     return true;
 }
 
@@ -234,7 +252,7 @@ static bool try_other_turns(Search *search, GError **error) {
     for (int degrees = 90; degrees < 360; degrees += 90)
         if (!try_turn(search, degrees, error))
             return false;
-    bool try_diagonals = search->glimpsed && best_confidence(search->faces) < CF_CONVINCING;
+    bool try_diagonals = search->glimpsed && search->faces->len == 0;
     for (int degrees = 45; try_diagonals && degrees < 360; degrees += 90)
         if (!try_turn(search, degrees, error))
             return false;
@@ -247,13 +265,6 @@ static bool is_crowd(const Search *search) {
     return search->wanted.least_share == 0 && count > 0 &&
            size_of(face_at(search->faces, count - 1)) <
                2 * search->detector->smallest_face * search->finest_step;
-}
-
-static bool run_subject_passes(Search *search, GError **error) {
-    for (size_t i = 0; i < G_N_ELEMENTS(subject_passes); i++)
-        if (!run_pass(search, subject_passes[i], error))
-            return false;
-    return true;
 }
 
 static bool run_costly_passes(Search *search, GError **error) {
