@@ -11,7 +11,7 @@ typedef enum {
 } CfCellKind;
 
 /* Whether the cell is a number whose comma can only mark decimals. */
-bool cf_cell_has_decimal_comma(const char *text);
+bool cf_cell_has_decimal_comma(const char *cell);
 
 /* `decimal_commas` says whether any cell of the file has one. */
-CfCellKind cf_cell_number(const char *text, bool decimal_commas, double *number);
+CfCellKind cf_cell_number(const char *cell, bool decimal_commas, double *number);

@@ -102,6 +102,11 @@ END_TEST
 
 /* A cell, the cell below it, and the first one's value; NULL where that is in doubt. */
 static const char *const CELLS[][3] = {{"41.0", "", "41"},
+                                       {"\u22123", "", "-3"},
+                                       {"\uff14\uff11", "", "41"},
+                                       {"52\u00a0000,5", "", "52000.5"},
+                                       {"1'250", "", "1250"},
+                                       {"555 123", "", "\"555 123\""},
                                        {"41.50", "", "41.5"},
                                        {"-0,25", "", "-0.25"},
                                        {"41,5", "", "41.5"},
