@@ -1,11 +1,14 @@
 /* A face's size, sharpness and pose, and the least of each that is worth enrolling. */
-#include "core/face/detector.h"
+#include "core/face/refine.h"
 
 #include <math.h>
 
 enum { CROP_SIDE = 48, WIDE_LAG = 4 };
 
-static const float MIN_SHARPNESS = 0.03f, MAX_YAW = 85;
+static const float MIN_SHARPNESS = 0.07f, MAX_YAW = 85;
+
+/* At given eye points, real photos reach 0.85 and things other than animals stay below 0.45. */
+static const float LEAST_PHOTO_CONFIDENCE = 0.6f, LEAST_OTHER_CONFIDENCE = 0.45f;
 
 /* The tip of the nose stands this far before the face, in distances between the eyes. */
 static const float NOSE_DEPTH = 0.5f;
@@ -65,19 +68,45 @@ bool cf_face_assess(CfFace *face, CfPicture *picture, GError **error) {
     return measure_sharpness(face, picture, error);
 }
 
+static float least_confidence(const char *modality) {
+    if (g_ascii_strcasecmp(modality, "photo") == 0)
+        return LEAST_PHOTO_CONFIDENCE;
+    bool is_known =
+        g_ascii_strcasecmp(modality, "sketch") == 0 || g_ascii_strcasecmp(modality, "nir") == 0;
+    return is_known ? LEAST_OTHER_CONFIDENCE : 0;
+}
+
+bool cf_face_check_present(CfFinder *finder, CfPicture *picture, const char *modality,
+                           const CfFace *face, GError **error) {
+    CfDetector *detector = finder ? cf_finder_detector(finder) : NULL;
+    float least = least_confidence(modality);
+    if (!face->from_eyes || !detector || least == 0 || face->quality.size < detector->smallest_face)
+        return true;
+    CfFace seen = *face;
+    if (!cf_face_refine(detector, picture, &seen, error))
+        return false;
+    return seen.confidence >= least ||
+           cf_fail(error, CF_ERROR_POOR_FACE,
+                   "no face is seen at the eye points: put them on the eyes, first the one on the "
+                   "viewer's left, or use a picture that shows the whole face");
+}
+
 bool cf_face_check_usable(const CfFace *face, GError **error) {
     CfQuality quality = face->quality;
     if (quality.size < CF_MIN_FACE_SIZE)
         return cf_fail(error, CF_ERROR_POOR_FACE,
-                       "the face is too small: it is %d pixels wide, and must be at least %d",
+                       "the face is too small: it is %d pixels wide, and must be at least %d; "
+                       "use a closer or larger picture",
                        (int)quality.size, CF_MIN_FACE_SIZE);
     if (quality.sharpness < MIN_SHARPNESS)
         return cf_fail(error, CF_ERROR_POOR_FACE,
-                       "the face is too blurred: its sharpness is %.3f, and must be at least %g",
+                       "the face is too blurred: its sharpness is %.3f, and must be at least %g; "
+                       "use a picture that is in focus and not enlarged",
                        quality.sharpness, MIN_SHARPNESS);
     if (fabsf(quality.yaw) > MAX_YAW)
         return cf_fail(error, CF_ERROR_POOR_FACE,
-                       "the face is in profile: it is turned by %.0f degrees, and the limit is %g",
+                       "the face is in profile: it is turned by %.0f degrees, and the limit is %g; "
+                       "use a picture from the front",
                        fabsf(quality.yaw), MAX_YAW);
     return true;
 }

@@ -11,3 +11,9 @@ EXTRA_PROGRAMS += scripts/measure-means
 scripts_measure_means_SOURCES = scripts/measure-means.c
 scripts_measure_means_LDADD = libtrainer.a $(RUNTIME_LIBS) $(CLI_LIBS)
 CLEANFILES += scripts/measure-means
+
+EXTRA_PROGRAMS += scripts/simulate-galleries
+scripts_simulate_galleries_SOURCES = scripts/simulate-galleries.c
+scripts_simulate_galleries_LDADD = $(RUNTIME_LIBS)
+CLEANFILES += scripts/simulate-galleries
+EXTRA_DIST += scripts/measure-drift.py

@@ -102,12 +102,25 @@ static GArray *find_all(const Call *call, CfPicture *picture, bool *left_out, GE
     return finder ? cf_finder_find(finder, picture, MAX_FACES, left_out, error) : NULL;
 }
 
+static bool check_face(const Sample *sample, const CfCapture *capture, const CfFace *face,
+                       GError **error) {
+    if (sample->purpose == PURPOSE_PROBE)
+        return true;
+    const Engine *engine = sample->call->engine;
+    const CfModel *model = engine->model;
+    const char *modality = model->recipe.band_count ? model->recipe.bands[0]
+                                                    : model->modalities[sample->modality].name;
+    return (sample->purpose == PURPOSE_REFERENCE || cf_face_check_usable(face, error)) &&
+           cf_face_check_present(cf_extractor_finder(engine->extractor, NULL), capture->pictures[0],
+                                 modality, face, error);
+}
+
 static GArray *locate(Sample *sample, const CfCapture *capture, GError **error) {
     if (sample->all_faces && !capture->has_eyes)
         return find_all(sample->call, capture->pictures[0], &sample->faces_left_out, error);
     CfFace face;
     if (!cf_extractor_locate(sample->call->engine->extractor, capture, &face, error) ||
-        (sample->purpose == PURPOSE_ENROLMENT && !cf_face_check_usable(&face, error)))
+        !check_face(sample, capture, &face, error))
         return NULL;
     return g_array_append_val(g_array_new(false, false, sizeof face), face);
 }

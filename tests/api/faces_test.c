@@ -57,6 +57,27 @@ START_TEST(a_built_in_model_finds_a_sketch_with_no_eye_points) {
 }
 END_TEST
 
+START_TEST(eye_points_do_not_vouch_for_a_face) {
+    g_autoptr(Daemon) daemon = daemon_start((DaemonOptions){.model = _i ? "basic" : NULL});
+    Client *client = daemon->client;
+    Drawing photo = drawing_of(1, CF_SYNTHETIC_PHOTO, 0);
+    ask(client, 201, photo.jpeg, "POST /enroll?subject=a&eyes=%s", photo.eyes);
+    g_auto(CfImage) tiles = cf_image_new(200, 250, 1);
+    for (int i = 0; i < 200 * 250; i++)
+        tiles.pixels[i] = (i % 200 / 13 + i / 200 / 17) % 2 ? 60 : 200;
+    g_autoptr(GBytes) wall = cf_image_encode_jpeg(&tiles, 92, NULL);
+    assert_error(ask(client, 422, body_of(wall), "POST /enroll?subject=b&eyes=%s", photo.eyes),
+                 "poor_face", "no face is seen");
+    Part parts[] = {{"image", body_of(wall)},
+                    {"eyes", span_of(photo.eyes)},
+                    {"reference", body_of(wall)},
+                    {"reference_eyes", span_of(photo.eyes)},
+                    {0}};
+    assert_error(ask_with_parts(client, 422, parts, "/verify?modality=photo"), "poor_face",
+                 "reference: no face is seen");
+}
+END_TEST
+
 START_TEST(several_faces_are_chosen_from_or_all_answered) {
     g_autoptr(Daemon) daemon = daemon_start((DaemonOptions){.model = "built-in"});
     Client *client = daemon->client;
@@ -133,6 +154,7 @@ void add_tests(TCase *tests) {
     test_skip("needs OpenVINO");
 #endif
     g_autoptr(CfFinder) dlib = cf_finder_open(CF_DETECTOR_DLIB, NULL, NULL);
+    tcase_add_loop_test(tests, eye_points_do_not_vouch_for_a_face, 0, 2);
     tcase_add_loop_test(tests, a_built_in_model_finds_a_sketch_with_no_eye_points, 0, dlib ? 2 : 1);
     tcase_add_test(tests, several_faces_are_chosen_from_or_all_answered);
     tcase_add_test(tests, a_picture_with_no_face_is_named_by_its_field);

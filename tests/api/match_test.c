@@ -223,6 +223,11 @@ START_TEST(a_verification_decides_by_rate_or_threshold_or_says_why_not) {
     reply = ask(client, 200, vector_body(2),
                 "POST /verify?subject=a&modality=sketch&threshold=-0.9&false_match_rate=0.1");
     ck_assert(reply_flag(reply, "match") && reply_number(reply, "threshold") == -0.9);
+    Span picture = drawing_of(1, CF_SYNTHETIC_PHOTO, 0).jpeg, tiny = span_of("90,120,96,120");
+    Part parts[] = {
+        {"image", picture}, {"eyes", tiny}, {"reference", picture}, {"reference_eyes", tiny}, {0}};
+    reply = ask_with_parts(client, 200, parts, "/verify?modality=photo");
+    ck_assert(!reply_flag(reply, "match") && strstr(reply_text(reply, "reason"), "both faces"));
 }
 END_TEST
 

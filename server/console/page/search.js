@@ -5,11 +5,11 @@ import {metadataList, probeFace, templateFace} from './faces.js';
 import {PictureField} from './picture.js';
 import {may, session} from './session.js';
 import {openSubject} from './subject.js';
-import {refusal, score, scoreBar, verdict} from './verdict.js';
+import {chanceNote, refusal, score, scoreBar, verdict} from './verdict.js';
 
-function candidateTile(candidate, rank, {match, threshold}) {
+function candidateTile(candidate, rank, {match, threshold, false_match_rate: rate}) {
   const isMatch = candidate.subject === match;
-  const passes = threshold !== null && candidate.score >= threshold;
+  const passes = threshold !== null && candidate.false_match_chance <= rate;
   const standing = isMatch ? 'Match' : passes ? 'also passes' : 'too low';
   const name =
     el('button.name', {onclick: () => openSubject(candidate.subject)}, candidate.subject);
@@ -17,7 +17,8 @@ function candidateTile(candidate, rank, {match, threshold}) {
     isMatch ? 'li.tile.match' : 'li.tile', templateFace(candidate.template),
     el('span.rank', rank + 1), name,
     el('div.score', el('b', score(candidate.score)), threshold !== null && el('span', standing)),
-    scoreBar(candidate.score, threshold), metadataList(candidate.metadata));
+    scoreBar(candidate.score, threshold), el('span.hint', chanceNote(candidate)),
+    metadataList(candidate.metadata));
 }
 
 const probeTile = picture => el('li.tile.probe', probeFace(picture),

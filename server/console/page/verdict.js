@@ -12,11 +12,19 @@ export function scoreBar(value, threshold) {
   return el('span.bar', {ariaHidden: 'true'}, bar, mark);
 }
 
+/** `false_match_chance` in words. */
+export function chanceNote({false_match_chance: chance}) {
+  if (typeof chance !== 'number') return null;
+  if (chance > 0.5) return 'Usual for a stranger';
+  if (chance < 1e-6) return 'Under 1 stranger in a million';
+  return `1 stranger in ${Number((1 / chance).toPrecision(2)).toLocaleString('en')}`;
+}
+
 function thresholdNote({threshold, false_match_rate: rate, extrapolated}) {
   if (typeof threshold !== 'number') return null;
   const odds = Math.round(1 / rate).toLocaleString('en');
   return `Threshold ${score(threshold)}: about 1 stranger in ${odds} would pass it` +
-    (extrapolated ? ', by extrapolation beyond the calibration data.' : '.');
+    (extrapolated ? ', by extrapolation.' : '.');
 }
 
 /** The banner for a reply; `matchTitle` and `detail` are the page's own words. */
