@@ -56,6 +56,7 @@ include core/model/local.mk
 include core/search/local.mk
 include core/data/local.mk
 include core/learn/local.mk
+include core/tune/local.mk
 include core/fusion/local.mk
 include core/eval/local.mk
 include core/cli/local.mk

@@ -36,6 +36,7 @@ CfModel *open_model(const char *name, GError **error) {
 
 CfTrainOptions chosen_training(void) {
     return (CfTrainOptions){.network = chosen.network,
+                            .provider = chosen.provider,
                             .settings = (const char *const *)chosen.settings,
                             .tune = chosen.tune,
                             .seed = chosen.seed,

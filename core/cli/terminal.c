@@ -10,6 +10,9 @@ static struct {
     pthread_mutex_t lock;
     int64_t shown_at;
     bool on_screen;
+    const char *stage; /* and when it was first reported, and how far it was then */
+    int64_t started_at;
+    size_t done_at_start;
 } status = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void erase_progress(void) {
@@ -18,20 +21,36 @@ static void erase_progress(void) {
     status.on_screen = false;
 }
 
+/* At the stage's pace so far; empty until there is one. */
+static char *time_left(size_t done, size_t total, int64_t now) {
+    if (done <= status.done_at_start || now - status.started_at < G_USEC_PER_SEC)
+        return g_strdup("");
+    double pace = (double)(now - status.started_at) / (double)(done - status.done_at_start);
+    long seconds = 1 + (long)(pace * (double)(total - done) / G_USEC_PER_SEC);
+    return g_strdup_printf(", %ld:%02ld left", seconds / 60, seconds % 60);
+}
+
 static void show_progress(const char *stage, size_t done, size_t total,
                           G_GNUC_UNUSED void *context) {
     pthread_mutex_lock(&status.lock);
     int64_t now = g_get_monotonic_time();
     if (!status.shown_at)
         status.shown_at = now;
+    if (stage != status.stage) {
+        status.stage = stage;
+        status.started_at = now;
+        status.done_at_start = done;
+    }
     if (done >= total) {
+        status.stage = NULL;
         erase_progress();
     } else if (now - status.shown_at >= REDRAW_MICROSECONDS) {
         bool live = isatty(STDERR_FILENO);
         if (live || now - status.shown_at >= LOG_MICROSECONDS) {
             erase_progress();
-            fprintf(stderr, "%s: %zu of %zu (%zu%%)%s", stage, done, total, 100 * done / total,
-                    live ? "" : "\n");
+            g_autofree char *left = time_left(done, total, now);
+            fprintf(stderr, "%s: %zu of %zu (%zu%%)%s%s", stage, done, total, 100 * done / total,
+                    left, live ? "" : "\n");
             status.on_screen = live;
             status.shown_at = now;
         }

@@ -70,7 +70,8 @@ const Command train_command = {
     .arguments = "MANIFEST|FOLDER -o MODEL",
     .summary = "Learn a model from pictures of the same people in several modalities.",
     .details = "With neither --method nor --features it uses the default recipe, which is the\n"
-               "most accurate on people outside the training set.\n\n"
+               "most accurate on people outside the training set. It tunes a network for each\n"
+               "modality, which takes minutes; --set epochs=0 leaves that out.\n\n"
                "A manifest is CSV with the columns path,subject,modality, and optionally\n"
                "eye1_x,eye1_y,eye2_x,eye2_y and capture. A folder is laid out as person/picture\n"
                "or modality/person/picture.\n",

@@ -197,6 +197,7 @@ static CfSamples gather(const CfFeatures *features, const CfDataset *dataset, co
     CfSamples samples = {.features = {0, length, values},
                          .subjects = g_new(int, count),
                          .modalities = g_new(int, count),
+                         .origins = g_new(CfOrigin, count),
                          .subject_count = (int)dataset->people->len};
     for (size_t i = 0; i < count; i++) {
         if (features->refusals[i] || (chosen && !chosen[i]))
@@ -204,6 +205,7 @@ static CfSamples gather(const CfFeatures *features, const CfDataset *dataset, co
         const CfItem *item = cf_dataset_item(dataset, i);
         size_t row = samples.features.rows++;
         memmove(values + row * length, cf_matrix_row(&features->rows, i), length * sizeof(float));
+        samples.origins[row] = (CfOrigin){item->entry->path, features->faces[i]};
         samples.subjects[row] = item->person;
         samples.modalities[row] =
             modality_number(&samples, dataset->modalities->pdata[item->modality]);

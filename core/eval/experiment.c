@@ -52,15 +52,15 @@ static CfModel *train(const CfDataset *dataset, const CfContender *contender, co
     return cf_train(&samples, &contender->features->recipe, &contender->training, error);
 }
 
-static bool test(const CfExperiment *experiment, const CfModel *model, const uint8_t *roles,
-                 int modality, CfResult *result, GError **error) {
+static bool test(const CfExperiment *experiment, const CfModel *model, const CfFeatures *features,
+                 const uint8_t *roles, int modality, CfResult *result, GError **error) {
     g_auto(CfTrial) trial = {.dataset = experiment->dataset,
                              .model = model,
                              .probe_modality = modality,
                              .classifier = experiment->classifier};
     trial.decides = trial.classifier == CF_CLASSIFIER_COSINE &&
                     (result->contender->model || experiment->group_column);
-    if (!cf_trial_run(&trial, result->contender->features, roles, error))
+    if (!cf_trial_run(&trial, features, roles, error))
         return false;
     cf_result_add(result, experiment->figures, &trial);
     if (trial.decides) {
@@ -83,10 +83,19 @@ static bool run_once(Plan *plan, CfResult *first, GError **error) {
     g_autoptr(CfModel) trained =
         contender->model ? NULL : train(experiment->dataset, contender, roles, &people, error);
     const CfModel *model = contender->model ? contender->model : trained;
+    g_auto(CfFeatures) retaken = {0};
+    const CfFeatures *features = contender->features;
+    if (trained && cf_recipe_is_tuned(&trained->recipe)) { /* training has changed the features */
+        retaken.recipe = trained->recipe;
+        features = &retaken;
+        if (!cf_features_measure(experiment->dataset, &retaken, 1, contender->training.provider,
+                                 experiment->progress, error))
+            return false;
+    }
     for (int m = 0; model && m < plan->modality_count; m++) {
         CfResult *result = first + m * portion_count(experiment, contender);
         result->counts.train_people = people;
-        if (!test(experiment, model, roles, plan->modalities[m], result, error))
+        if (!test(experiment, model, features, roles, plan->modalities[m], result, error))
             return false;
         cf_progress(experiment->progress, "evaluating", ++plan->done, plan->total);
     }

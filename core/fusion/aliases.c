@@ -52,7 +52,7 @@ int *cf_find_aliases(const CfMatrix *embeddings, const int *subjects, int subjec
     float pairs = (float)subject_count * (float)subject_count / 2;
     float least =
         fmaxf(LEAST_COSINE, sqrtf(2 * logf(CHANCE_MARGIN * pairs)) * usual_cosine(&means));
-    int *parents = g_new(int, subject_count);
+    int *parents = g_new0(int, subject_count);
     for (int subject = 0; subject < subject_count; subject++)
         parents[subject] = subject;
     for (size_t first = 0; first < means.rows; first += ROWS_AT_ONCE) {

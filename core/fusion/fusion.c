@@ -2,8 +2,8 @@
  * is. So each probe modality learns by itself how to meet them, and the modalities that the set
  * lacks go on scoring exactly as they did. */
 #include "core/fusion/aliases.h"
+#include "core/fusion/branch.h"
 #include "core/fusion/estimate.h"
-#include "core/fusion/linear.h"
 #include "core/fusion/whitening.h"
 #include "core/learn/held_out.h"
 #include "core/learn/validation.h"
@@ -11,13 +11,17 @@
 
 extern const CfMethod cf_fusion;
 
+static const CfParameter EPOCHS = {"epochs", "passes over the pairs that tune a branch; 0 for none",
+                                   .usual = 16, .least = 0, .most = 1000};
+
 typedef struct {
-    const CfSamples *samples;
+    CfSamples *samples; /* a copy, in which a tuned branch replaces its features */
     const CfTrainOptions *options;
     const CfModel *built_in;
     CfModel *model; /* its first modalities are those of the samples */
     int gallery;    /* the modality that is enrolled */
-    int *people;    /* for each subject */
+    double epochs;
+    int *people; /* for each subject */
     bool changed[CF_MAX_MODALITIES];
 } Fusion;
 
@@ -77,11 +81,14 @@ static void find_people(Fusion *fusion) {
 }
 
 static void note_fit(Fusion *fusion, int modality, const CfLinearFit *fit,
-                     const CfModality *untrained) {
+                     const CfBranchFit *branch, const CfModality *untrained) {
     CfModel *model = fusion->model;
     const CfModality *gallery = &model->modalities[fusion->gallery];
-    cJSON_AddStringToObject(cJSON_GetObjectItem(model->notes, "settings"), untrained->name,
-                            fit->whitened ? "whitened" : "untrained");
+    g_autofree char *steps =
+        g_strdup_printf("%s and %s%s%s", fit->whitened ? "whitened" : "not whitened",
+                        branch->weights ? "tuned" : "not tuned (",
+                        branch->weights ? "" : branch->reason, branch->weights ? "" : ")");
+    cJSON_AddStringToObject(cJSON_GetObjectItem(model->notes, "settings"), untrained->name, steps);
     if (fit->rounds == 0)
         return;
     CfScoring trained = cf_scoring(&fit->evidence, &fit->modality, gallery);
@@ -95,6 +102,17 @@ static void note_fit(Fusion *fusion, int modality, const CfLinearFit *fit,
         cf_estimate_calibration(&trained, fit->rounds);
 }
 
+static void keep_branch(Fusion *fusion, int modality, const CfBranchFit *branch,
+                        const CfSamples *probes) {
+    CfSamples *samples = fusion->samples;
+    cf_recipe_branch(&fusion->model->recipe, samples->modality_names[modality], branch->block)
+        ->weights = g_bytes_ref(branch->weights);
+    for (size_t row = 0, next = 0; row < samples->features.rows; row++)
+        if (samples->modalities[row] == modality)
+            memcpy(cf_matrix_row(&samples->features, row), cf_matrix_row(&probes->features, next++),
+                   samples->features.columns * sizeof(float));
+}
+
 static bool train_modality(Fusion *fusion, int index, GError **error) {
     CfModality *modality = &fusion->model->modalities[index];
     g_auto(CfPairing) pairing =
@@ -103,11 +121,17 @@ static bool train_modality(Fusion *fusion, int index, GError **error) {
     for (int b = 0; built_in_modality(fusion, index) < 0 && b < modality->part_count; b++)
         cf_centre_part(&pairing, &modality->parts[b]);
     g_auto(CfLinearFit) fit;
-    if (!cf_linear_fit(&pairing, modality, fusion->options->seed, &fit, error))
+    g_auto(CfBranchFit) branch = {0};
+    CfBranchTask task = {&fusion->model->recipe, modality, fusion->options, fusion->epochs};
+    if (!cf_linear_fit(&pairing, modality, fusion->options->seed, &fit, error) ||
+        !cf_branch_fit(&task, &pairing, &fit, &branch, error))
         return false;
-    note_fit(fusion, index, &fit, modality);
-    fusion->changed[index] = fit.whitened || fit.modality.parts[CF_GRADIENT_BLOCK].weight !=
-                                                 modality->parts[CF_GRADIENT_BLOCK].weight;
+    if (branch.weights)
+        keep_branch(fusion, index, &branch, &pairing.probes);
+    note_fit(fusion, index, &fit, &branch, modality);
+    fusion->changed[index] =
+        branch.weights || fit.whitened ||
+        fit.modality.parts[CF_GRADIENT_BLOCK].weight != modality->parts[CF_GRADIENT_BLOCK].weight;
     cf_modality_clear(modality);
     *modality = cf_modality_copy(&fit.modality);
     return true;
@@ -146,11 +170,18 @@ static void complete_calibration(Fusion *fusion) {
 
 static CfModel *train(const CfSamples *samples, const CfRecipe *recipe,
                       const CfTrainOptions *options, GError **error) {
-    if (!cf_check_samples(&cf_fusion, samples, error))
+    CfGrid grid;
+    if (!cf_grid_read(&cf_fusion, options, &grid, error) ||
+        !cf_check_samples(&cf_fusion, samples, error))
         return NULL;
+    if (grid.size > 1)
+        return cf_fail_null(error, CF_ERROR_INVALID,
+                            "epochs takes one value, since a branch is tuned only once");
+    g_auto(CfSamples) copy = cf_samples_without(samples, samples->modalities, -1);
     g_autoptr(CfModel) built_in = cf_untrained_model(recipe, error);
     g_autoptr(CfModel) model = cf_model_new(cf_fusion.name, recipe);
-    Fusion fusion = {samples, options, built_in, model, gallery_modality(samples)};
+    Fusion fusion = {
+        &copy, options, built_in, model, gallery_modality(samples), grid.of[0].values[0]};
     if (!built_in || !start_model(&fusion, error))
         return NULL;
     find_people(&fusion);
@@ -167,6 +198,8 @@ const CfMethod cf_fusion = {
     .name = "fusion",
     .summary = "the default: a tuned network branch and whitening for each probe modality",
     .features = "gradient+network",
+    .parameter_count = 1,
+    .parameters = &EPOCHS,
     .recipe = cf_built_in_recipe,
     .train = train,
 };

@@ -23,7 +23,7 @@ bool cf_whiten_modality(const CfPairing *pairing, const CfModality *untrained, C
                         GError **error) {
     *modality = cf_modality_copy(untrained);
     for (int b = 0; b < modality->part_count; b++)
-        if (!cf_whiten_part(pairing, b, &modality->parts[b], error))
+        if (!cf_whiten_part(pairing, b, 1, &modality->parts[b], error))
             return false;
     return true;
 }

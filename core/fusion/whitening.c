@@ -49,10 +49,11 @@ static CfMatrix nuisance(const CfPairing *pairing, int block, const CfPart *part
     return sum;
 }
 
-bool cf_whiten_part(const CfPairing *pairing, int block, CfPart *part, GError **error) {
+bool cf_whiten_part(const CfPairing *pairing, int block, float caution, CfPart *part,
+                    GError **error) {
     cf_centre_part(pairing, part);
     part->projection.weights = nuisance(pairing, block, part);
     float ridge = MAX(TRUSTED_PEOPLE / MAX(cf_pairing_people(pairing), 1), LEAST_RIDGE);
-    cf_matrix_add_to_diagonal(&part->projection.weights, ridge);
+    cf_matrix_add_to_diagonal(&part->projection.weights, caution * ridge);
     return cf_symmetric_invert(&part->projection.weights, error);
 }

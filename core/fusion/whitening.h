@@ -21,5 +21,6 @@
 /* Moves the mean of `part`, which is a block's part for the pairing's probes. */
 void cf_centre_part(const CfPairing *pairing, CfPart *part);
 
-/* The same, and sets M. `part` has no M yet. */
-bool cf_whiten_part(const CfPairing *pairing, int block, CfPart *part, GError **error);
+/* The same, and sets M, with `a` multiplied by `caution`. `part` has no M yet. */
+bool cf_whiten_part(const CfPairing *pairing, int block, float caution, CfPart *part,
+                    GError **error);

@@ -20,6 +20,7 @@ void cf_samples_clear(CfSamples *samples) {
     cf_matrix_clear(&samples->features);
     g_free(samples->subjects);
     g_free(samples->modalities);
+    g_free(samples->origins);
     *samples = (CfSamples){0};
 }
 
@@ -56,11 +57,14 @@ int cf_samples_people(const CfSamples *samples) {
 static CfSamples select_rows(const CfSamples *samples, const int *labels, int label, bool wanted) {
     size_t count = count_label(samples, labels, label), columns = samples->features.columns;
     CfSamples subset = cf_samples_like(samples, wanted ? count : samples->features.rows - count);
+    subset.origins = samples->origins ? g_new(CfOrigin, subset.features.rows) : NULL;
     for (size_t row = 0, next = 0; row < samples->features.rows; row++) {
         if ((labels[row] == label) != wanted)
             continue;
         memcpy(cf_matrix_row(&subset.features, next), cf_matrix_row(&samples->features, row),
                columns * sizeof(float));
+        if (subset.origins)
+            subset.origins[next] = samples->origins[row];
         subset.subjects[next] = samples->subjects[row];
         subset.modalities[next++] = samples->modalities[row];
     }

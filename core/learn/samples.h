@@ -6,13 +6,20 @@
 
 #include <stdint.h>
 
+/* Where a row was measured, for a learner that needs the pixels. It borrows the path. */
+typedef struct {
+    const char *path;
+    CfFace face;
+} CfOrigin;
+
 /* A row of `features` for each sample. With bands, a row is a whole capture, and there is one
  * modality, named after them. A subset keeps its parent's numbering and counts, so a subject or a
  * modality may have no row. */
 typedef struct {
     CfMatrix features;
-    int *subjects;   /* for each row, below subject_count */
-    int *modalities; /* for each row, below modality_count */
+    int *subjects;     /* for each row, below subject_count */
+    int *modalities;   /* for each row, below modality_count */
+    CfOrigin *origins; /* for each row; NULL where the features are of no pictures */
     int subject_count, modality_count;
     char modality_names[CF_MAX_MODALITIES][CF_NAME_SIZE];
 } CfSamples;

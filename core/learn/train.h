@@ -10,6 +10,7 @@ typedef struct {
     const char *method;   /* NULL: the table's first row; ldsr given features, rtpp given bands */
     const char *features; /* NULL: the method's own */
     const char *network;  /* as for cf_feature_named() */
+    const char *provider; /* as for cf_network_open() */
     /* NULL, or NULL-terminated. "xi=0.01" sets a parameter, "xi=0.01,0.1" cross-validates among
      * those values, and "xi=cv" among the parameter's candidates. */
     const char *const *settings;

@@ -22,6 +22,13 @@ size_t cf_recipe_length(const CfRecipe *recipe) {
     return length * picture_count(recipe);
 }
 
+bool cf_recipe_is_tuned(const CfRecipe *recipe) {
+    for (int i = 0; i < recipe->branch_count; i++)
+        if (recipe->branches[i].weights)
+            return true;
+    return false;
+}
+
 int cf_recipe_find_branch(const CfRecipe *recipe, const char *modality, int block) {
     for (int i = 0; i < recipe->branch_count; i++)
         if (recipe->branches[i].block == block &&

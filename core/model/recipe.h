@@ -29,6 +29,9 @@ typedef struct {
 
 size_t cf_recipe_length(const CfRecipe *recipe);
 
+/* Whether any branch has weights of its own. */
+bool cf_recipe_is_tuned(const CfRecipe *recipe);
+
 /* The index of a modality's branch for a block, or -1. */
 int cf_recipe_find_branch(const CfRecipe *recipe, const char *modality, int block);
 

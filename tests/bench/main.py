@@ -14,6 +14,7 @@ import learning_rows
 import search_rows
 import service_rows
 import training_rows
+import tuning_rows
 from report import HEADING, Result, hardware
 from workspace import SHARED, Workspace
 
@@ -27,6 +28,8 @@ USUAL: dict[str, Rows] = {
     "requests": service_rows.requests,
     "train": partial(training_rows.train_and_evaluate, times=1),
     "train-tenfold": partial(training_rows.train_and_evaluate, times=10),
+    "tuning": tuning_rows.tuning,
+    "train-default": tuning_rows.default_training,
     "learning": learning_rows.learning,
     "start": gallery_rows.start,
     "gallery-128": partial(gallery_rows.large_gallery, width=128),

@@ -116,7 +116,7 @@ START_TEST(training_helps_new_people_and_its_rate_holds_for_them) {
     World world = {300, 1, 1, {0.6f, 0.6f}, 10 * _i};
     g_auto(CfSamples) samples = samples_of(world);
     g_autoptr(CfModel) model = train(&samples);
-    ck_assert_str_eq(setting(model, "sketch"), "whitened");
+    ck_assert(g_str_has_prefix(setting(model, "sketch"), "whitened"));
     ck_assert_double_gt(estimate(model, "verified"), estimate(model, "built_in_verified") + 0.3);
     double genuine, impostor;
     verify_new_people(model, world, &genuine, &impostor);
@@ -148,7 +148,7 @@ END_TEST
 START_TEST(where_there_is_nothing_to_learn_nothing_is) {
     g_auto(CfSamples) samples = samples_of((World){_i ? 10 : 3, 1, 0, {1, 1}, 1});
     g_autoptr(CfModel) model = train(&samples);
-    ck_assert_str_eq(setting(model, "sketch"), "untrained");
+    ck_assert(g_str_has_prefix(setting(model, "sketch"), "not whitened"));
 }
 END_TEST
 
