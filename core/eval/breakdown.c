@@ -20,7 +20,7 @@ static const char *cell_of(const CfItem *item, const char *column) {
     g_autoptr(cJSON) metadata = cJSON_Parse(item->entry->metadata);
     const cJSON *cell = cJSON_GetObjectItem(metadata, column);
     g_autofree char *printed = cell ? cJSON_PrintUnformatted(cell) : NULL;
-    return g_intern_string(cJSON_IsString(cell) ? cell->valuestring : printed);
+    return g_intern_string(cJSON_IsString(cell) ? cJSON_GetStringValue(cell) : printed);
 }
 
 bool cf_breakdown_check_column(const CfDataset *dataset, const char *column, GError **error) {
