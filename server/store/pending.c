@@ -1,5 +1,8 @@
 #include "server/store/pending.h"
 
+/* Enough that a few daemons seldom choose the same. */
+enum { BATCHES_TO_CHOOSE_FROM = 256 };
+
 void store_make_all_pending(Db *db) {
     db_expect_slow(db);
     db_run(db, "INSERT INTO pending (template) SELECT id FROM templates");
@@ -18,18 +21,24 @@ void store_remove_pending(Db *db, int64_t template) {
     db_run(db, "DELETE FROM pending WHERE template = ?1", as_integer(template));
 }
 
+/* By rank and not by id: ids follow the clock, so imports leave them in tight clusters. */
+static int64_t untried_at(Db *db, double start, size_t limit) {
+    size_t count = start > 0 ? store_count_untried(db, BATCHES_TO_CHOOSE_FROM * limit) : 0;
+    size_t batches = (count + limit - 1) / limit;
+    db_query(db,
+             "SELECT template FROM pending WHERE obstacle IS NULL "
+             "ORDER BY template LIMIT 1 OFFSET ?1",
+             as_integer((int64_t)((size_t)(start * (double)batches) * limit)));
+    return db_next_integer(db);
+}
+
 void store_query_untried(Db *db, double start, size_t limit) {
-    db_query(db, "SELECT (SELECT min(template) FROM pending WHERE obstacle IS NULL), "
-                 "(SELECT max(template) FROM pending WHERE obstacle IS NULL)");
-    if (!db_next(db))
-        return;
-    int64_t first = db_integer(db, 0), last = db_integer(db, 1);
+    int64_t first = untried_at(db, start, limit);
     db_query(db,
              "SELECT template, (SELECT modality FROM templates WHERE id = p.template), "
              "(SELECT crop FROM crops WHERE template = p.template) FROM pending p "
              "WHERE obstacle IS NULL AND template >= ?1 ORDER BY template LIMIT ?2",
-             as_integer(first + (int64_t)(start * (double)(last - first))),
-             as_integer((int64_t)limit));
+             as_integer(first), as_integer((int64_t)limit));
 }
 
 size_t store_count_untried(Db *db, size_t at_most) {
