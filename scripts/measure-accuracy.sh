@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Prints the table of docs/accuracy.md. The argument is a folder with cuhk-original, fs2k and
-# rap3df, each of which holds train.csv, gallery.csv and probe.csv.
+# Prints the figures of docs/accuracy.md. The argument is a folder with fs2k-other, fs2k,
+# cuhk-original and rap3df, each of which holds train.csv, gallery.csv and probe.csv, and with
+# lfw/extra.csv.
 set -euo pipefail
 
 data=$(realpath "${1:?usage: measure-accuracy.sh DATA}")
@@ -9,27 +10,27 @@ scratch=$(mktemp -d)
 trap 'rm -r "$scratch"' EXIT
 cd "$scratch"
 
-# The rows of a set's first ten training people, with absolute paths.
-first_ten() {
-    awk -F, -v folder="$data/$1" 'NR == 1 { print; next }
-        !($2 in seen) { seen[$2] = ++people }
-        seen[$2] <= 10 { print folder "/" $0 }' "$data/$1/train.csv"
-}
-
+# evaluate SET NOTE ARGUMENT...
 evaluate() {
-    "$crossface" eval "${@:2}" --gallery "$data/$1/gallery.csv" --probe "$data/$1/probe.csv" --json |
-        jq -r --arg set "$1" 'def percent: if . then . * 1000 | round / 10 else "-" end;
-            .results[] | [$set, .name, (.rank1, ."verified_at_0.001", .model_found,
-                .model_false_alarms | percent)] | "| " + join(" | ") + " |"'
+    "$crossface" eval "${@:3}" --gallery "$data/$1/gallery.csv" --probe "$data/$1/probe.csv" --json |
+        jq -r --arg set "$1" --arg note "$2" 'def percent: if . then . * 1000 | round / 10 else "-" end;
+            .results[] | [$set, .name + $note, (.rank1, .rank10, .rank20, .rank50,
+                ."verified_at_0.001" | percent)] | "| " + join(" | ") + " |"'
 }
 
-for set in cuhk-original fs2k rap3df; do
-    first_ten "$set" >ten.csv
-    "$crossface" train ten.csv -o "ten of $set" >/dev/null
+sets=(fs2k-other rap3df fs2k cuhk-original)
+for set in "${sets[@]}"; do
     "$crossface" train "$data/$set/train.csv" -o "$set" >/dev/null
 done
-echo '| Test set | Model | Rank-1 | Verified | Found | Strangers matched |'
-echo '|---|---|--:|--:|--:|--:|'
-evaluate cuhk-original network basic built-in "ten of cuhk-original" cuhk-original fs2k
-evaluate fs2k network basic built-in "ten of fs2k" fs2k cuhk-original
-evaluate rap3df network basic built-in "ten of rap3df" rap3df
+echo '| Test set | Model | Rank-1 | Rank-10 | Rank-20 | Rank-50 | Verified |'
+echo '|---|---|--:|--:|--:|--:|--:|'
+for set in "${sets[@]}"; do
+    evaluate "$set" "" built-in "$set"
+done
+for network in retail-0095 sface; do
+    for set in fs2k-other rap3df; do
+        evaluate "$set" " $network" network --network "$network"
+    done
+done
+evaluate fs2k-other "" cuhk-original
+evaluate rap3df ", among 1,000 more" built-in rap3df --distractors "$data/lfw/extra.csv"

@@ -2,14 +2,16 @@
 
 import math
 import os
+import sys
+import threading
 from contextvars import ContextVar
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
-import onnxruntime
 from peer_picture import Array, Picture, Similarity, onto
 
 MEAN_FACE = np.array(
@@ -36,19 +38,20 @@ class Face(NamedTuple):
 
 
 @cache
-def network(name: str, threads: int) -> Any:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.inter_op_num_threads = 1
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-    options.log_severity_level = 3
-    return onnxruntime.InferenceSession(Path(os.environ["CROSSFACE_WEIGHTS"], name), options)
+def network(name: str, threads: int, _caller: int) -> Any:
+    """One for each calling thread, as in core/network."""
+    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]  # it must not report
+    settings = {"NUM_STREAMS": 1, "INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
+    path = Path(os.environ["CROSSFACE_WEIGHTS"], name)
+    compiled = import_module("openvino").Core().compile_model(path, "CPU", settings)
+    return compiled.create_infer_request()
 
 
 def run_network(name: str, views: list[Array], outputs: list[str] | None) -> list[Array]:
-    session = network(name, NETWORK_THREADS.get())
+    request = network(name, NETWORK_THREADS.get(), threading.get_ident())
     planes = np.stack(views).transpose(0, 3, 1, 2).astype(np.float32, order="C")
-    return list(session.run(outputs, {session.get_inputs()[0].name: planes}))
+    results = request.infer({0: planes}, share_inputs=True)
+    return [results[output] for output in outputs] if outputs else [results[0]]
 
 
 @cache

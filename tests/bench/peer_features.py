@@ -1,7 +1,7 @@
 """The peer's features: those of core/feature, joined as in core/model/built_in.c."""
 
-import os
-from pathlib import Path
+import re
+from collections.abc import Callable
 
 import cv2
 import numpy as np
@@ -9,13 +9,17 @@ from peer_faces import MEAN_FACE, Face, run_network
 from peer_picture import Array, Picture, onto
 from scipy.fft import dct
 from vectors import Vectors, unit
+from workspace import HERE
 
 SIDE, CELL, CELLS, BLUR, EYE_DISTANCE, EYE_ROW = 128, 8, 16, 0.6, 36, 55
 HARMONICS, HARMONIC_COST, FREQUENCIES, ENERGY_FLOOR = 4, 3, 768, 0.02
 SHADING_SIGMA, SHADING_REMOVED = 2.1, 0.85
 ROOTS = (255 * np.sqrt((np.arange(256) + 4) / 259)).astype(np.float32)
 CHANNELS = 1 + 2 * HARMONICS
-NETWORK_WEIGHTS = {"photo": 2.5, "sketch": 0.14, "nir": 5}
+GRADIENT_WEIGHTS = {"photo": 0.25, "sketch": 3.2, "nir": 0}
+BUILT_IN_FREQUENCIES, SKETCH_MIRRORS = 640, (0.4, 1, 1)
+STORED = re.findall(r"(-?\d+),", (HERE.parents[1] / "core/model/means.inc").read_text())
+MEANS = dict(zip(GRADIENT_WEIGHTS, np.array(STORED, np.float32).reshape(3, -1) / 4096, strict=True))
 
 EYES = MEAN_FACE[:2]
 GRADIENT_FACE = (MEAN_FACE - EYES.mean()) * EYE_DISTANCE / (EYES[1] - EYES[0]) + complex(
@@ -25,10 +29,10 @@ PLACES = (np.arange(SIDE) + 0.5) / CELL - 0.5
 TENTS = np.maximum(1 - abs(PLACES - np.arange(CELLS)[:, None]), 0).astype(np.float32)
 COSINES = dct(np.eye(CELLS, dtype=np.float32), norm="ortho", axis=0)
 
-SFACE = "face_recognition_sface_2021dec.onnx"
+SFACE = "face_recognition_sface_2021dec_int8bq.onnx"
 SFACE_FACE = np.array([38.79 + 52.2j, 74.03 + 52j, 56.53 + 72.24j, 42.05 + 92.87j, 71.23 + 92.7j])
-RETAIL = "face-reidentification-retail-0095.onnx"
-HAS_SFACE = Path(os.environ["CROSSFACE_WEIGHTS"], SFACE).exists()
+RETAIL = "face-reidentification-retail-0095.xml"
+RETAIL_FACE = 128 * MEAN_FACE + 0.5 + 0.5j
 
 
 def kept_frequencies() -> tuple[Array, Array]:
@@ -57,8 +61,7 @@ def harmonics(grey: Array) -> Array:
     return channels
 
 
-def gradients(picture: Picture, face: Face) -> Vectors:
-    crop = picture.warp(onto(face.points, GRADIENT_FACE), SIDE, SIDE)
+def crop_gradients(crop: Array) -> Vectors:
     opened = cv2.LUT(cv2.cvtColor(crop, cv2.COLOR_BGR2GRAY), ROOTS)
     shading = cv2.GaussianBlur(opened, (15, 15), SHADING_SIGMA)
     grey = cv2.GaussianBlur(opened, (5, 5), BLUR) - SHADING_REMOVED * shading
@@ -69,14 +72,24 @@ def gradients(picture: Picture, face: Face) -> Vectors:
     return unit((COSINES @ pooled @ COSINES.T).ravel()[KEPT] * SCALES)
 
 
-def network_values(picture: Picture, face: Face) -> Vectors:
-    if HAS_SFACE:
-        name, crop = SFACE, picture.warp(onto(face.points, SFACE_FACE), 112, 112)[..., ::-1]
-    else:
-        name, crop = RETAIL, picture.warp(onto(face.points, 128 * MEAN_FACE + 0.5 + 0.5j), 128, 128)
-    return unit(run_network(name, [crop], None)[0].ravel())
+def gradients(picture: Picture, face: Face) -> Vectors:
+    return crop_gradients(picture.warp(onto(face.points, GRADIENT_FACE), SIDE, SIDE))
+
+
+BLOCKS: tuple[tuple[Array, int, Callable[[Array], Array]], ...] = (
+    (GRADIENT_FACE, SIDE, lambda crop: crop_gradients(crop)[:BUILT_IN_FREQUENCIES]),
+    (RETAIL_FACE, 128, lambda crop: run_network(RETAIL, [crop], None)[0].ravel()),
+    (SFACE_FACE, 112, lambda crop: run_network(SFACE, [crop[..., ::-1]], None)[0].ravel()),
+)
 
 
 def embedding(picture: Picture, face: Face, modality: str) -> Vectors:
-    weighted = NETWORK_WEIGHTS[modality] * network_values(picture, face)
-    return unit(np.concatenate([gradients(picture, face), weighted]))
+    blocks: list[Vectors] = []
+    for (template, side, measure), mirror in zip(BLOCKS, SKETCH_MIRRORS, strict=True):
+        crop = picture.warp(onto(face.points, template), side, side)
+        values = unit(measure(crop))
+        if modality == "sketch":
+            values = unit(values + mirror * unit(measure(cv2.flip(crop, 1))))
+        blocks.append(unit(values - MEANS[modality][sum(map(len, blocks)) :][: len(values)]))
+    blocks[0] *= GRADIENT_WEIGHTS[modality]
+    return unit(np.concatenate(blocks))
