@@ -42,8 +42,9 @@ bool cf_finder_find_one(CfFinder *finder, CfPicture *picture, bool take_largest,
 /* The face with these eye points; refuses points that cannot be a face in this picture. */
 bool cf_face_from_eyes(CfPicture *picture, const CfPoint eyes[2], CfFace *face, GError **error);
 
-/* CF_ERROR_POOR_FACE unless the detector sees a face at given eye points. It passes what that
- * detector cannot judge: modalities but photo, sketch and nir, and faces too small for it. */
+/* CF_ERROR_POOR_FACE unless the detector sees a face at given eye points, or is convinced of one
+ * that it found in a photo. It passes what that detector cannot judge: modalities but photo, sketch
+ * and nir, and faces too small for it. */
 bool cf_face_check_present(CfFinder *finder, CfPicture *picture, const char *modality,
                            const CfFace *face, GError **error);
 

@@ -1,4 +1,5 @@
 /* A face's size, sharpness and pose, and the least of each that is worth enrolling. */
+#include "core/face/confirm.h"
 #include "core/face/refine.h"
 
 #include <math.h>
@@ -80,8 +81,14 @@ bool cf_face_check_present(CfFinder *finder, CfPicture *picture, const char *mod
                            const CfFace *face, GError **error) {
     CfDetector *detector = finder ? cf_finder_detector(finder) : NULL;
     float least = least_confidence(modality);
-    if (!face->from_eyes || !detector || least == 0 || face->quality.size < detector->smallest_face)
+    if (!detector || least == 0 || face->quality.size < detector->smallest_face)
         return true;
+    if (!face->from_eyes)
+        return least < LEAST_PHOTO_CONFIDENCE || face->confidence >= CF_CONVINCING ||
+               cf_fail(error, CF_ERROR_POOR_FACE,
+                       "this may not be a face: the detector's confidence is %.2f, and must be at "
+                       "least %g; use a clearer picture, or give the eye points",
+                       face->confidence, CF_CONVINCING);
     CfFace seen = *face;
     if (!cf_face_refine(detector, picture, &seen, error))
         return false;
