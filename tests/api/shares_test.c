@@ -85,9 +85,9 @@ START_TEST(keys_take_turns_at_the_memory_for_pictures) {
 END_TEST
 
 START_TEST(a_picture_that_needs_more_than_all_the_memory_is_refused) {
-    g_autoptr(Daemon) daemon = site_start_with("--set=picture_memory=1M");
-    g_auto(CfImage) blank = cf_image_new(1200, 1200, 1);
-    memset(blank.pixels, 128, (size_t)1200 * 1200);
+    g_autoptr(Daemon) daemon = site_start_with("--set=picture_memory=8M");
+    g_auto(CfImage) blank = cf_image_new(3000, 3000, 1);
+    memset(blank.pixels, 128, (size_t)3000 * 3000);
     g_autoptr(GBytes) jpeg = cf_image_encode_jpeg(&blank, 50, NULL);
     assert_error(ask(daemon->client, 413, body_of(jpeg), "POST /identify?modality=photo"),
                  "too_large", "picture_memory");
