@@ -2,18 +2,19 @@
 
 #include "core/feature/network_spec.h"
 
-#include <math.h>
 #include <string.h>
 
 enum { MOST_VALUES = 1024, MOST_GRADIENTS = 640, FEWEST_GRADIENTS = 256, MODALITIES = 3 };
 enum { RETAIL_0095_OUTPUTS = 256, MEAN_UNIT = 4096 };
 
-/* The weight is against 1 for each of two networks. Gradients find the outline that a traced sketch
- * keeps; the weight is the least that still does, and costs one point of rank-1 on other photos. */
+/* Weights against 1 for Intel's network. Gradients find the outline that a traced sketch keeps;
+ * their weight is the least that still does, and costs one point of rank-1 on other photos. SFace
+ * is the weaker network on small infrared faces. */
 static const struct {
     const char *name;
-    float gradient_weight;
-} modalities[MODALITIES] = {{"photo", 0.25f}, {"sketch", 3.2f}, {"nir", 0}};
+    float weights[3];
+} modalities[MODALITIES] = {
+    {"photo", {0.25f, 1, 1}}, {"sketch", {3.2f, 1, 1}}, {"nir", {0, 1, 0.4f}}};
 
 /* A sketch is measured with its mirror image: the networks' blocks are then the same for both, and
  * the gradients keep (1 - 0.4) / (1 + 0.4) of what differs, which is mostly the photo's pose. */
@@ -137,8 +138,8 @@ CfModel *cf_untrained_model(const CfRecipe *recipe, GError **error) {
         for (int b = 0; b < recipe->block_count; b++) {
             CfPart *part = &model->modalities[m].parts[b];
             part->projection.mean = stored_mean(&recipe->blocks[b], m);
-            part->weight =
-                b == CF_GRADIENT_BLOCK ? modalities[m].gradient_weight : sqrtf(2.0f / networks);
+            /* A lone network stands for both. */
+            part->weight = b > 0 && networks == 1 ? (float)G_SQRT2 : modalities[m].weights[b];
         }
     if (networks == 2)
         set_calibrations(model, built_in_calibrations);

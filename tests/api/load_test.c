@@ -102,7 +102,7 @@ static Daemon *start_and_ask_serially(int database) {
     Daemon *daemon = daemon_start(
         (DaemonOptions){.db = test_database(database),
                         .model = calibrated_model_path(),
-                        .arguments = {"--set=network_threads=2", "--set=picture_memory=1M",
+                        .arguments = {"--set=network_threads=2", "--set=picture_memory=3M",
                                       "--set=log_level=info"}});
     make_plan(daemon);
     for (int question = 0; question < QUESTIONS; question++)

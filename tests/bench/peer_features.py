@@ -16,10 +16,10 @@ HARMONICS, HARMONIC_COST, FREQUENCIES, ENERGY_FLOOR = 4, 3, 768, 0.02
 SHADING_SIGMA, SHADING_REMOVED = 2.1, 0.85
 ROOTS = (255 * np.sqrt((np.arange(256) + 4) / 259)).astype(np.float32)
 CHANNELS = 1 + 2 * HARMONICS
-GRADIENT_WEIGHTS = {"photo": 0.25, "sketch": 3.2, "nir": 0}
+WEIGHTS = {"photo": (0.25, 1, 1), "sketch": (3.2, 1, 1), "nir": (0, 1, 0.4)}
 BUILT_IN_FREQUENCIES, SKETCH_MIRRORS = 640, (0.4, 1, 1)
 STORED = re.findall(r"(-?\d+),", (HERE.parents[1] / "core/model/means.inc").read_text())
-MEANS = dict(zip(GRADIENT_WEIGHTS, np.array(STORED, np.float32).reshape(3, -1) / 4096, strict=True))
+MEANS = dict(zip(WEIGHTS, np.array(STORED, np.float32).reshape(3, -1) / 4096, strict=True))
 
 EYES = MEAN_FACE[:2]
 GRADIENT_FACE = (MEAN_FACE - EYES.mean()) * EYE_DISTANCE / (EYES[1] - EYES[0]) + complex(
@@ -91,5 +91,4 @@ def embedding(picture: Picture, face: Face, modality: str) -> Vectors:
         if modality == "sketch":
             values = unit(values + mirror * unit(measure(cv2.flip(crop, 1))))
         blocks.append(unit(values - MEANS[modality][sum(map(len, blocks)) :][: len(values)]))
-    blocks[0] *= GRADIENT_WEIGHTS[modality]
-    return unit(np.concatenate(blocks))
+    return unit(np.concatenate([w * b for w, b in zip(WEIGHTS[modality], blocks, strict=True)]))
