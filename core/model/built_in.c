@@ -35,7 +35,7 @@ static const Measured built_in_calibrations[] = {
     {"photo", "photo", 124750, 0.04, 0.088},
     {"photo", "sketch", 7656, 0.02, 0.042},
     {"sketch", "sketch", 3828, 0.12, 0.135},
-    {"photo", "nir", 49033, 0, 0.085},
+    {"photo", "nir", 49033, 0, 0.08},
     {"nir", "nir", 24407, 0, 0.105},
     {"sketch", "nir", 19712, 0, 0.033},
     {NULL},
