@@ -29,7 +29,7 @@ START_TEST(a_faceless_picture_takes_the_eyes_of_its_capture) {
 END_TEST
 
 void add_tests(TCase *tests) {
-    test_require_shared();
+    test_require_many_faces();
     add_drawn_faces(tests, 10);
     tcase_add_test(tests, a_faceless_picture_takes_the_eyes_of_its_capture);
     tcase_add_test(tests, the_default_recipe_trains_from_a_folder_and_prints_its_estimate);

@@ -41,6 +41,6 @@ START_TEST(real_probes_are_found_and_strangers_are_not) {
 END_TEST
 
 void add_tests(TCase *tests) {
-    test_require_shared();
+    test_require_many_faces();
     tcase_add_loop_test(tests, real_probes_are_found_and_strangers_are_not, 0, G_N_ELEMENTS(sets));
 }

@@ -60,6 +60,6 @@ START_TEST(a_crop_embeds_like_its_picture) {
 END_TEST
 
 void add_tests(TCase *tests) {
-    test_require_shared();
+    test_require_many_faces();
     tcase_add_loop_test(tests, a_crop_embeds_like_its_picture, 0, G_N_ELEMENTS(MANIFESTS));
 }

@@ -49,6 +49,14 @@ void test_require_shared(void) {
     g_setenv("CROSSFACE_WEIGHTS", test_shared_path("weights"), true);
 }
 
+void test_require_many_faces(void) {
+#ifdef __SANITIZE_ADDRESS__
+    test_skip("measures accuracy, which the plain stage does");
+#else
+    test_require_shared();
+#endif
+}
+
 void test_expect_error(GError **error, int status, const char *words) {
     ck_assert_ptr_nonnull(*error);
     ck_assert_msg((*error)->code == status && strstr((*error)->message, words),

@@ -25,6 +25,10 @@ G_GNUC_NORETURN void test_skip(const char *reason);
  * weights; call it from add_tests(). */
 void test_require_shared(void);
 
+/* The same for a test that measures accuracy on many faces. It is skipped under AddressSanitizer,
+ * where it would take minutes over code that smaller tests cover. */
+void test_require_many_faces(void);
+
 /* Paths, which live until the program ends. */
 const char *test_shared_path(const char *name);
 const char *test_source_path(const char *name);
