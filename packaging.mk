@@ -1,7 +1,7 @@
 # What is installed and distributed beside the two programs.
 EXTRA_DIST += setup scripts .ci .clang-format .clang-tidy pyproject.toml tests/requirements.txt
 
-EXTRA_DIST += debian systemd/crossfaced.service.in
+EXTRA_DIST += Containerfile .containerignore debian systemd/crossfaced.service.in
 dist_man_MANS = man/crossface.1 man/crossface-get-weights.1 man/crossfaced.8
 doc_DATA = schema/openapi.yaml $(wildcard $(srcdir)/*.md $(srcdir)/docs/*)
 EXTRA_DIST += $(notdir $(wildcard $(srcdir)/*.md))

@@ -19,8 +19,11 @@ info:
 
     **Scopes.** An operation's `x-scope` is the least that its key needs, in the order `decide`,
     `monitor`, `search`, `enroll`, `admin`; but `monitor` gets no decisions. A `decide` key is told
-    only `match`, and may not send a parameter whose own `x-scope` is higher, nor
-    another `modality` than the key's own, if it has one.
+    only `match`, `modality`, `frames` and why a face is not shown to be live. It may not send
+    a parameter whose own `x-scope` is higher, nor another `modality` than the key's own, if it has
+    one.
+
+    **CompreFace's API** is served under `/api/v1/`, and is not described here.
 
     | Limit | Value | Setting |
     |---|---|---|
@@ -33,6 +36,8 @@ info:
     | Metadata | 65,536 bytes and 1,024 values | |
     | JSON | 32 levels and 4,096 values | |
     | Faces in a picture | the 64 largest | |
+    | Frames in a request | 32 | |
+    | Streams of events | 128 a daemon | |
     | Galleries | 10,000 | |
     | Requests a second | the key's `rate` | |
 servers: [{url: /}]
@@ -57,8 +62,8 @@ components:
       schema: &modality
         <<: &name {type: string, minLength: 1, maxLength: 1024}
         description: >-
-          One that /model lists. Enrolment defaults to photo. A probe must have it, unless its key
-          has a default.
+          One that /model lists. Enrolment defaults to photo. With auto, or for a probe whose key
+          has no default, it is told from the picture.
     gallery: &q_gallery
       name: gallery
       in: query
@@ -115,6 +120,13 @@ components:
         maximum: 1
         x-scope: search
         description: The least score that matches. It overrides the rate.
+    liveness: &q_liveness
+      name: liveness
+      in: query
+      schema: &liveness
+        type: boolean
+        x-scope: search
+        description: Whether to say how live the face looks.
     top_k: &q_top_k
       name: top_k
       in: query
@@ -255,7 +267,8 @@ components:
                   <<:
                     - &sample_fields
                       {<<: *embed_fields, embedding: *embedding, model: *model, gallery: *gallery}
-                    - &decision_fields {false_match_rate: *false_match_rate, threshold: *threshold}
+                    - &decision_fields
+                      {false_match_rate: *false_match_rate, threshold: *threshold, liveness: *liveness}
                   top_k: *top_k
                   filter: *filter
                   classifier: *classifier
@@ -396,7 +409,18 @@ components:
             description: The cosine that the first candidate, or `score`, needed. Null with `reason`.
           false_match_rate: {type: number, nullable: true, description: Null if a threshold was sent.}
           extrapolated: {type: boolean, description: The rate is below what the data can show.}
-          reason: {type: string, description: Why nothing supports a decision. Not for `decide` keys.}
+          reason:
+            type: string
+            description: Why nothing can match. A `decide` key gets only those about liveness.
+          modality: {type: string, description: What the probe was taken for.}
+          frames: {type: integer, description: "Of several that were sent, how many counted."}
+          liveness:
+            type: object
+            description: If it was asked for.
+            required: [score, reason]
+            properties:
+              score: {type: number, nullable: true, description: Live from 0.5; null if not judged.}
+              reason: {type: string, nullable: true, description: Why it is not shown to be live.}
           face: &face_reply
             description: Null for an embedding.
             nullable: true
@@ -564,7 +588,7 @@ components:
     Scope: {type: string, enum: [decide, monitor, search, enroll, admin]}
     Key:
       type: object
-      required: [id, name, scope, galleries, modality, rate, created, revoked]
+      required: [id, name, scope, galleries, modality, rate, live, filter, expires, created, revoked]
       properties:
         key: {type: string, description: The secret. Only the reply that makes the key has it.}
         id: *long
@@ -574,6 +598,9 @@ components:
         modality: *text_or_null
         rate: *number
         created: *time
+        live: *flag
+        filter: {type: object, nullable: true, additionalProperties: true}
+        expires: {<<: *time, nullable: true}
         revoked: {<<: *time, nullable: true}
     KeyList:
       type: object
@@ -592,7 +619,7 @@ components:
         gallery_erased: *flag
         subject: *text_or_null
         subject_erased: *flag
-        outcome: {type: string, description: "ok, match, no_match, abandoned or an error's code."}
+        outcome: {type: string, description: "ok, match, no_match, not_live, abandoned or an error's code."}
         request: {<<: *text_or_null, description: The reply's X-Request-Id.}
     AuditPage:
       type: object
@@ -636,7 +663,7 @@ components:
         - `missing_band`: the model needs a band that was not sent.
       content: &error {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
     Error401:
-      description: "`unauthorized`: the key is absent, unknown or revoked."
+      description: "`unauthorized`: the key is absent, unknown, revoked or expired."
       content: *error
     Error403:
       description: "`forbidden`: the key's scope or galleries do not allow this."
@@ -696,9 +723,12 @@ paths:
       operationId: identify
       tags: [matching]
       summary: Search a gallery for a face
+      description: &frames >-
+        For several frames or sketches of one person and one answer, repeat the part `image`, or in
+        JSON make it an array.
       x-scope: decide
       parameters: [*q_modality, *q_gallery, *q_top_k, *q_false_match_rate, *q_threshold, *q_filter,
-                   *q_classifier, *q_eyes, *q_face, *q_embedding, *q_model]
+                   *q_classifier, *q_eyes, *q_face, *q_embedding, *q_model, *q_liveness]
       requestBody: {$ref: "#/components/requestBodies/Identify"}
       responses:
         "200":
@@ -723,10 +753,11 @@ paths:
       operationId: verify
       tags: [matching]
       summary: Compare a face with a subject, or with a second picture in `reference`
+      description: *frames
       x-scope: decide
       parameters: [*q_modality, *q_gallery, *q_subject, *q_false_match_rate, *q_threshold, *q_eyes,
                    *q_face, *q_embedding, *q_model, *q_reference_modality, *q_reference_eyes,
-                   *q_reference_embedding]
+                   *q_reference_embedding, *q_liveness]
       requestBody: {$ref: "#/components/requestBodies/Verify"}
       responses:
         "200":
@@ -1080,7 +1111,16 @@ paths:
                 name: *name
                 scope: *scope
                 galleries: {type: array, items: *name, minItems: 1, description: All if absent.}
-                modality: {<<: *name, description: The default for the key's probes.}
+                modality:
+                  <<: *name
+                  description: >-
+                    The default for the key's probes. nir applies only to frames with no colour,
+                    which then pass without a test of liveness.
+                live:
+                  type: boolean
+                  description: Whether only a live face matches; by default true for decide keys.
+                filter: {<<: *filter, type: object, description: Whom the key can match.}
+                expires: {<<: *time, description: When the key stops working.}
                 rate:
                   type: number
                   minimum: 0
@@ -1113,6 +1153,27 @@ paths:
           description: A page.
           content: {application/json: {schema: {$ref: "#/components/schemas/AuditPage"}}}
         <<: *lookup_errors
+  /events:
+    get:
+      operationId: events
+      tags: [access]
+      summary: Stream decisions as server-sent events
+      description: >-
+        Each event's data is JSON with `id`, `time`, `key`, `action`, `gallery`, `outcome` (match,
+        no_match or not_live), `match` and `request`. The stream starts after the id in the header
+        Last-Event-ID or in `after`, or else now.
+      x-scope: search
+      parameters:
+        - name: galleries
+          in: query
+          explode: false
+          schema: {type: array, items: *name, minItems: 1, description: All the key's if absent.}
+        - {name: after, in: query, schema: {type: string, description: An event's id.}}
+      responses:
+        "200":
+          description: A stream that does not end.
+          content: {text/event-stream: {schema: *text}}
+        <<: *errors
 
   /backup:
     post:

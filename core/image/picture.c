@@ -195,6 +195,11 @@ bool cf_picture_warp(CfPicture *picture, CfSimilarity to_picture, CfImage *out, 
         picture = patch->pixels;
         to_picture = cf_similarity_chain(to_picture, patch->to_patch);
     }
+    return cf_picture_warp_unpatched(picture, to_picture, out, error);
+}
+
+bool cf_picture_warp_unpatched(CfPicture *picture, CfSimilarity to_picture, CfImage *out,
+                               GError **error) {
     return decode_for_step(picture, cf_similarity_scale(to_picture), error) &&
            cf_raster_warp(&picture->raster, as_stored(&picture->encoded, to_picture), out, error);
 }

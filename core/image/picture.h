@@ -35,6 +35,10 @@ size_t cf_picture_memory(const CfPicture *picture);
  * `to_picture` lays it on. Shrinking does not alias, and the border is repeated outwards. */
 bool cf_picture_warp(CfPicture *picture, CfSimilarity to_picture, CfImage *out, GError **error);
 
+/* The same from the picture as it was taken, whatever patches it has. */
+bool cf_picture_warp_unpatched(CfPicture *picture, CfSimilarity to_picture, CfImage *out,
+                               GError **error);
+
 /* The finest step that a warp can take without decoding the picture again. */
 float cf_picture_decoded_step(const CfPicture *picture);
 

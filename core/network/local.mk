@@ -6,3 +6,5 @@ libcrossface_a_SOURCES += core/network/no_openvino.c
 endif
 libtestsupport_a_SOURCES += tests/network/graph.c tests/network/graph.h
 C_TESTS += tests/network/network_test
+libcrossface_a_SOURCES += core/network/checkpoint.c core/network/checkpoint.h core/network/onnx.c \
+    core/network/onnx.h

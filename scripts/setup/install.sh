@@ -131,11 +131,19 @@ install_python_tools() {
     cp "$wanted" "$installed"
 }
 
+# Apart from the other tools, since it needs an old urllib3.
+install_compreface_sdk() {
+    [ -d "$deps/compreface/compreface" ] ||
+        "$deps/python/bin/pip" install --quiet --disable-pip-version-check --no-warn-conflicts \
+            --target "$deps/compreface" compreface-sdk==0.6.0 'urllib3<2'
+}
+
 install_test_tools() {
     install_packages "${test_packages[@]}"
     # Older releases keep libFuzzer inside clang's own packages.
     install_one_of libclang-rt-dev "libclang-rt-$(clang -dumpversion | cut -d. -f1)-dev" || true
     install_python_tools
+    install_compreface_sdk
     # Ubuntu packages Chromium only as a snap, so there Playwright brings its own.
     install_one_of chromium || "$deps/python/bin/playwright" install --with-deps chromium
 }

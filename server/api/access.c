@@ -17,13 +17,18 @@ Key *access_authenticate(Service *service, const char *authorization, GError **e
     if (!span_is_any_case(span_cut(&rest, ' '), "Bearer") || !span_trim(rest).size)
         return cf_fail_null(error, (CfStatus)API_UNAUTHORIZED,
                             "a key is required: send the header \"Authorization: Bearer KEY\"");
-    g_autofree char *secret = span_copy(span_trim(rest));
+    return access_find_key(service, rest, error);
+}
+
+Key *access_find_key(Service *service, Span text, GError **error) {
+    g_autofree char *secret = span_copy(span_trim(text));
     g_autoptr(GError) cause = NULL;
     Key *key = key_find(service, secret, &cause);
     if (key)
         return key;
     if (cause->code == CF_ERROR_NOT_FOUND)
-        return cf_fail_null(error, (CfStatus)API_UNAUTHORIZED, "the key is unknown or revoked");
+        return cf_fail_null(error, (CfStatus)API_UNAUTHORIZED,
+                            "the key is unknown, revoked or expired");
     return cf_fail_null(error, CF_ERROR_UNAVAILABLE, "the daemon is out of step with its database");
 }
 
@@ -39,6 +44,7 @@ bool access_check_route(const Key *key, const Route *route, GError **error) {
 /* Each modality has its own threshold, so naming another would be a way to choose one. */
 static bool check_modality(const Key *key, const char *modality, GError **error) {
     return scope_named(key->scope) != SCOPE_DECIDE || !key->modality || !modality ||
+           g_ascii_strcasecmp(modality, "auto") == 0 ||
            g_ascii_strcasecmp(modality, key->modality) == 0 ||
            api_fail(error, API_FORBIDDEN, "modality: this key may send only %s", key->modality);
 }

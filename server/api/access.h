@@ -8,6 +8,8 @@ char *access_new_secret(void);
 
 /* The key in an Authorization header, which may be NULL. */
 Key *access_authenticate(Service *service, const char *authorization, GError **error);
+/* The key whose secret is `text`. The caller releases either. */
+Key *access_find_key(Service *service, Span text, GError **error);
 
 bool access_check_route(const Key *key, const Route *route, GError **error);
 bool access_check_arguments(const Key *key, const Arguments *arguments, GError **error);

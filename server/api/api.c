@@ -2,6 +2,7 @@
  * audited, counted, logged and freed in finish(). */
 #include "server/api/call.h"
 #include "server/api/handlers.h"
+#include "server/compreface/compreface.h"
 #include "server/gallery/galleries.h"
 #include "server/log.h"
 
@@ -18,6 +19,7 @@ Api *api_new(Service *service, const HttpServer *server, const ApiSettings *sett
     api->limiter = limiter_new();
     api->metrics = metrics_new();
     budget_init(&api->pictures, settings->picture_memory);
+    api->liveness = cf_liveness_new();
     api->started = g_get_real_time();
     api->next_request = (uint64_t)randombytes_random() << 32; /* distinct across daemons */
     return api;
@@ -25,6 +27,7 @@ Api *api_new(Service *service, const HttpServer *server, const ApiSettings *sett
 
 void api_free(Api *api) {
     budget_destroy(&api->pictures);
+    cf_liveness_free(api->liveness);
     metrics_free(api->metrics);
     limiter_free(api->limiter);
     g_free(api);
@@ -64,15 +67,22 @@ static bool check_rate(Call *call, GError **error) {
                     call->key->rate);
 }
 
+static Key *authenticate(const Call *call, GError **error) {
+    const HttpRequest *request = &call->exchange->request;
+    if (call->route->stands_for && request->api_key)
+        return access_find_key(call->service, span_of(request->api_key), error);
+    return access_authenticate(call->service, request->authorization, error);
+}
+
 /* Requests with no key, or over their rate, are logged but not audited: they could fill the disk.
  */
 static bool authorize(Call *call, GError **error) {
-    call->key = access_authenticate(call->service, call->exchange->request.authorization, error);
+    call->key = authenticate(call, error);
     if (!call->key || !check_rate(call, error))
         return false;
     call->scope = scope_named(call->key->scope);
-    call->audit =
-        (Audit){.key = call->key->name, .action = call->route->action, .request = call->id};
+    const char *action = call->route->stands_for ? call->route->stands_for : call->route->action;
+    call->audit = (Audit){.key = call->key->name, .action = action, .request = call->id};
     return access_check_route(call->key, call->route, error);
 }
 
@@ -143,10 +153,18 @@ static bool uses_one_gallery(const Call *call) {
     return call->route->parameters & TAKES(GALLERY) && !call_flag(call, P_ALL_GALLERIES);
 }
 
+/* CompreFace's clients name no gallery: there, a key is a collection. */
+static const char *usual_gallery(const Call *call) {
+    char **allowed = call->key->galleries;
+    return call->route->stands_for && allowed && allowed[0] && !allowed[1] ? allowed[0]
+                                                                           : DEFAULT_GALLERY;
+}
+
 static bool choose_gallery(Call *call, GError **error) {
     if (!uses_one_gallery(call))
         return true;
-    const char *gallery = call_has(call, P_GALLERY) ? call_text(call, P_GALLERY) : DEFAULT_GALLERY;
+    const char *gallery =
+        call_has(call, P_GALLERY) ? call_text(call, P_GALLERY) : usual_gallery(call);
     call->audit.gallery = gallery;
     if (!access_allows_gallery(call->key, gallery))
         return api_fail(error, API_FORBIDDEN, "gallery: this key may not use \"%s\"", gallery);
@@ -156,8 +174,7 @@ static bool choose_gallery(Call *call, GError **error) {
 
 /* A slow upload or a long queue must not outlast the revocation of its key. */
 static bool check_key_again(const Call *call, GError **error) {
-    g_autoptr(Key) key =
-        access_authenticate(call->service, call->exchange->request.authorization, error);
+    g_autoptr(Key) key = authenticate(call, error);
     return key;
 }
 
@@ -230,11 +247,11 @@ static void respond(HttpExchange *exchange) {
 static HttpPiece produce(HttpExchange *exchange, GBytes **piece) {
     Call *call = exchange->call;
     g_autoptr(GError) error = NULL;
-    HttpPiece outcome =
-        check_key_again(call, &error) ? export_piece(call, piece, &error) : HTTP_PIECE_FAILED;
+    HttpPiece outcome = check_key_again(call, &error) ? call->route->produce(call, piece, &error)
+                                                      : HTTP_PIECE_FAILED;
     if (error) {
         call->failure = error_spec(error);
-        log_write(LEVEL_ERROR, "id=%s the export is cut short: %s", call->id, error->message);
+        log_write(LEVEL_ERROR, "id=%s the reply is cut short: %s", call->id, error->message);
     }
     return outcome;
 }
@@ -257,6 +274,7 @@ static void finish(HttpExchange *exchange, bool delivered) {
         metrics_add_request(call->api->metrics, call->route, call->failure, duration);
     audit(call, exchange->reply.status ? failure_code(call) : "abandoned");
     log_call(call, delivered, duration);
+    call->api->event_streams -= call->events.open;
     arguments_clear(&call->arguments);
     g_clear_pointer(&call->engine, engine_unref);
     g_clear_pointer(&call->key, key_unref);

@@ -25,6 +25,7 @@ void arguments_clear(Arguments *arguments) {
         g_free(band->name);
     }
     g_clear_pointer(&arguments->bands, g_array_unref);
+    g_clear_pointer(&arguments->later_frames, g_ptr_array_unref);
     arguments->given = 0;
 }
 
@@ -54,8 +55,22 @@ static bool add_band(Arguments *arguments, Parameter parameter, Span name, Span 
     return true;
 }
 
+static bool add_later_frame(Arguments *arguments, Span text, Origin origin, GError **error) {
+    if (!arguments->later_frames)
+        arguments->later_frames = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    if (arguments->later_frames->len + 1 == MAX_FRAMES)
+        return cf_fail(error, CF_ERROR_TOO_LARGE, "more than the limit of %d frames", MAX_FRAMES);
+    Value frame;
+    if (!value_read(&PARAMETERS[P_IMAGE], text, origin, &frame, error))
+        return false;
+    g_ptr_array_add(arguments->later_frames, frame.bytes);
+    return true;
+}
+
 static bool add_value(Arguments *arguments, Parameter parameter, Span text, Origin origin,
                       GError **error) {
+    if (argument_given(arguments, parameter) && parameter == P_IMAGE && arguments->takes_frames)
+        return add_later_frame(arguments, text, origin, error);
     if (argument_given(arguments, parameter))
         return cf_fail(error, CF_ERROR_INVALID, "is given twice");
     if (!value_read(&PARAMETERS[parameter], text, origin, &arguments->values[parameter], error))
@@ -74,6 +89,8 @@ static bool is_absent(const Arguments *arguments, Parameter parameter, Span text
 }
 
 bool arguments_add(Arguments *arguments, Span name, Span text, Origin origin, GError **error) {
+    if (arguments->rename && !(name = arguments->rename(arguments, name)).data)
+        return true;
     Span band = name, stem = span_cut(&band, '.');
     ParameterSet left = arguments->accepted;
     while (left && !span_is(stem, PARAMETERS[first_of(left)].name))
@@ -97,9 +114,30 @@ static bool add_part(Span name, Span value, void *arguments, GError **error) {
     return arguments_add(arguments, name, value, ORIGIN_BODY, error);
 }
 
-static bool add_member(Span name, Span value, void *arguments, GError **error) {
+/* `array` is checked JSON. Base64 holds no quotes, so a string with one fails as it should. */
+static bool add_frames(Arguments *arguments, Span name, Span array, GError **error) {
+    for (Span rest = span_trim((Span){array.data + 1, array.size - 2}); rest.size;) {
+        const char *end =
+            span_starts(rest, "\"") ? memchr(rest.data + 1, '"', rest.size - 1) : NULL;
+        if (!end || end[-1] == '\\')
+            return cf_fail(error, CF_ERROR_INVALID, "image: must hold only strings of base64");
+        Span frame = span_between(rest.data, end + 1);
+        if (!arguments_add(arguments, name, frame, ORIGIN_JSON, error))
+            return false;
+        rest = span_after(rest, frame.size);
+        span_cut(&rest, ',');
+        rest = span_trim(rest);
+    }
+    return true;
+}
+
+static bool add_member(Span quoted, Span value, void *context, GError **error) {
+    Arguments *arguments = context;
     g_autofree char *copy = NULL;
-    return arguments_add(arguments, json_string(name, &copy), value, ORIGIN_JSON, error);
+    Span name = json_string(quoted, &copy);
+    if (arguments->takes_frames && span_is(name, "image") && span_starts(value, "["))
+        return add_frames(arguments, name, value, error);
+    return arguments_add(arguments, name, value, ORIGIN_JSON, error);
 }
 
 bool arguments_read_query(Arguments *arguments, Span query, GError **error) {

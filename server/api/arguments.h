@@ -10,11 +10,18 @@ typedef struct {
     Value value;
 } Band;
 
-/* Start with only `accepted` and `never_empty` set. Any other empty value counts as absent. */
-typedef struct {
+enum { MAX_FRAMES = 32 };
+
+/* Start with only `accepted`, `never_empty`, `rename` and `takes_frames` set. Any other empty value
+ * counts as absent. */
+typedef struct Arguments {
     ParameterSet accepted, never_empty, given;
     Value values[PARAMETER_COUNT];
     GArray *bands; /* of Band; NULL if there are none */
+    /* If set, it gives the name under which each is read, or one with NULL data to ignore it. */
+    Span (*rename)(const struct Arguments *arguments, Span name);
+    bool takes_frames; /* `image` may be repeated, or an array in JSON */
+    GPtrArray *later_frames; /* of GBytes: each `image` after the first; or NULL */
 } Arguments;
 
 void arguments_clear(Arguments *arguments);

@@ -1,5 +1,6 @@
 #include "server/api/call.h"
 
+#include "server/compreface/compreface.h"
 #include "server/log.h"
 
 #include <inttypes.h>
@@ -71,6 +72,10 @@ void reply_error(Call *call, const GError *error) {
     /* The messages of clients' own mistakes stay out of the log, since they may quote a name. */
     if (status >= 500 && status != 503)
         log_write(LEVEL_ERROR, "id=%s %s", call->id, error->message);
+    if (span_starts(span_of(call->exchange->request.target), COMPREFACE_PREFIX)) {
+        compreface_reply_error(call, error);
+        return;
+    }
     g_autofree char *message = g_utf8_make_valid(error->message, -1);
     GString *json = reply_begin();
     json_open(json, "error", '{');

@@ -1,6 +1,7 @@
 /* One request, as handlers see it. */
 #pragma once
 
+#include "core/face/liveness.h"
 #include "server/api/access.h"
 #include "server/api/api.h"
 #include "server/api/budget.h"
@@ -18,6 +19,9 @@ struct Api {
     Limiter *limiter;
     Metrics *metrics;
     Budget pictures;
+    CfLiveness *liveness;
+    atomic_bool liveness_missed; /* the log has said that its networks are missing */
+    atomic_int event_streams;
     int64_t started;
     _Atomic uint64_t next_request;
 };
@@ -40,6 +44,11 @@ struct Call {
     bool audited;
     const ErrorSpec *failure;
     Export export;
+    struct {
+        bool open;     /* it counts in `event_streams` */
+        int64_t last;  /* the audit entry that was read last */
+        int64_t spoke; /* when something was last sent; monotonic */
+    } events;
     struct {
         size_t lines, added, repeated;
         size_t lines_in_doubt; /* the last line of a batch whose commit may have been made */

@@ -20,6 +20,7 @@ Handler handle_get_model, handle_switch_model, handle_get_switch, handle_cancel_
 Handler handle_backup;
 Handler handle_whoami, handle_list_keys, handle_add_key, handle_revoke_key;
 Handler handle_list_audit;
+Handler handle_events;
 Handler handle_status, handle_metrics, handle_health;
 Handler handle_console, handle_console_file, handle_openapi;
 
@@ -29,5 +30,6 @@ void put_model_warnings(GString *json, const Call *call);
 /* Imports the whole lines of the body so far, and says how many bytes they were. */
 bool import_lines(Call *call, size_t *used, GError **error);
 
-/* The next piece of an export. */
+/* The next piece of an export, and of a stream of events. */
 HttpPiece export_piece(Call *call, GBytes **piece, GError **error);
+HttpPiece events_piece(Call *call, GBytes **piece, GError **error);

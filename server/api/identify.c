@@ -1,7 +1,6 @@
 #include "core/search/sparse.h"
 #include "server/api/handlers.h"
-#include "server/api/sample.h"
-#include "server/api/verdict.h"
+#include "server/api/passage.h"
 
 #include <math.h>
 
@@ -45,8 +44,27 @@ static void rank_by_residual(const Call *call, const float *probe, Answer *answe
     qsort(answer->ranks, found->count, sizeof(Rank), by_residual);
 }
 
-static bool answer_face(const Call *call, const cJSON *filter, int modality, const float *probe,
+static const Candidate *match_of(const Answer *answer) {
+    const Candidate *best = answer->count ? answer->ranks[0].candidate : NULL;
+    return best && verdict_accepts(&answer->verdict, &best->comparison) ? best : NULL;
+}
+
+/* A subject who has been erased meanwhile has no templates, and gets no votes. */
+static void put_to_vote(const Sample *sample, Answer *answer) {
+    const Call *call = sample->call;
+    const Candidate *match = sample->frames.rows > 1 ? match_of(answer) : NULL;
+    if (!match)
+        return;
+    g_auto(Vectors) templates = {0};
+    search_subject(call->service, call->engine, call->gallery, match->subject, &(int64_t){0},
+                   &templates, NULL);
+    passage_vote(sample, &templates, &answer->verdict);
+}
+
+static bool answer_face(const Sample *sample, const Embedded *face, const cJSON *filter,
                         Answer *answer, GError **error) {
+    const Call *call = sample->call;
+    const float *probe = face->values;
     size_t top_k = call_sees_scores(call) ? (size_t)call_number(call, P_TOP_K) : 1;
     size_t shortlist =
         argument_is(&call->arguments, P_CLASSIFIER, "sparse") ? CF_SPARSE_SHORTLIST : 0;
@@ -54,8 +72,9 @@ static bool answer_face(const Call *call, const cJSON *filter, int modality, con
                      .top_k = MAX(top_k, shortlist),
                      .filter = filter,
                      .vector_limit = shortlist};
-    if (!verdict_search(call, search, modality, call->api->settings->identify_false_match_rate,
-                        &answer->found, &answer->verdict, error))
+    if (!verdict_search(call, search, sample->modality,
+                        call->api->settings->identify_false_match_rate, &answer->found,
+                        &answer->verdict, error))
         return false;
     answer->count = MIN(top_k, answer->found.count);
     answer->ranks = g_new(Rank, answer->found.count);
@@ -63,12 +82,10 @@ static bool answer_face(const Call *call, const cJSON *filter, int modality, con
         answer->ranks[i] = (Rank){&answer->found.candidates[i], NAN};
     if (shortlist && answer->count)
         rank_by_residual(call, probe, answer);
+    verdict_require_live(call, face, &answer->verdict);
+    passage_weigh(sample, &answer->verdict);
+    put_to_vote(sample, answer);
     return true;
-}
-
-static const Candidate *match_of(const Answer *answer) {
-    const Candidate *best = answer->count ? answer->ranks[0].candidate : NULL;
-    return best && verdict_accepts(&answer->verdict, &best->comparison) ? best : NULL;
 }
 
 static void put_candidate(GString *json, const CfModel *model, const Verdict *verdict,
@@ -85,10 +102,12 @@ static void put_candidate(GString *json, const CfModel *model, const Verdict *ve
     json_close(json, '}');
 }
 
-static void put_answer(GString *json, const Call *call, const Answer *answer,
+static void put_answer(GString *json, const Sample *sample, const Answer *answer,
                        const Embedded *probe) {
+    const Call *call = sample->call;
     const Candidate *match = match_of(answer);
     json_put_text(json, "match", match ? match->subject : NULL);
+    put_probe(json, sample, probe);
     put_verdict(json, call, &answer->verdict,
                 answer->count ? &answer->ranks[0].candidate->comparison : NULL);
     if (!call_sees_scores(call))
@@ -101,32 +120,23 @@ static void put_answer(GString *json, const Call *call, const Answer *answer,
     put_embedded_face(json, "face", probe);
 }
 
-/* The request's own entry is for the largest face; each further match gets another. */
-static void audit_answer(Call *call, const Answer *answer, bool is_largest) {
-    const Candidate *match = match_of(answer);
-    Audit further = call->audit, *entry = is_largest ? &call->audit : &further;
-    entry->outcome = match ? "match" : "no_match";
-    entry->subject = match ? match->subject_ref : 0;
-    if (match && !is_largest)
-        audit_record(call->service, entry);
-}
-
 /* The largest face answers at the top level, and again as the first of "faces". */
 static bool put_answers(GString *json, Call *call, const Sample *sample, GError **error) {
     g_autoptr(cJSON) filter = cJSON_Parse(call_text(call, P_FILTER));
     for (size_t i = 0; i < sample->count; i++) {
         g_auto(Answer) answer = {0};
-        if (!answer_face(call, filter, sample->modality, sample->faces[i].values, &answer, error))
+        if (!answer_face(sample, &sample->faces[i], filter, &answer, error))
             return false;
-        audit_answer(call, &answer, i == 0);
+        const Candidate *match = match_of(&answer);
+        audit_decision(call, &sample->faces[i], match, match ? match->subject_ref : 0, i == 0);
         if (i == 0)
-            put_answer(json, call, &answer, sample->faces);
+            put_answer(json, sample, &answer, sample->faces);
         if (!sample->all_faces)
             return true;
         if (i == 0)
             json_open(json, "faces", '[');
         json_open(json, NULL, '{');
-        put_answer(json, call, &answer, &sample->faces[i]);
+        put_answer(json, sample, &answer, &sample->faces[i]);
         json_close(json, '}');
         if (!candidates_check_size(json->len, error))
             return false;
@@ -140,8 +150,9 @@ bool handle_identify(Call *call, GError **error) {
     g_auto(Sample) sample = {.call = call,
                              .source = &SOURCE_MAIN,
                              .purpose = PURPOSE_PROBE,
-                             .all_faces = argument_is(&call->arguments, P_FACE, "all")};
+                             .all_faces = argument_is(&call->arguments, P_FACE, "all"),
+                             .is_decided = true};
     g_autoptr(GString) json = reply_begin();
-    return sample_measure(&sample, error) && put_answers(json, call, &sample, error) &&
+    return passage_measure(&sample, error) && put_answers(json, call, &sample, error) &&
            reply_send(call, 200, g_steal_pointer(&json));
 }

@@ -1,5 +1,6 @@
 #include "server/api/call.h"
 #include "server/api/handlers.h"
+#include "server/gallery/search.h"
 
 static void put_key(GString *json, const void *item) {
     const Key *key = item;
@@ -16,6 +17,9 @@ static void put_key(GString *json, const void *item) {
     }
     json_put_text(json, "modality", key->modality);
     json_put_number(json, "rate", key->rate);
+    json_put_bool(json, "live", key->live);
+    json_put_raw(json, "filter", key->filter);
+    json_put_time(json, "expires", key->expires);
     json_put_time(json, "created", key->created);
     json_put_time(json, "revoked", key->revoked);
 }
@@ -33,6 +37,14 @@ bool handle_list_keys(Call *call, G_GNUC_UNUSED GError **error) {
     return reply_send(call, 200, json);
 }
 
+static bool check_rules(const Call *call, const Key *key, GError **error) {
+    if (key->modality && cf_model_modality(call->engine->model, key->modality, error) < 0)
+        return blame(error, "modality");
+    if (call_has(call, P_EXPIRES) && key->expires <= g_get_real_time())
+        return cf_fail(error, CF_ERROR_INVALID, "expires: that time has passed");
+    return !key->filter || search_check_filter(key->filter, error);
+}
+
 bool handle_add_key(Call *call, GError **error) {
     Key settings = {
         .name = (char *)call_text(call, P_NAME),
@@ -40,9 +52,13 @@ bool handle_add_key(Call *call, GError **error) {
         .galleries = call_has(call, P_GALLERIES) ? call->arguments.values[P_GALLERIES].names : NULL,
         .modality = (char *)call_text(call, P_MODALITY),
         .rate = call_number(call, P_RATE),
+        .live = call_has(call, P_LIVE) ? call_flag(call, P_LIVE)
+                                       : argument_is(&call->arguments, P_SCOPE, "decide"),
+        .filter = (char *)call_text(call, P_FILTER),
+        .expires = call_has(call, P_EXPIRES) ? call->arguments.values[P_EXPIRES].time : 0,
     };
-    if (settings.modality && cf_model_modality(call->engine->model, settings.modality, error) < 0)
-        return blame(error, "modality");
+    if (!check_rules(call, &settings, error))
+        return false;
     g_autofree char *secret = access_new_secret();
     g_autoptr(Key) key = key_add(call->service, &settings, secret, &call->audit, error);
     if (!key)

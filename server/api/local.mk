@@ -11,3 +11,8 @@ libserver_a_SOURCES += server/api/access.c server/api/access.h server/api/api.c 
     server/api/sample.c server/api/sample.h server/api/scope.c server/api/scope.h \
     server/api/span.h server/api/status.c server/api/subjects.c server/api/values.c \
     server/api/values.h server/api/verdict.c server/api/verdict.h server/api/verify.c
+libserver_a_SOURCES += server/api/events.c server/api/liveness.c server/api/liveness.h \
+    server/api/modality.c server/api/modality.h server/api/passage.c server/api/passage.h \
+    server/api/verify.h server/compreface/compreface.h server/compreface/dialect.c \
+    server/compreface/examples.c server/compreface/recognition.c server/compreface/subjects.c
+SCRIPT_TESTS += tests/api/compreface_test.py tests/api/door_test.py

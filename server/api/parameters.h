@@ -48,6 +48,18 @@ typedef enum {
     P_RATE,
     P_KEY,
     P_ACTION,
+    P_LIVE,
+    P_EXPIRES,
+    P_LIVENESS,
+    /* Only CompreFace's routes take the rest. */
+    P_FACE_LIMIT,
+    P_PREDICTION_COUNT,
+    P_DET_PROB_THRESHOLD,
+    P_FACE_PLUGINS,
+    P_STATUS,
+    P_PAGE,
+    P_SIZE,
+    P_IMAGE_IDS,
     PARAMETER_COUNT,
 } Parameter;
 

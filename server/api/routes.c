@@ -1,10 +1,11 @@
 #include "server/api/routes.h"
 
 #include "server/api/handlers.h"
+#include "server/compreface/compreface.h"
 
 #define PICTURE (TAKES(IMAGE) | TAKES(EYES) | TAKES(FACE) | TAKES(MODALITY))
 #define SAMPLE (PICTURE | TAKES(EMBEDDING) | TAKES(MODEL))
-#define DECISION (TAKES(FALSE_MATCH_RATE) | TAKES(THRESHOLD))
+#define DECISION (TAKES(FALSE_MATCH_RATE) | TAKES(THRESHOLD) | TAKES(LIVENESS))
 #define PAGE (TAKES(AFTER) | TAKES(LIMIT))
 #define ONE_SUBJECT (TAKES(GALLERY) | TAKES(NAME))
 #define ONE_TEMPLATE (TAKES(GALLERY) | TAKES(ID))
@@ -16,11 +17,20 @@
     .scope = SCOPE_##least
 #define STORAGE .lane = HTTP_LANE_STORAGE
 
+/* One of CompreFace's routes, which is handled by compreface_NAME(). */
+#define COMPREFACE(verb, place, name, ours, least)                                                 \
+    .method = #verb, .path = COMPREFACE_PREFIX place, .action = "compreface_" #name,               \
+    .handle = compreface_##name, .stands_for = #ours, .scope = SCOPE_##least
+#define EVERY_FACE                                                                                 \
+    (TAKES(IMAGE) | TAKES(FACE_LIMIT) | TAKES(DET_PROB_THRESHOLD) | TAKES(FACE_PLUGINS) |          \
+     TAKES(STATUS) | TAKES(MODALITY))
+#define OF_SUBJECT (TAKES(GALLERY) | TAKES(SUBJECT))
+
 const Route ROUTES[] = {
-    {ROUTE(POST, "/identify", identify, DECIDE), .body = BODY_PICTURES,
+    {ROUTE(POST, "/identify", identify, DECIDE), .body = BODY_PICTURES, .takes_frames = true,
      .parameters =
          SAMPLE | DECISION | TAKES(GALLERY) | TAKES(TOP_K) | TAKES(FILTER) | TAKES(CLASSIFIER)},
-    {ROUTE(POST, "/verify", verify, DECIDE), .body = BODY_PICTURES,
+    {ROUTE(POST, "/verify", verify, DECIDE), .body = BODY_PICTURES, .takes_frames = true,
      .parameters = SAMPLE | DECISION | TAKES(GALLERY) | TAKES(SUBJECT) | TAKES(REFERENCE) |
                    TAKES(REFERENCE_EYES) | TAKES(REFERENCE_EMBEDDING) | TAKES(REFERENCE_MODALITY)},
     {ROUTE(POST, "/enroll", enroll, ENROLL), STORAGE, .body = BODY_PICTURES,
@@ -58,7 +68,8 @@ const Route ROUTES[] = {
      .parameters = TAKES(GALLERY) | TAKES(KEEP_CROPS)},
     {ROUTE(DELETE, "/galleries/{gallery}", delete_gallery, ADMIN), STORAGE,
      .parameters = TAKES(GALLERY)},
-    {ROUTE(GET, "/export", export, ADMIN), STORAGE, .parameters = TAKES(GALLERY) | TAKES(CROPS)},
+    {ROUTE(GET, "/export", export, ADMIN), STORAGE, .produce = export_piece,
+     .parameters = TAKES(GALLERY) | TAKES(CROPS)},
     {ROUTE(POST, "/import", import, ENROLL), STORAGE, .body = BODY_LINES,
      .parameters = TAKES(GALLERY)},
 
@@ -74,12 +85,15 @@ const Route ROUTES[] = {
     {ROUTE(GET, "/whoami", whoami, ANY), .unaudited = true},
     {ROUTE(GET, "/keys", list_keys, ADMIN), .whole_service = true, .unaudited = true},
     {ROUTE(POST, "/keys", add_key, ADMIN), STORAGE, .whole_service = true,
-     .parameters = TAKES(NAME) | TAKES(SCOPE) | TAKES(GALLERIES) | TAKES(MODALITY) | TAKES(RATE),
+     .parameters = TAKES(NAME) | TAKES(SCOPE) | TAKES(GALLERIES) | TAKES(MODALITY) | TAKES(RATE) |
+                   TAKES(LIVE) | TAKES(FILTER) | TAKES(EXPIRES),
      .required = TAKES(NAME) | TAKES(SCOPE)},
     {ROUTE(DELETE, "/keys/{name}", revoke_key, ADMIN), STORAGE, .whole_service = true,
      .parameters = TAKES(NAME)},
     {ROUTE(GET, "/audit", list_audit, ADMIN), STORAGE, .whole_service = true, .unaudited = true,
      .parameters = TAKES(KEY) | TAKES(ACTION) | TAKES(GALLERY) | TAKES(SUBJECT) | PAGE},
+    {ROUTE(GET, "/events", events, SEARCH), STORAGE, .produce = events_piece,
+     .parameters = TAKES(GALLERIES) | TAKES(AFTER)},
 
     {ROUTE(GET, "/status", status, MONITOR), .unaudited = true},
     {ROUTE(GET, "/metrics", metrics, MONITOR), .unaudited = true},
@@ -87,6 +101,38 @@ const Route ROUTES[] = {
     {ROUTE(GET, "/", console, PUBLIC)},
     {ROUTE(GET, "/console/{file}", console_file, PUBLIC)},
     {ROUTE(GET, "/openapi.json", openapi, PUBLIC)},
+
+    {COMPREFACE(POST, "recognition/recognize", recognize, identify, DECIDE), .body = BODY_PICTURES,
+     .parameters = EVERY_FACE | TAKES(GALLERY) | TAKES(PREDICTION_COUNT)},
+    {COMPREFACE(POST, "recognition/faces/{id}/verify", verify_example, verify, SEARCH),
+     .body = BODY_PICTURES, .parameters = EVERY_FACE | ONE_TEMPLATE},
+    {COMPREFACE(POST, "verification/verify", verify, verify, SEARCH), .body = BODY_PICTURES,
+     .parameters = EVERY_FACE | TAKES(REFERENCE)},
+    {COMPREFACE(POST, "detection/detect", detect, detect, SEARCH), .body = BODY_PICTURES,
+     .parameters = EVERY_FACE},
+    {COMPREFACE(POST, "recognition/faces", add_example, enroll, ENROLL), STORAGE,
+     .body = BODY_PICTURES, .parameters = OF_SUBJECT | TAKES(IMAGE) | TAKES(MODALITY),
+     .required = TAKES(SUBJECT)},
+    {COMPREFACE(GET, "recognition/faces", list_examples, list_templates, SEARCH), STORAGE,
+     .parameters = OF_SUBJECT | TAKES(PAGE) | TAKES(SIZE)},
+    {COMPREFACE(GET, "recognition/faces/{id}/img", get_picture, get_crop, SEARCH),
+     .parameters = ONE_TEMPLATE},
+    {COMPREFACE(DELETE, "recognition/faces", delete_examples, delete_subject, ENROLL), STORAGE,
+     .parameters = OF_SUBJECT},
+    {COMPREFACE(DELETE, "recognition/faces/{id}", delete_example, delete_template, ENROLL), STORAGE,
+     .parameters = ONE_TEMPLATE},
+    {COMPREFACE(POST, "recognition/faces/delete", delete_listed, delete_template, ENROLL), STORAGE,
+     .parameters = TAKES(GALLERY) | TAKES(IMAGE_IDS)},
+    {COMPREFACE(POST, "recognition/subjects", add_subject, add_subject, ENROLL), STORAGE,
+     .parameters = OF_SUBJECT, .required = TAKES(SUBJECT)},
+    {COMPREFACE(GET, "recognition/subjects", list_subjects, list_subjects, SEARCH), STORAGE,
+     .parameters = TAKES(GALLERY)},
+    {COMPREFACE(PUT, "recognition/subjects/{name}", rename_subject, edit_subject, ENROLL), STORAGE,
+     .parameters = OF_SUBJECT | TAKES(NAME), .required = TAKES(SUBJECT)},
+    {COMPREFACE(DELETE, "recognition/subjects/{name}", delete_subject, delete_subject, ENROLL),
+     STORAGE, .parameters = ONE_SUBJECT},
+    {COMPREFACE(DELETE, "recognition/subjects", delete_subjects, delete_gallery, ADMIN), STORAGE,
+     .parameters = TAKES(GALLERY)},
 };
 
 const size_t ROUTE_COUNT = G_N_ELEMENTS(ROUTES);

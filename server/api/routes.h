@@ -26,9 +26,13 @@ typedef struct {
     const char *path;   /* {NAME} stands for one segment, which is that parameter */
     const char *action; /* names the route in metrics and the audit trail */
     bool (*handle)(Call *call, GError **error);
+    HttpPiece (*produce)(Call *call, GBytes **piece, GError **error); /* of a streamed reply */
+    /* Set on CompreFace's routes, to the action of ours that stands for it in the audit trail. */
+    const char *stands_for;
     Scope scope;        /* public routes run on a network thread and read no parameters */
     bool whole_service; /* closed to keys that are limited to some galleries */
     bool unaudited;
+    bool takes_frames;
     HttpLane lane;
     BodyKind body;
     ParameterSet parameters, required; /* with the one in the path */

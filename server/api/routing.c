@@ -1,6 +1,7 @@
 /* From a request's method, path, query and body to a route and its arguments. */
 #include "server/api/forms.h"
 #include "server/api/routes.h"
+#include "server/compreface/compreface.h"
 
 typedef struct {
     Span name, value;
@@ -31,6 +32,9 @@ char *route_methods(Span path) {
 const Route *route_find(const char *method, Span path, GError **error) {
     if (g_str_equal(method, "HEAD"))
         method = "GET";
+    /* Never for DELETE, where the slash may be all that is left of an empty name. */
+    if (g_str_equal(method, "GET") && span_is(path, COMPREFACE_PREFIX "recognition/subjects/"))
+        path.size--;
     for (const Route *route = ROUTES; route < ROUTES + ROUTE_COUNT; route++)
         if (g_str_equal(route->method, method) && path_matches(route->path, path, &(Variable){0}))
             return route;
@@ -65,6 +69,9 @@ bool route_read_arguments(const Route *route, const HttpRequest *request, Argume
     Span body = {request->body, route->body == BODY_LINES ? 0 : request->body_size};
     arguments->accepted = route->parameters;
     arguments->never_empty = never_empty(route);
+    arguments->takes_frames = route->takes_frames;
+    G_GNUC_UNUSED g_autoptr(GString) adapted_body =
+        route->stands_for ? compreface_adapt(route, arguments, &body) : NULL;
     return read_path(route, path, arguments, error) &&
            arguments_read_query(arguments, query, error) &&
            arguments_read_body(arguments, request->content_type, body, error) &&

@@ -1,5 +1,7 @@
 #include "server/api/sample.h"
 
+#include "server/api/liveness.h"
+#include "server/api/modality.h"
 #include "server/gallery/crop.h"
 
 #include <math.h>
@@ -56,12 +58,13 @@ static bool claim_memory(const Call *call, Parameter parameter, Pictures *pictur
            blame(error, name_of(parameter));
 }
 
-static bool open_single(const Call *call, Parameter parameter, Pictures *pictures, GError **error) {
+static bool open_single(const Call *call, Parameter parameter, GBytes *frame, Pictures *pictures,
+                        GError **error) {
     if (argument_band_count(&call->arguments, parameter))
         return cf_fail(error, CF_ERROR_INVALID, "%s: this model takes one picture and no bands",
                        name_of(parameter));
-    return open_picture(call, argument_bytes(&call->arguments, parameter), pictures, 0, error) ||
-           blame(error, name_of(parameter));
+    GBytes *bytes = frame ? frame : argument_bytes(&call->arguments, parameter);
+    return open_picture(call, bytes, pictures, 0, error) || blame(error, name_of(parameter));
 }
 
 static bool open_bands(const Call *call, Parameter parameter, Pictures *pictures, GError **error) {
@@ -86,7 +89,8 @@ static bool open_bands(const Call *call, Parameter parameter, Pictures *pictures
 static bool open_capture(const Sample *sample, Pictures *pictures, GError **error) {
     const Call *call = sample->call;
     bool has_bands = call->engine->model->recipe.band_count;
-    if (!(has_bands ? open_bands : open_single)(call, sample->source->picture, pictures, error))
+    if (!(has_bands ? open_bands(call, sample->source->picture, pictures, error)
+                    : open_single(call, sample->source->picture, sample->frame, pictures, error)))
         return false;
     const float *eyes = call->arguments.values[sample->source->eyes].eyes;
     CfCapture *capture = &pictures->capture;
@@ -116,11 +120,16 @@ static bool check_face(const Sample *sample, const CfCapture *capture, const CfF
 }
 
 static GArray *locate(Sample *sample, const CfCapture *capture, GError **error) {
-    if (sample->all_faces && !capture->has_eyes)
-        return find_all(sample->call, capture->pictures[0], &sample->faces_left_out, error);
+    CfPicture *picture = capture->pictures[0];
+    if (sample->all_faces && !capture->has_eyes) {
+        g_autoptr(GArray) faces = find_all(sample->call, picture, &sample->faces_left_out, error);
+        return faces && modality_tell(sample, picture, &g_array_index(faces, CfFace, 0), error)
+                   ? g_steal_pointer(&faces)
+                   : NULL;
+    }
     CfFace face;
     if (!cf_extractor_locate(sample->call->engine->extractor, capture, &face, error) ||
-        !check_face(sample, capture, &face, error))
+        !modality_tell(sample, picture, &face, error) || !check_face(sample, capture, &face, error))
         return NULL;
     return g_array_append_val(g_array_new(false, false, sizeof face), face);
 }
@@ -145,7 +154,8 @@ static bool measure_capture(Sample *sample, const CfCapture *capture, GError **e
     int64_t since = g_get_monotonic_time();
     g_autoptr(GArray) faces = locate(sample, capture, error);
     call_time_stage(call, STAGE_DETECT, &since);
-    if (!faces || !embed_faces(sample, capture, faces, error))
+    if (!faces || !embed_faces(sample, capture, faces, error) ||
+        !liveness_judge(sample, capture->pictures[0], error))
         return false;
     call_time_stage(call, STAGE_EMBED, &since);
     if (!sample->wants_crop)
@@ -203,28 +213,6 @@ static bool take_embedding(Sample *sample, GError **error) {
     return true;
 }
 
-static bool refuse_guess(const CfModel *model, GError **error) {
-    g_autoptr(GString) known = g_string_new(model->modalities[0].name);
-    for (int i = 1; i < model->modality_count; i++)
-        g_string_append_printf(known, ", %s", model->modalities[i].name);
-    return api_fail(error, API_MISSING_PARAMETER, "modality: is required; this model knows %s",
-                    known->str);
-}
-
-/* A probe's modality is never guessed, since a wrong guess applies the wrong threshold. */
-static bool choose_modality(Sample *sample, GError **error) {
-    const CfModel *model = sample->call->engine->model;
-    const char *name = call_text(sample->call, sample->source->modality);
-    if (!name && sample->purpose == PURPOSE_PROBE)
-        name = sample->call->key->modality;
-    if (!name && model->modality_count == 1)
-        name = model->modalities[0].name;
-    if (!name && sample->purpose == PURPOSE_PROBE)
-        return refuse_guess(model, error);
-    sample->modality = cf_model_modality(model, name ? name : "photo", error);
-    return sample->modality >= 0 || blame(error, name_of(sample->source->modality));
-}
-
 static bool has_picture(const Call *call, const Source *source) {
     return call_has(call, source->picture) ||
            argument_band_count(&call->arguments, source->picture);
@@ -252,10 +240,10 @@ static bool check_choice(const Sample *sample, GError **error) {
 
 bool sample_measure(Sample *sample, GError **error) {
     const Call *call = sample->call;
-    if (!check_choice(sample, error) || !choose_modality(sample, error))
+    if (!check_choice(sample, error) || !modality_choose(sample, error))
         return false;
     if (call_has(call, sample->source->embedding))
-        return take_embedding(sample, error);
+        return take_embedding(sample, error) && liveness_judge(sample, NULL, error);
     return (check_model_id(call->engine->model, call_text(call, P_MODEL), error) ||
             blame(error, "model")) &&
            measure_pictures(sample, error);
@@ -266,11 +254,12 @@ void sample_clear(Sample *sample) {
         g_free(sample->faces[i].values);
     g_free(sample->faces);
     g_bytes_unref(sample->crop);
+    cf_matrix_clear(&sample->frames);
 }
 
 GArray *sample_detect(const Call *call, int *width, int *height, bool *left_out, GError **error) {
     g_auto(Pictures) pictures = {0};
-    if (!open_single(call, P_IMAGE, &pictures, error) ||
+    if (!open_single(call, P_IMAGE, NULL, &pictures, error) ||
         !claim_memory(call, P_IMAGE, &pictures, error))
         return NULL;
     CfPicture *picture = pictures.capture.pictures[0];

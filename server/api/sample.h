@@ -11,7 +11,7 @@ typedef struct {
 extern const Source SOURCE_MAIN, SOURCE_REFERENCE;
 
 typedef enum {
-    PURPOSE_PROBE,     /* must name its modality, and takes the largest face */
+    PURPOSE_PROBE,     /* shows its modality unless it is named, and takes the largest face */
     PURPOSE_REFERENCE, /* a photo by default, whose face must be beyond doubt */
     PURPOSE_ENROLMENT, /* the same, and good enough to keep */
 } Purpose;
@@ -20,20 +20,27 @@ typedef struct {
     CfFace face;
     bool has_face; /* false for an embedding that was sent */
     float *values;
+    /* Where liveness was judged: */
+    float liveness;       /* not a number if the networks had no say */
+    const char *not_live; /* why the face is not shown to be live, else NULL */
 } Embedded;
 
-/* Set the first five members; sample_measure() gives the rest. */
+/* Set the first group of members; sample_measure() gives the rest. */
 typedef struct {
     const Call *call;
     const Source *source;
     Purpose purpose;
     bool all_faces, wants_crop;
+    bool is_decided; /* a match will rest on it, so its liveness may matter */
+    GBytes *frame;   /* if not NULL, it takes the place of the source's picture */
 
     int modality;
+    bool is_told; /* see modality.h */
     size_t count;
     Embedded *faces; /* largest first */
     bool faces_left_out;
     GBytes *crop;
+    CfMatrix frames; /* of a passage: the unit embeddings of the frames that count */
 } Sample;
 
 enum { MAX_FACES = 64 };

@@ -1,5 +1,7 @@
 #include "server/api/verdict.h"
 
+#include "server/api/liveness.h"
+
 #include <math.h>
 
 Verdict verdict_for(const Call *call, int modality, const float *probe, CfCohort cohort,
@@ -23,8 +25,13 @@ static CfDecision decide(const Verdict *verdict, const CfComparison *comparison)
     return cf_decide(&verdict->strangers, comparison, verdict->rate);
 }
 
+void verdict_require_live(const Call *call, const Embedded *face, Verdict *verdict) {
+    if (liveness_bar(call, face))
+        verdict->veto = face->not_live;
+}
+
 bool verdict_accepts(const Verdict *verdict, const CfComparison *comparison) {
-    return comparison->score >= decide(verdict, comparison).threshold;
+    return !verdict->veto && comparison->score >= decide(verdict, comparison).threshold;
 }
 
 /* Each modality's scores have their own scale, so in a mixed gallery strangers in one can outscore
@@ -37,6 +44,7 @@ static bool uncover_match(const Call *call, Search search, const Verdict *verdic
             !verdict_accepts(verdict, &(CfComparison){.score = best.score, .modality = m}))
             continue;
         Search narrow = {search.engine, search.gallery, search.probe, 1, search.filter};
+        narrow.key_filter = search.key_filter;
         narrow.skipped_modalities = ~(1U << m);
         g_auto(Found) other = {0};
         if (!search_gallery(call->service, &narrow, &other, error))
@@ -53,6 +61,7 @@ bool verdict_search(const Call *call, Search search, int modality, double usual_
                     Verdict *verdict, GError **error) {
     search.engine = call->engine;
     search.gallery = call->gallery;
+    search.key_filter = call->key->filter;
     search.wants_cohort = true;
     int64_t since = g_get_monotonic_time();
     if (!search_gallery(call->service, &search, found, error))
@@ -72,8 +81,8 @@ void put_verdict(GString *json, const Call *call, const Verdict *verdict,
     if (!call_sees_scores(call))
         return;
     CfDecision decision = decide(verdict, comparison);
-    if (isnan(decision.threshold))
-        json_put_text(json, "reason", verdict->reason);
+    if (verdict->veto || isnan(decision.threshold))
+        json_put_text(json, "reason", verdict->veto ? verdict->veto : verdict->reason);
     json_put_number(json, "threshold", decision.threshold);
     json_put_number(json, "false_match_rate", verdict->rate);
     json_put_bool(json, "extrapolated", decision.extrapolated);
@@ -83,4 +92,27 @@ void put_comparison(GString *json, const Verdict *verdict, const CfComparison *c
     json_put_number(json, "score", comparison->score);
     json_put_number(json, "false_match_chance",
                     verdict->reason ? NAN : cf_false_match_chance(&verdict->strangers, comparison));
+}
+
+void put_probe(GString *json, const Sample *probe, const Embedded *face) {
+    const Call *call = probe->call;
+    json_put_text(json, "modality", call->engine->model->modalities[probe->modality].name);
+    if (probe->frames.rows)
+        json_put_integer(json, "frames", (int64_t)probe->frames.rows);
+    if (call_flag(call, P_LIVENESS)) {
+        json_open(json, "liveness", '{');
+        json_put_number(json, "score", face->liveness);
+        json_put_text(json, "reason", face->not_live);
+        json_close(json, '}');
+    }
+    if (!call_sees_scores(call) && liveness_bar(call, face))
+        json_put_text(json, "reason", face->not_live);
+}
+
+void audit_decision(Call *call, const Embedded *face, bool match, int64_t subject, bool is_first) {
+    Audit further = call->audit, *entry = is_first ? &call->audit : &further;
+    entry->outcome = match ? "match" : liveness_bar(call, face) ? "not_live" : "no_match";
+    entry->subject = subject;
+    if (match && !is_first)
+        audit_record(call->service, entry);
 }

@@ -9,16 +9,20 @@ typedef struct {
     CfStrangers strangers;
     double rate, threshold; /* one is not a number: the caller's `threshold` overrides the rate */
     const char *reason;     /* why nothing can match, else NULL */
+    const char *veto;       /* why nothing may match, though scores mean what they say; else NULL */
 } Verdict;
 
 /* By the request's `threshold`, or else its `false_match_rate`, or else `usual_rate`. */
 Verdict verdict_for(const Call *call, int modality, const float *probe, CfCohort cohort,
                     size_t compared, double usual_rate);
 
-/* Searches the call's gallery with `search`'s probe, top_k, filter and vector_limit. The verdict
- * follows what was searched. `found` is the caller's to clear. */
+/* Searches the call's gallery with `search`'s probe, top_k, filter and vector_limit, and with the
+ * key's filter. The verdict follows what was searched. `found` is the caller's to clear. */
 bool verdict_search(const Call *call, Search search, int modality, double usual_rate, Found *found,
                     Verdict *verdict, GError **error);
+
+/* Vetoes a face that is not shown to be live, if the key requires that. */
+void verdict_require_live(const Call *call, const Embedded *face, Verdict *verdict);
 
 bool verdict_accepts(const Verdict *verdict, const CfComparison *comparison);
 
@@ -29,3 +33,10 @@ void put_verdict(GString *json, const Call *call, const Verdict *verdict,
 
 /* `score` and `false_match_chance`. */
 void put_comparison(GString *json, const Verdict *verdict, const CfComparison *comparison);
+
+/* What is said of the probe itself, which tells nothing of who is enrolled: `modality`, and where
+ * they apply `frames`, `liveness` and, to a key that sees no scores, liveness's `reason`. */
+void put_probe(GString *json, const Sample *probe, const Embedded *face);
+
+/* The request's own entry is for its first face; each further match gets another. */
+void audit_decision(Call *call, const Embedded *face, bool match, int64_t subject, bool is_first);

@@ -1,27 +1,11 @@
+#include "server/api/verify.h"
+
 #include "core/base/parallel.h"
 #include "core/search/index.h"
 #include "server/api/handlers.h"
-#include "server/api/sample.h"
-#include "server/api/verdict.h"
+#include "server/api/passage.h"
 
 #include <math.h>
-
-typedef struct {
-    Verdict verdict;
-    CfComparison best;
-} Outcome;
-
-static Verdict verdict_on(const Sample *probe, CfCohort cohort, size_t compared) {
-    const Call *call = probe->call;
-    return verdict_for(call, probe->modality, probe->faces->values, cohort, compared,
-                       call->api->settings->verify_false_match_rate);
-}
-
-static CfComparison compare(const Sample *probe, const float *values, int modality) {
-    const CfModel *model = probe->call->engine->model;
-    return (CfComparison){cf_cosine(probe->faces->values, values, model->dimension), modality,
-                          cf_drift_of(model, values)};
-}
 
 /* A template that matches beats one that does not, whatever their scores. */
 static bool is_better(const Verdict *verdict, const CfComparison *one, const CfComparison *other) {
@@ -29,34 +13,72 @@ static bool is_better(const Verdict *verdict, const CfComparison *one, const CfC
     return matches == verdict_accepts(verdict, other) ? one->score > other->score : matches;
 }
 
+static Outcome compare(const Sample *probe, const Embedded *face, const Vectors *templates,
+                       CfCohort cohort) {
+    const Call *call = probe->call;
+    const CfModel *model = call->engine->model;
+    Outcome outcome = {verdict_for(call, probe->modality, face->values, cohort,
+                                   templates->values.rows,
+                                   call->api->settings->verify_false_match_rate),
+                       {.score = -INFINITY}};
+    passage_weigh(probe, &outcome.verdict);
+    for (size_t row = 0; row < templates->values.rows; row++) {
+        const float *values = cf_matrix_row(&templates->values, row);
+        CfComparison one = {cf_cosine(face->values, values, model->dimension),
+                            templates->modalities[row], cf_drift_of(model, values)};
+        if (row == 0 || is_better(&outcome.verdict, &one, &outcome.best))
+            outcome.best = one;
+    }
+    if (verdict_accepts(&outcome.verdict, &outcome.best))
+        passage_vote(probe, templates, &outcome.verdict);
+    verdict_require_live(call, face, &outcome.verdict);
+    return outcome;
+}
+
+static bool apply_key_filter(const Call *call, const char *name, Verdict *verdict, GError **error) {
+    if (!call->key->filter)
+        return true;
+    g_autoptr(Subject) subject = subject_get(call->service, call->gallery, name, error);
+    if (subject && !search_filter_passes(call->key->filter, subject->metadata))
+        verdict->veto = "the key's filter leaves this subject out";
+    return subject;
+}
+
 /* The rest of the subject's gallery shows how strangers score. */
-static bool compare_with_subject(Call *call, const Sample *probe, Outcome *outcome,
-                                 GError **error) {
+bool verify_subject(Call *call, const Sample *probe, const Embedded *face, const char *name,
+                    Outcome *outcome, GError **error) {
     g_auto(Vectors) vectors = {0};
     int64_t since = g_get_monotonic_time();
-    if (!search_subject(call->service, call->engine, call->gallery, call_text(call, P_SUBJECT),
-                        &call->audit.subject, &vectors, error))
+    if (!search_subject(call->service, call->engine, call->gallery, name, &call->audit.subject,
+                        &vectors, error))
         return false;
-    CfCohort cohort = search_cohort(call->service, call->engine, call->gallery,
-                                    probe->faces->values, call->audit.subject);
-    outcome->verdict = verdict_on(probe, cohort, vectors.values.rows);
+    CfCohort cohort = search_cohort(call->service, call->engine, call->gallery, face->values,
+                                    call->audit.subject);
+    *outcome = compare(probe, face, &vectors, cohort);
     g_free(cohort.scores);
-    for (size_t row = 0; row < vectors.values.rows; row++) {
-        CfComparison one =
-            compare(probe, cf_matrix_row(&vectors.values, row), vectors.modalities[row]);
-        if (row == 0 || is_better(&outcome->verdict, &one, &outcome->best))
-            outcome->best = one;
-    }
     call_time_stage(call, STAGE_SEARCH, &since);
-    return true;
+    return apply_key_filter(call, name, &outcome->verdict, error);
+}
+
+static bool is_too_poor_to_enrol(const Embedded *one) {
+    return one->has_face && !cf_face_check_usable(&one->face, NULL);
+}
+
+Outcome verify_reference(const Sample *probe, const Embedded *face, const Sample *reference) {
+    int modality = reference->modality;
+    Vectors one = {.values = {.rows = 1,
+                              .columns = probe->call->engine->model->dimension,
+                              .values = reference->faces->values},
+                   .modalities = &modality};
+    Outcome outcome = compare(probe, face, &one, (CfCohort){0});
+    if (is_too_poor_to_enrol(face) && is_too_poor_to_enrol(reference->faces))
+        outcome.verdict.reason = "both faces are too small, blurred or turned to tell people "
+                                 "apart; send a better picture as either one";
+    return outcome;
 }
 
 static bool measure(size_t index, void *samples, GError **error) {
-    return sample_measure(((Sample **)samples)[index], error);
-}
-
-static bool is_too_poor_to_enrol(const Sample *sample) {
-    return sample->faces->has_face && !cf_face_check_usable(&sample->faces->face, NULL);
+    return (index == 0 ? passage_measure : sample_measure)(((Sample **)samples)[index], error);
 }
 
 static bool compare_with_reference(Sample *probe, Sample *reference, Outcome *outcome,
@@ -64,11 +86,7 @@ static bool compare_with_reference(Sample *probe, Sample *reference, Outcome *ou
     Sample *both[] = {probe, reference};
     if (cf_parallel_until_failure(G_N_ELEMENTS(both), measure, both, error) < G_N_ELEMENTS(both))
         return false;
-    outcome->verdict = verdict_on(probe, (CfCohort){0}, 1);
-    outcome->best = compare(probe, reference->faces->values, reference->modality);
-    if (is_too_poor_to_enrol(probe) && is_too_poor_to_enrol(reference))
-        outcome->verdict.reason = "both faces are too small, blurred or turned to tell people "
-                                  "apart; send a better picture as either one";
+    *outcome = verify_reference(probe, probe->faces, reference);
     return true;
 }
 
@@ -85,9 +103,10 @@ static bool check_counterpart(const Call *call, GError **error) {
 static bool send_verdict(Call *call, const Sample *probe, const Sample *reference,
                          const Outcome *outcome) {
     bool match = verdict_accepts(&outcome->verdict, &outcome->best);
-    call->audit.outcome = match ? "match" : "no_match";
+    audit_decision(call, probe->faces, match, call->audit.subject, true);
     GString *json = reply_begin();
     json_put_bool(json, "match", match);
+    put_probe(json, probe, probe->faces);
     put_verdict(json, call, &outcome->verdict, &outcome->best);
     if (call_sees_scores(call)) {
         put_comparison(json, &outcome->verdict, &outcome->best);
@@ -99,27 +118,30 @@ static bool send_verdict(Call *call, const Sample *probe, const Sample *referenc
 }
 
 /* A key that gets only decisions is not told who is enrolled. */
-static bool hide_unknown_subject(Call *call, GError **error) {
-    if (call_sees_scores(call) || (*error)->code != CF_ERROR_NOT_FOUND)
+static bool hide_unknown_subject(Call *call, const Sample *probe, GError **error) {
+    if (call_sees_scores(call) || !probe->count || (*error)->code != CF_ERROR_NOT_FOUND)
         return false;
     call->audit.outcome = error_spec(*error)->code;
     g_clear_error(error);
     GString *json = reply_begin();
     json_put_bool(json, "match", false);
+    put_probe(json, probe, probe->faces);
     return reply_send(call, 200, json);
 }
 
 bool handle_verify(Call *call, GError **error) {
-    g_auto(Sample) probe = {.call = call, .source = &SOURCE_MAIN, .purpose = PURPOSE_PROBE};
+    g_auto(Sample) probe = {
+        .call = call, .source = &SOURCE_MAIN, .purpose = PURPOSE_PROBE, .is_decided = true};
     g_auto(Sample) reference = {
         .call = call, .source = &SOURCE_REFERENCE, .purpose = PURPOSE_REFERENCE};
     Outcome outcome = {.best.score = -INFINITY};
     if (!check_counterpart(call, error))
         return false;
-    bool compared =
-        call_has(call, P_SUBJECT)
-            ? sample_measure(&probe, error) && compare_with_subject(call, &probe, &outcome, error)
-            : compare_with_reference(&probe, &reference, &outcome, error);
+    bool compared = call_has(call, P_SUBJECT)
+                        ? passage_measure(&probe, error) &&
+                              verify_subject(call, &probe, probe.faces, call_text(call, P_SUBJECT),
+                                             &outcome, error)
+                        : compare_with_reference(&probe, &reference, &outcome, error);
     return compared ? send_verdict(call, &probe, &reference, &outcome)
-                    : hide_unknown_subject(call, error);
+                    : hide_unknown_subject(call, &probe, error);
 }

@@ -2,7 +2,7 @@ libserver_a_SOURCES += server/console/console.c server/console/console.h
 nodist_libserver_a_SOURCES += server/console/files.c
 
 CONSOLE_FILES = schema/openapi.yaml $(addprefix server/console/page/, index.html icon.svg style.css \
-    api.js dom.js enrol.js faces.js folder.js main.js picture.js search.js session.js status.js \
+    api.js dom.js enrol.js events.js faces.js folder.js main.js picture.js search.js session.js status.js \
     subject.js subjects.js verdict.js verify.js)
 EXTRA_DIST += server/console/embed.py $(CONSOLE_FILES)
 CLEANFILES += server/console/files.c

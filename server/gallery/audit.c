@@ -126,3 +126,9 @@ GPtrArray *audit_list(Service *service, const AuditQuery *query, GError **error)
     }
     return g_steal_pointer(&entries);
 }
+
+GPtrArray *audit_follow(Service *service, int64_t id, size_t limit, GError **error) {
+    Db *db = store_read(service->store, DB_READ);
+    g_autoptr(GPtrArray) entries = store_audit_after(db, id, limit);
+    return store_end_read(service->store, db, error) ? g_steal_pointer(&entries) : NULL;
+}

@@ -22,3 +22,7 @@ void audit_record(Service *service, Audit *audit); /* from memory */
 
 /* AuditEntry pointers, newest first, including all recorded on this daemon so far. */
 GPtrArray *audit_list(Service *service, const AuditQuery *query, GError **error);
+
+/* Those on the disk after the entry `id`, oldest first. Ids rise in commit order on every daemon,
+ * so a reader that goes on from the last one misses none. The caller owns the array. */
+GPtrArray *audit_follow(Service *service, int64_t id, size_t limit, GError **error);

@@ -11,6 +11,10 @@ static void hash_secret(const char *secret, uint8_t hash[KEY_HASH_SIZE]) {
     crypto_generichash(hash, KEY_HASH_SIZE, (const uint8_t *)secret, strlen(secret), NULL, 0);
 }
 
+static bool has_expired(const Key *key) {
+    return key->expires && key->expires <= g_get_real_time();
+}
+
 Key *key_find(Service *service, const char *secret, GError **error) {
     if (!service_check_health(service, error))
         return NULL;
@@ -18,10 +22,10 @@ Key *key_find(Service *service, const char *secret, GError **error) {
     hash_secret(secret, hash);
     pthread_rwlock_rdlock(&service->view_lock);
     Key *key = g_hash_table_lookup(service->view->keys_by_hash, hash);
-    if (key)
-        key_ref(key);
+    key = key && !has_expired(key) ? key_ref(key) : NULL;
     pthread_rwlock_unlock(&service->view_lock);
-    return key ? key : cf_fail_null(error, CF_ERROR_NOT_FOUND, "the key is unknown or revoked");
+    return key ? key
+               : cf_fail_null(error, CF_ERROR_NOT_FOUND, "the key is unknown, revoked or expired");
 }
 
 bool key_is_in_force(Service *service, int64_t id) {
@@ -29,7 +33,7 @@ bool key_is_in_force(Service *service, int64_t id) {
     pthread_rwlock_rdlock(&service->view_lock);
     for (size_t i = 0; !found && i < service->view->keys->len; i++) {
         const Key *key = service->view->keys->pdata[i];
-        found = key->id == id && !key->revoked;
+        found = key->id == id && !key->revoked && !has_expired(key);
     }
     pthread_rwlock_unlock(&service->view_lock);
     return found;
@@ -72,7 +76,10 @@ Key *key_add(Service *service, const Key *settings, const char *secret, Audit *a
                  .scope = g_strdup(settings->scope),
                  .galleries = g_strdupv(settings->galleries),
                  .modality = g_strdup(settings->modality),
-                 .rate = settings->rate};
+                 .rate = settings->rate,
+                 .live = settings->live,
+                 .filter = g_strdup(settings->filter),
+                 .expires = settings->expires};
     hash_secret(secret, key->hash);
     return service_write(service, add_key, key, audit, error) ? g_steal_pointer(&key) : NULL;
 }
@@ -97,7 +104,7 @@ bool key_revoke(Service *service, const char *name, Audit *audit, GError **error
 }
 
 bool key_is_administrator(const Key *key) {
-    return !key->revoked && !key->galleries && g_str_equal(key->scope, "admin");
+    return !key->revoked && !key->expires && !key->galleries && g_str_equal(key->scope, "admin");
 }
 
 /* Inside the write, where no other daemon can revoke a key meanwhile. */

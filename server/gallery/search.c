@@ -234,11 +234,39 @@ static bool attempt_search(Attempt *attempt, const GPtrArray *conditions, Found 
     return selection && scan_shelf(attempt, selection, found, error);
 }
 
+static GPtrArray *read_filter(const char *text, GError **error) {
+    g_autoptr(cJSON) filter = cJSON_Parse(text);
+    return conditions_parse(filter, error);
+}
+
+bool search_check_filter(const char *filter, GError **error) {
+    g_autoptr(GPtrArray) conditions = read_filter(filter, error);
+    return conditions;
+}
+
+bool search_filter_passes(const char *filter, const char *metadata) {
+    g_autoptr(GPtrArray) conditions = read_filter(filter, NULL);
+    return conditions && conditions_hold(conditions, metadata);
+}
+
+static bool add_key_filter(GPtrArray **conditions, const char *filter, GError **error) {
+    GPtrArray *more = read_filter(filter, error);
+    if (!more)
+        return false;
+    if (*conditions)
+        g_ptr_array_extend_and_steal(*conditions, more);
+    else
+        *conditions = more;
+    return true;
+}
+
 bool search_gallery(Service *service, const Search *search, Found *found, GError **error) {
     if (!service_check_health(service, error))
         return false;
     g_autoptr(GPtrArray) conditions = NULL;
     if (search->filter && !(conditions = conditions_parse(search->filter, error)))
+        return false;
+    if (search->key_filter && !add_key_filter(&conditions, search->key_filter, error))
         return false;
     for (int attempts = 1;; attempts++) {
         g_autoptr(GArray) fetched = g_array_new(false, false, sizeof(Fetched));

@@ -16,8 +16,15 @@ typedef struct {
     const cJSON *filter;
     uint32_t skipped_modalities; /* a bit for each whose templates are no candidates */
     bool wants_cohort;
-    size_t vector_limit; /* how many of the candidates' templates to return; may be 0 */
+    size_t vector_limit;    /* how many of the candidates' templates to return; may be 0 */
+    const char *key_filter; /* NULL, or the text of another filter, which must hold too */
 } Search;
+
+/* Whether the text is a filter. */
+bool search_check_filter(const char *filter, GError **error);
+
+/* Whether a subject's metadata passes the text of a filter; one that cannot be read passes none. */
+bool search_filter_passes(const char *filter, const char *metadata);
 
 typedef struct {
     int64_t subject_ref;

@@ -69,6 +69,20 @@ GPtrArray *subject_list(Service *service, const char *gallery, const SubjectQuer
     return g_steal_pointer(&subjects);
 }
 
+char *subject_spelling(Service *service, const char *gallery, const char *name) {
+    g_autoptr(Subject) exact = subject_get(service, gallery, name, NULL);
+    SubjectQuery query = {.contains = name, .limit = SIZE_MAX};
+    g_autoptr(GPtrArray) similar = exact ? NULL : subject_list(service, gallery, &query, NULL);
+    g_autofree char *wanted = fold(name);
+    for (size_t i = 0; similar && i < similar->len; i++) {
+        const Subject *subject = similar->pdata[i];
+        g_autofree char *folded = fold(subject->name);
+        if (g_strcmp0(folded, wanted) == 0)
+            return g_strdup(subject->name);
+    }
+    return g_strdup(name);
+}
+
 /* What a write is about: a subject or a template, by name, and what is to become of it. */
 typedef struct {
     const char *gallery, *name;
@@ -198,6 +212,21 @@ static int64_t find_or_add_subject(Txn *txn, int64_t gallery, const char *name) 
     store_add_subject(txn, gallery, &added);
     store_add_to_counts(txn->db, gallery, 1, 0);
     return added.ref;
+}
+
+static void add_subject(Txn *txn, void *context) {
+    const Order *order = context;
+    int64_t gallery = store_gallery_id(txn->db, order->gallery);
+    g_autoptr(Subject) other = store_find_subject(txn->db, gallery, order->new_name);
+    if (other)
+        db_fail(txn->db, CF_ERROR_CONFLICT, "a subject of that name exists already");
+    txn->subject = find_or_add_subject(txn, gallery, order->new_name);
+}
+
+bool subject_add(Service *service, const char *gallery, const char *name, Audit *audit,
+                 GError **error) {
+    return write_edit(service, add_subject, &(Order){.gallery = gallery, .new_name = name}, audit,
+                      error);
 }
 
 static void edit_template(Txn *txn, void *context) {

@@ -1,4 +1,4 @@
-/* Subjects and their templates. A subject exists for as long as it has a template.
+/* Subjects and their templates. A subject goes with its last template.
  *
  * Names and ids are UTF-8, compared byte for byte. Metadata is the text of a JSON object, "{}"
  * when empty. A patch is the text of a JSON merge patch (RFC 7386): its members replace those of
@@ -20,6 +20,14 @@ typedef struct {
 /* Subject pointers, by name. A page shorter than the limit is the last. */
 GPtrArray *subject_list(Service *service, const char *gallery, const SubjectQuery *query,
                         GError **error);
+
+/* A subject with no template yet. A name that is taken is CF_ERROR_CONFLICT. */
+bool subject_add(Service *service, const char *gallery, const char *name, Audit *audit,
+                 GError **error);
+
+/* The subject's name as it is stored: `name` itself, or else the first that differs from it only in
+ * letter case, or else `name` again. The caller frees it. */
+char *subject_spelling(Service *service, const char *gallery, const char *name);
 
 typedef struct {
     const char *name;     /* a new name, or NULL; one that is taken is CF_ERROR_CONFLICT */

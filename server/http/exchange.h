@@ -15,6 +15,7 @@ typedef struct {
     const char *method;
     const char *target;                                          /* path and query, still escaped */
     const char *authorization, *content_type, *content_encoding; /* NULL where absent */
+    const char *api_key, *last_event_id;                         /* likewise */
     const char *peer;
     /* The whole body, or the part of a streamed one that is not yet consumed. */
     const char *body;
@@ -51,7 +52,12 @@ typedef struct {
 
 typedef enum { HTTP_BODY_TOO_LARGE, HTTP_QUEUE_FULL, HTTP_MEMORY_FULL, HTTP_STOPPING } HttpRefusal;
 
-typedef enum { HTTP_PIECE_MORE, HTTP_PIECE_LAST, HTTP_PIECE_FAILED } HttpPiece;
+typedef enum {
+    HTTP_PIECE_MORE,
+    HTTP_PIECE_LATER, /* ask for the next at the server's next tick */
+    HTTP_PIECE_LAST,
+    HTTP_PIECE_FAILED,
+} HttpPiece;
 
 typedef struct {
     /* On a network thread, so these must neither block nor compute. */

@@ -35,6 +35,7 @@ HttpServer *http_server_open(const HttpSettings *settings, GError **error) {
     server->listener = -1;
     server->traffic.settings = settings;
     server->traffic.memory = memory_new(settings->memory_in_flight);
+    server->traffic.resting = g_async_queue_new();
     pthread_mutex_init(&server->traffic.deadlines.lock, NULL);
     if (!read_tls_files(server, settings, error))
         return NULL;
@@ -100,6 +101,7 @@ const char *http_server_url(const HttpServer *server) {
 
 void http_server_tick(HttpServer *server) {
     deadlines_enforce(&server->traffic.deadlines, &server->traffic.application);
+    transfer_wake_streams(&server->traffic);
 }
 
 HttpLoad http_server_load(const HttpServer *server) {
@@ -117,6 +119,7 @@ void http_server_drain(HttpServer *server) {
         g_usleep(DRAIN_POLL_MICROSECONDS);
     }
     /* The library must not stop with a connection suspended, and each job resumes its own. */
+    transfer_wake_streams(traffic);
     for (int lane = 0; lane < HTTP_LANES; lane++)
         workers_stop(traffic->lanes[lane]);
     g_clear_pointer(&server->daemon, MHD_stop_daemon);
@@ -130,6 +133,7 @@ void http_server_free(HttpServer *server) {
     if (server->listener >= 0)
         close(server->listener);
     pthread_mutex_destroy(&server->traffic.deadlines.lock);
+    g_async_queue_unref(server->traffic.resting);
     memory_free(server->traffic.memory);
     g_free(server->url);
     g_free(server->certificate);

@@ -1,5 +1,6 @@
 /* The life of one request. Its network thread owns it, except while the connection is suspended:
- * then a worker does, and resuming the connection hands it back. */
+ * then a worker does, or nobody if it rests until a tick, and resuming the connection hands it
+ * back. */
 #include "server/http/transfer.h"
 
 #include <netdb.h>
@@ -178,6 +179,25 @@ static void run_produce(void *argument) {
     charge_for_reply(transfer);
 }
 
+/* Under the queue's lock, so that a drain cannot miss it. */
+static ssize_t rest_until_tick(Transfer *transfer) {
+    Traffic *traffic = transfer->traffic;
+    g_async_queue_lock(traffic->resting);
+    bool rests = !traffic->draining;
+    if (rests) {
+        transfer->piece = HTTP_PIECE_MORE;
+        MHD_suspend_connection(transfer->connection);
+        g_async_queue_push_unlocked(traffic->resting, transfer->connection);
+    }
+    g_async_queue_unlock(traffic->resting);
+    return rests ? 0 : MHD_CONTENT_READER_END_OF_STREAM;
+}
+
+void transfer_wake_streams(Traffic *traffic) {
+    for (int left = g_async_queue_length(traffic->resting); left > 0; left--)
+        MHD_resume_connection(g_async_queue_pop(traffic->resting));
+}
+
 static ssize_t read_stream(void *argument, G_GNUC_UNUSED uint64_t position, char *out,
                            size_t room) {
     Transfer *transfer = argument;
@@ -191,6 +211,8 @@ static ssize_t read_stream(void *argument, G_GNUC_UNUSED uint64_t position, char
     }
     if (transfer->piece == HTTP_PIECE_LAST)
         return MHD_CONTENT_READER_END_OF_STREAM;
+    if (transfer->piece == HTTP_PIECE_LATER)
+        return rest_until_tick(transfer);
     /* An error leaves out the closing chunk, so the client knows that the reply is cut short. */
     bool goes_on = transfer->piece == HTTP_PIECE_MORE && hand_to_worker(transfer, run_produce);
     return goes_on ? 0 : MHD_CONTENT_READER_END_WITH_ERROR;
@@ -234,6 +256,8 @@ static void read_headers(Transfer *transfer, const char *method) {
         .authorization = header(transfer, MHD_HTTP_HEADER_AUTHORIZATION),
         .content_type = header(transfer, MHD_HTTP_HEADER_CONTENT_TYPE),
         .content_encoding = header(transfer, MHD_HTTP_HEADER_CONTENT_ENCODING),
+        .api_key = header(transfer, "X-Api-Key"),
+        .last_event_id = header(transfer, "Last-Event-ID"),
         .peer = transfer->client->peer,
         .body = "",
     };

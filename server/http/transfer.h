@@ -17,7 +17,11 @@ typedef struct {
     Memory *memory;
     atomic_size_t connections, requests;
     atomic_bool draining;
+    GAsyncQueue *resting; /* suspended connections whose streams wait for the next tick */
 } Traffic;
+
+/* Resumes those. Once `draining` is set, no more are added. */
+void transfer_wake_streams(Traffic *traffic);
 
 /* The first argument of each is the Traffic. */
 void transfer_on_connection(void *context, struct MHD_Connection *connection, void **state,

@@ -2,9 +2,10 @@
 
 typedef struct {
     const char *name;
-    const char *types;       /* a DbType for each column */
-    bool kept;               /* a restore adds to it, and replaces nothing */
-    const char *in_schema_1; /* a query for its rows in today's shape, where that differs */
+    const char *types;   /* a DbType for each column */
+    bool kept;           /* a restore adds to it, and replaces nothing */
+    int since;           /* the first schema in which it has today's shape */
+    const char *earlier; /* a query that gives that shape in the schemas before */
 } Table;
 
 /* `changes` is left out: without it, every follower loads afresh. So is `receipts`. Whoever adds a
@@ -14,7 +15,7 @@ static const Table TABLES[] = {
     {"models", "itb"},
     {"galleries", "itiiiii"},
     {"subjects", "iitti"},
-    {"aliases", "ii", .in_schema_1 = "SELECT 0, 0 WHERE false"},
+    {"aliases", "ii", .since = 2, .earlier = "SELECT 0, 0 WHERE false"},
     {"terms", "ibi"},
     {"templates", "iiitttbi"},
     {"vectors", "ib"},
@@ -22,11 +23,13 @@ static const Table TABLES[] = {
     {"crops", "ib"},
     {"pending", "it"},
     {"erasures", "iii", .kept = true},
-    {"access_keys", "ibttttrii", .kept = true},
-    {"audit", "iittttii", .kept = true,
-     .in_schema_1 = "SELECT id, at, key_name, action, request, outcome, subject, "
-                    "CASE WHEN gallery = 'default' THEN 1 "
-                    "ELSE (SELECT id FROM galleries WHERE name = audit.gallery) END FROM audit"},
+    {"access_keys", "ibttttriiiti", .kept = true, .since = 3,
+     .earlier = "SELECT *, CAST(CASE WHEN scope = 'decide' THEN 1 ELSE 0 END AS BIGINT), NULL, "
+                "CAST(0 AS BIGINT) FROM access_keys"},
+    {"audit", "iittttii", .kept = true, .since = 2,
+     .earlier = "SELECT id, at, key_name, action, request, outcome, subject, "
+                "CASE WHEN gallery = 'default' THEN 1 "
+                "ELSE (SELECT id FROM galleries WHERE name = audit.gallery) END FROM audit"},
 };
 
 static const char *lasting(char *sql) {
@@ -52,8 +55,8 @@ static void copy_table(Db *from, int version, Db *to, const Table *table) {
                           .sql = insertion(table),
                           .values = row,
                           .count = strlen(table->types)};
-    db_query(from, version == 1 && table->in_schema_1
-                       ? table->in_schema_1
+    db_query(from, version < table->since
+                       ? table->earlier
                        : lasting(g_strconcat("SELECT * FROM ", table->name, NULL)));
     while (db_ok(to) && db_next(from)) {
         for (size_t i = 0; i < insert.count; i++)

@@ -13,7 +13,7 @@ libserver_a_SOURCES += server/store/catalog.c server/store/catalog.h server/stor
     server/store/trail.h server/store/vectors.c server/store/vectors.h
 
 # In order. Each becomes one C string.
-MIGRATIONS = schema/001-initial.sql schema/002-aliases-and-receipts.sql
+MIGRATIONS = schema/001-initial.sql schema/002-aliases-and-receipts.sql schema/003-door-rules.sql
 EXTRA_DIST += $(MIGRATIONS)
 BUILT_SOURCES += server/store/migrations.inc
 CLEANFILES += server/store/migrations.inc

@@ -61,5 +61,5 @@ void key_unref(void *key) {
     if (!row || --((CountedKey *)row)->references)
         return;
     g_strfreev(row->galleries);
-    FREE_ALL(row->name, row->scope, row->modality, row);
+    FREE_ALL(row->name, row->scope, row->modality, row->filter, row);
 }

@@ -42,6 +42,9 @@ typedef struct {
     char **galleries; /* ends with NULL; NULL itself means all */
     char *modality;   /* the default for probes, or NULL */
     double rate;      /* requests a second; 0 means no limit */
+    bool live;        /* only a live face may match */
+    char *filter;     /* on the metadata of the subjects that may match, as JSON; or NULL */
+    int64_t expires;  /* when, or 0 */
     uint8_t hash[KEY_HASH_SIZE];
 } Key;
 

@@ -31,13 +31,15 @@ void store_add_audit(Txn *txn, const AuditEntry *entry) {
 #define SELECT_STRETCH_END(which, order)                                                           \
     "SELECT id FROM audit WHERE " which order "LIMIT 1 OFFSET ?3"
 
-#define SELECT_ENTRIES(which, order)                                                               \
+#define FROM_ENTRIES                                                                               \
     "SELECT id, at, key_name, action, request, outcome, subject, gallery_id, "                     \
     "(SELECT name FROM subjects s WHERE s.id = coalesce("                                          \
     "(SELECT survivor FROM aliases a WHERE a.subject = audit.subject), audit.subject)), "          \
-    "(SELECT name FROM galleries g WHERE g.id = audit.gallery_id) FROM audit WHERE " which         \
-    "AND (?4 IS NULL OR key_name = ?4) AND (?5 IS NULL OR action = ?5) "                           \
-    "AND (?6 IS NULL OR gallery_id = ?6) " order "LIMIT ?7"
+    "(SELECT name FROM galleries g WHERE g.id = audit.gallery_id) FROM audit WHERE "
+
+#define SELECT_ENTRIES(which, order)                                                               \
+    FROM_ENTRIES which "AND (?4 IS NULL OR key_name = ?4) AND (?5 IS NULL OR action = ?5) "        \
+                       "AND (?6 IS NULL OR gallery_id = ?6) " order "LIMIT ?7"
 
 /* The id of the oldest entry in a stretch that is short for each of the keys; 0 for the start. */
 static int64_t stretch_end(Db *db, bool by_subject, const DbValue *keys, size_t count,
@@ -95,6 +97,15 @@ void store_scan_audit(Db *db, const AuditQuery *query, int64_t *before, GPtrArra
     if (entries->len > query->limit)
         g_ptr_array_set_size(entries, (int)query->limit);
     *before = end;
+}
+
+GPtrArray *store_audit_after(Db *db, int64_t id, size_t limit) {
+    GPtrArray *entries = g_ptr_array_new_with_free_func(audit_entry_free);
+    db_query(db, FROM_ENTRIES "id > ?1 ORDER BY id LIMIT ?2", as_integer(id),
+             as_integer((int64_t)limit));
+    while (db_next(db))
+        g_ptr_array_add(entries, read_entry(db));
+    return entries;
 }
 
 bool store_prune_audit(Db *db, int64_t time) {

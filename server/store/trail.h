@@ -19,3 +19,6 @@ void store_scan_audit(Db *db, const AuditQuery *query, int64_t *before, GPtrArra
 
 /* Deletes some of the entries from before `time`; false once there are none. */
 bool store_prune_audit(Db *db, int64_t time);
+
+/* The first `limit` entries after `id`, oldest first. The caller owns the array. */
+GPtrArray *store_audit_after(Db *db, int64_t id, size_t limit);

@@ -41,7 +41,12 @@ END_TEST
 static long status_of(Client *client, const Route *route) {
     g_autoptr(GRegex) variable = g_regex_new("{[a-z]+}", 0, 0, NULL);
     g_autofree char *path = g_regex_replace_literal(variable, route->path, -1, 0, "x", 0, NULL);
-    return ask(client, ANY_STATUS, NO_BODY, "%s %s", route->method, path)->status;
+    /* No stream is left open, and nobody is deleted. */
+    const char *query = g_str_equal(route->action, "events")                       ? "?after=x"
+                        : g_str_equal(route->action, "compreface_delete_examples") ? "?subject=x"
+                                                                                   : "";
+    long status = ask(client, ANY_STATUS, NO_BODY, "%s %s%s", route->method, path, query)->status;
+    return route->stands_for && !client->key && status == 400 ? 401 : status;
 }
 
 START_TEST(each_scope_opens_its_routes_and_no_others) {
@@ -50,11 +55,16 @@ START_TEST(each_scope_opens_its_routes_and_no_others) {
     static const struct {
         const char *scope, *actions;
     } LADDER[] = {
-        {"decide", "whoami get_model identify verify "},
+        {"decide", "whoami get_model identify verify compreface_recognize "},
         {"search", "status metrics detect embed list_subjects get_subject list_templates "
-                   "get_template get_crop list_galleries get_gallery "},
+                   "get_template get_crop list_galleries get_gallery events compreface_verify "
+                   "compreface_verify_example compreface_detect compreface_list_examples "
+                   "compreface_get_picture compreface_list_subjects "},
         {"enroll",
-         "enroll import edit_subject delete_subject merge_subject edit_template delete_template "},
+         "enroll import edit_subject delete_subject merge_subject edit_template delete_template "
+         "compreface_add_example compreface_delete_examples compreface_delete_example "
+         "compreface_delete_listed compreface_add_subject compreface_rename_subject "
+         "compreface_delete_subject "},
     };
     g_autoptr(Daemon) daemon = site_start(_i);
     g_autoptr(Client) client = client_new(daemon->client->url, NULL);

@@ -120,16 +120,16 @@ START_TEST(a_door_camera_gets_only_the_decision) {
         daemon->client->url, make_key(daemon->client, "name=door&scope=decide&modality=photo"));
     g_autoptr(GBytes) photo = picture_of("photo", 1);
     ck_assert_str_eq(ask(camera, 200, body_of(photo), "POST /identify")->body->str,
-                     "{\"match\":\"person-1\"}\n");
+                     "{\"match\":\"person-1\",\"modality\":\"photo\"}\n");
     ck_assert_str_eq(ask(camera, 200, body_of(photo), "POST /verify?subject=person-1")->body->str,
-                     "{\"match\":true}\n");
+                     "{\"match\":true,\"modality\":\"photo\"}\n");
     ck_assert_str_eq(ask(camera, 200, body_of(photo), "POST /verify?subject=person-0")->body->str,
-                     "{\"match\":false}\n");
+                     "{\"match\":false,\"modality\":\"photo\"}\n");
     ck_assert_str_eq(ask(camera, 200, body_of(photo), "POST /verify?subject=nobody")->body->str,
-                     "{\"match\":false}\n");
+                     "{\"match\":false,\"modality\":\"photo\"}\n");
     ask(daemon->client, 201, NO_BODY, "PUT /galleries/empty");
     ck_assert_str_eq(ask(camera, 200, body_of(photo), "POST /identify?gallery=empty")->body->str,
-                     "{\"match\":null}\n");
+                     "{\"match\":null,\"modality\":\"photo\"}\n");
 }
 END_TEST
 

@@ -214,7 +214,10 @@ class Console(unittest.TestCase):
         expect(self.page.locator("main")).to_contain_text("The daemon cannot be reached")
 
     def test_pages_follow_the_scope(self):
-        pages = {"monitor": ["Status"], "search": ["Search", "Verify", "Subjects", "Status"]}
+        pages = {
+            "monitor": ["Status"],
+            "search": ["Search", "Verify", "Subjects", "Events", "Status"],
+        }
         for scope, names in pages.items():
             key = daemon.call("POST", f"/keys?name={scope}&scope={scope}&galleries=default")
             self.sign_in(key["key"])
@@ -292,6 +295,7 @@ class Console(unittest.TestCase):
         expect(status.locator(".galleries")).to_contain_text(f"default{PEOPLE}")
         expect(status.locator(".routes")).to_contain_text("enroll")
         status.get_by_label("New key's name").fill("door-1")
+        status.get_by_label("needs a live face").select_option("false")
         status.get_by_role("button", name="Add key").click()
         key = status.locator(".keys code").inner_text()
         self.shoot("status")
@@ -311,6 +315,14 @@ class Console(unittest.TestCase):
         expect(audit).to_contain_text("door-1identify")
         audit.get_by_label("Action").select_option("Exports")
         expect(audit).to_contain_text("No entries")
+
+    def test_decisions_appear_as_they_are_made(self):
+        self.sign_in(gallery="default")
+        with self.page.expect_response(lambda reply: "/events?" in reply.url):
+            events = self.open("Events")
+        match = daemon.call("POST", "/identify", daemon.face("photo", 2).read_bytes())["match"]
+        expect(events.get_by_role("row").nth(1)).to_contain_text(match)
+        self.shoot("events")
 
     def test_a_wrong_key(self):
         self.sign_in("not-the-key-at-all")

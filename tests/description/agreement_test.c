@@ -103,6 +103,8 @@ static void check_same(const char *place, const char *what, ParameterSet ours,
 
 START_TEST(each_route_is_described) {
     const Route *route = &ROUTES[_i];
+    if (route->stands_for)
+        return; /* CompreFace describes these */
     const cJSON *operation = operation_of(route), *item;
     ck_assert_str_eq(text_at(operation, "operationId"), route->action);
     ck_assert_str_eq(text_at(operation, "x-scope"), SCOPE_NAMES[route->scope]);
@@ -127,6 +129,8 @@ START_TEST(nothing_else_is_described) {
     cJSON_ArrayForEach(path, at(description, "paths")) {
         operations += cJSON_GetArraySize(path);
     }
+    for (size_t i = 0; i < ROUTE_COUNT; i++)
+        operations += ROUTES[i].stands_for != NULL;
     ck_assert_uint_eq(operations, ROUTE_COUNT);
 }
 END_TEST

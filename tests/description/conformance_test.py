@@ -35,6 +35,7 @@ def run(daemon):
     command = [Path(sys.executable).with_name("schemathesis"), "run", "openapi.json"]
     command += ["--url", daemon.url, "--header", f"Authorization: Bearer {daemon.key}"]
     command += ["--checks", "all", "--exclude-checks", LEFT_OUT, "--no-color"]
+    command += ["--exclude-operation-id", "events"]  # its reply never ends
     command += sys.argv[1:] or ["--phases", "fuzzing", "--max-examples", "12", "--seed", "1"]
     subprocess.run(command, cwd=daemon.folder, env=os.environ | variables, check=True)
     succeeded = daemon.call("GET", "/status")["routes"]

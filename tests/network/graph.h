@@ -1,13 +1,11 @@
 /* Writes small ONNX networks with random weights. Each node reads the one before it. */
 #pragma once
 
-#include <glib.h>
+#include "core/network/onnx.h"
 
 typedef struct {
-    GString *message;
+    CfOnnx onnx;
     GRand *random;
-    int values; /* value n is named "vn"; value 0 is the input */
-    int last;
 } Graph;
 
 /* A side of 0 may have any size. */

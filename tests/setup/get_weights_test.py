@@ -20,6 +20,8 @@ MAKERS_FILES = {
     "face-reidentification-retail-0095.xml",
     "face-reidentification-retail-0095.bin",
     "face_recognition_sface_2021dec_int8bq.onnx",
+    "2.7_80x80_MiniFASNetV2.pth",
+    "4_0_0_80x80_MiniFASNetV1SE.pth",
 }
 
 

@@ -83,6 +83,7 @@ class Databases:
         self.assert_searches_kept(daemon, record)
         door = daemon.call("GET", "/whoami", key=record["keys"]["door"])
         self.assertEqual((door["scope"], door["galleries"]), ("decide", ["visitors"]))
+        self.assertEqual((door["live"], door["filter"], door["expires"]), (True, None, None))
         with self.assertRaisesRegex(urllib.error.HTTPError, "401"):
             daemon.call("GET", "/whoami", key=record["keys"]["lost"])
 

@@ -60,3 +60,19 @@ export async function callPatiently(...request) {
     }
   }
 }
+
+/** Yields null once a stream of server-sent events is open, and then each event's data. */
+export async function* listen(url, fields) {
+  const reply = await send('GET', url, fields);
+  if (reply.status === 401) dispatchEvent(new Event('key-refused'));
+  if (!reply.ok) throw new ApiError({message: `The server answered ${reply.status}.`});
+  yield null;
+  const reader = reply.body.pipeThrough(new TextDecoderStream()).getReader();
+  for (let rest = '', piece; !(piece = await reader.read()).done;) {
+    const lines = (rest + piece.value).split('\n');
+    rest = lines.pop();
+    for (const line of lines) {
+      if (line.startsWith('data:')) yield JSON.parse(line.slice('data:'.length));
+    }
+  }
+}

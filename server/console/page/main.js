@@ -1,6 +1,7 @@
 // Signing in, and moving between the pages.
 import {failure, fill, find, message, onSubmit} from './dom.js';
 import {enrolPage} from './enrol.js';
+import {eventsPage} from './events.js';
 import {searchPage} from './search.js';
 import {chooseGallery, may, openSession, session} from './session.js';
 import {statusPage} from './status.js';
@@ -13,6 +14,7 @@ const PAGES = {
   verify: verifyPage,
   enrol: enrolPage,
   subjects: subjectsPage,
+  events: eventsPage,
   status: statusPage,
 };
 const refreshers = {};

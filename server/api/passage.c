@@ -1,0 +1,179 @@
+#include "server/api/passage.h"
+
+#include "core/base/parallel.h"
+#include "core/search/index.h"
+#include "server/api/liveness.h"
+
+#include <math.h>
+
+/* A frame votes for a template, and two groups of frames are of one person, at a score that so few
+ * strangers reach. */
+static const double VOTE_RATE = 0.1, SAME_PERSON_RATE = 0.05;
+
+/* A blend of two people may resemble a third, so it counts as this many searches. */
+enum { BLEND_SEARCHES = 100 };
+
+typedef struct {
+    Sample samples[MAX_FRAMES]; /* one with no faces is skipped */
+    size_t count;
+} Frames;
+
+static void frames_clear(Frames *frames) {
+    for (size_t i = 0; i < frames->count; i++)
+        sample_clear(&frames->samples[i]);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Frames, frames_clear)
+
+static void skip(Sample *frame) {
+    sample_clear(frame);
+    *frame = (Sample){0};
+}
+
+static bool measure_frame(size_t index, void *frames, GError **error) {
+    Sample *frame = &((Frames *)frames)->samples[index];
+    g_autoptr(GError) cause = NULL;
+    if (sample_measure(frame, &cause))
+        return true;
+    skip(frame);
+    if (cause->code == CF_ERROR_NO_FACE || cause->code == CF_ERROR_POOR_FACE)
+        return true;
+    g_propagate_prefixed_error(error, g_steal_pointer(&cause), "frame %zu: ", index + 1);
+    return false;
+}
+
+/* Most frames must be live, or a print would get a try with each. Only those then count, or a live
+ * stranger could vouch for a print. Returns why too few are, or NULL. */
+static const char *keep_live(const Call *call, Frames *frames) {
+    const char *reason = NULL;
+    int lead = 0;
+    for (const Sample *frame = frames->samples; frame < frames->samples + frames->count; frame++)
+        if (frame->count) {
+            reason = reason ? reason : frame->faces->not_live;
+            lead += frame->faces->not_live ? -1 : 1;
+        }
+    for (Sample *frame = frames->samples; frame < frames->samples + frames->count; frame++)
+        if (lead > 0 && frame->count && liveness_bar(call, frame->faces))
+            skip(frame);
+    return lead > 0 ? NULL : reason;
+}
+
+/* Scores are calibrated by modality, so only the commonest counts. Returns how many have it. */
+static size_t keep_one_modality(Frames *frames, int *modality) {
+    size_t counts[CF_MAX_MODALITIES] = {0};
+    for (size_t i = 0; i < frames->count; i++)
+        counts[frames->samples[i].modality] += frames->samples[i].count;
+    *modality = 0;
+    for (int m = 1; m < CF_MAX_MODALITIES; m++)
+        *modality = counts[m] > counts[*modality] ? m : *modality;
+    for (size_t i = 0; i < frames->count; i++)
+        if (frames->samples[i].modality != *modality)
+            skip(&frames->samples[i]);
+    return counts[*modality];
+}
+
+static void average(const Frames *frames, Sample *probe) {
+    Embedded *mean = probe->faces;
+    size_t dimension = probe->frames.columns, row = 0;
+    for (const Sample *frame = frames->samples; frame < frames->samples + frames->count; frame++) {
+        if (!frame->count)
+            continue;
+        const Embedded *one = frame->faces;
+        if (row == 0 || one->face.confidence > mean->face.confidence)
+            mean->face = one->face;
+        mean->liveness += one->liveness / (float)probe->frames.rows;
+        memcpy(cf_matrix_row(&probe->frames, row++), one->values, dimension * sizeof(float));
+        cf_add_scaled(mean->values, 1, one->values, dimension);
+    }
+    cf_normalize(mean->values, dimension);
+}
+
+static bool check_passage(const Call *call, GError **error) {
+    if (call_has(call, P_EYES))
+        return cf_fail(error, CF_ERROR_INVALID,
+                       "eyes: belong to one picture, not to several frames");
+    return !argument_is(&call->arguments, P_FACE, "all") ||
+           cf_fail(error, CF_ERROR_INVALID,
+                   "face: several frames are of one person, the largest in each; leave out all");
+}
+
+bool passage_measure(Sample *probe, GError **error) {
+    const Call *call = probe->call;
+    const GPtrArray *later = call->arguments.later_frames;
+    if (!later)
+        return sample_measure(probe, error);
+    g_auto(Frames) frames = {.count = later->len + 1};
+    for (size_t i = 0; i < frames.count; i++) {
+        frames.samples[i] = *probe;
+        frames.samples[i].frame = i ? later->pdata[i - 1] : NULL;
+    }
+    if (!check_passage(call, error) ||
+        cf_parallel_until_failure(frames.count, measure_frame, &frames, error) < frames.count)
+        return false;
+    const char *not_live = keep_live(call, &frames);
+    size_t used = keep_one_modality(&frames, &probe->modality);
+    if (!used)
+        return cf_fail(error, CF_ERROR_NO_FACE, "image: no face was found in any of the %zu frames",
+                       frames.count);
+    size_t dimension = call->engine->model->dimension;
+    Embedded mean = {.has_face = true, .values = g_new0(float, dimension), .not_live = not_live};
+    probe->faces = g_memdup2(&mean, sizeof mean);
+    probe->count = 1;
+    probe->frames = cf_matrix_new(used, dimension);
+    average(&frames, probe);
+    return true;
+}
+
+static float likeness(const CfMatrix *frames, size_t first, size_t second) {
+    return cf_dot(cf_matrix_row(frames, first), cf_matrix_row(frames, second), frames->columns);
+}
+
+/* The two frames least alike each draw the others that are nearer to them. This is the mean score
+ * between the two groups. */
+static float likeness_across(const CfMatrix *frames) {
+    size_t first = 0, second = 1;
+    for (size_t a = 0; a < frames->rows; a++)
+        for (size_t b = a + 1; b < frames->rows; b++)
+            if (likeness(frames, a, b) < likeness(frames, first, second))
+                first = a, second = b;
+    bool with_first[MAX_FRAMES];
+    for (size_t a = 0; a < frames->rows; a++)
+        with_first[a] =
+            a == first || (a != second && likeness(frames, a, first) > likeness(frames, a, second));
+    float sum = 0, pairs = 0;
+    for (size_t a = 0; a < frames->rows; a++)
+        for (size_t b = 0; b < frames->rows; b++)
+            if (with_first[a] && !with_first[b])
+                sum += likeness(frames, a, b), pairs++;
+    return sum / pairs;
+}
+
+void passage_weigh(const Sample *probe, Verdict *verdict) {
+    const CfModel *model = probe->call->engine->model;
+    if (probe->frames.rows > 1 &&
+        likeness_across(&probe->frames) <
+            cf_pair_threshold(model, probe->modality, probe->modality, SAME_PERSON_RATE))
+        verdict->strangers.compared *= BLEND_SEARCHES;
+}
+
+static bool votes(const float *frame, const Vectors *templates, const CfStrangers *strangers) {
+    for (size_t row = 0; row < templates->values.rows; row++) {
+        CfComparison comparison = {
+            cf_cosine(frame, cf_matrix_row(&templates->values, row), templates->values.columns),
+            templates->modalities[row]};
+        if (cf_false_match_chance(strangers, &comparison) <= VOTE_RATE)
+            return true;
+    }
+    return false;
+}
+
+void passage_vote(const Sample *probe, const Vectors *templates, Verdict *verdict) {
+    if (probe->frames.rows < 2 || verdict->veto)
+        return;
+    CfStrangers strangers = verdict->strangers;
+    strangers.compared = MAX(templates->values.rows, 1);
+    size_t ayes = 0;
+    for (size_t row = 0; row < probe->frames.rows; row++)
+        ayes += votes(cf_matrix_row(&probe->frames, row), templates, &strangers);
+    if (2 * ayes <= probe->frames.rows)
+        verdict->veto = "most of the frames do not resemble the person whom their mean matches";
+}

@@ -1,0 +1,239 @@
+/* CompreFace's four routes that answer for every face in a picture.
+ *
+ * Its clients decide by one fixed similarity, so that must stand for a chance and not for a cosine:
+ * similarity = ln(chance) / (ln(chance) + ln(rate)), with the daemon's usual false match rate. So
+ * 0.5 is where our own API matches, and 0.6 is at rate^1.5, which leaves room for many tries. */
+#include "config.h"
+
+#include "server/api/verify.h"
+#include "server/compreface/compreface.h"
+
+#include <math.h>
+
+/* Clients ask for a probability of 0.8, which every face that our detector confirms deserves. */
+static const float LEAST_PROBABILITY = 0.8f;
+
+/* A key that sees no scores gets a name only from Double Take's threshold, and then with a 1. */
+static const double DECIDING_SIMILARITY = 0.6;
+
+static double similarity_of(const Verdict *verdict, const CfComparison *comparison) {
+    if (verdict->reason || verdict->veto)
+        return 0;
+    double evidence =
+        fabs(log(fmax(cf_false_match_chance(&verdict->strangers, comparison), 1e-300)));
+    return evidence / (evidence - log(verdict->rate));
+}
+
+static float probability_of(const CfFace *face) {
+    return LEAST_PROBABILITY + (1 - LEAST_PROBABILITY) * CLAMP(face->confidence, 0, 1);
+}
+
+static bool wants_plugin(const Call *call, const char *name) {
+    const char *list = call_text(call, P_FACE_PLUGINS);
+    for (Span rest = span_of(list ? list : ""); rest.size;)
+        if (span_is_any_case(span_trim(span_cut(&rest, ',')), name))
+            return call_sees_scores(call);
+    return false;
+}
+
+static void put_box(GString *json, const CfFace *face) {
+    json_open(json, "box", '{');
+    json_put_rounded(json, "probability", probability_of(face));
+    json_put_integer(json, "x_min", lrintf(fmaxf(face->x, 0)));
+    json_put_integer(json, "y_min", lrintf(fmaxf(face->y, 0)));
+    json_put_integer(json, "x_max", lrintf(face->x + face->width));
+    json_put_integer(json, "y_max", lrintf(face->y + face->height));
+    json_close(json, '}');
+}
+
+static void put_landmarks(GString *json, const CfFace *face) {
+    json_open(json, "landmarks", '[');
+    for (int i = 0; i < CF_LANDMARKS; i++) {
+        json_open(json, NULL, '[');
+        json_put_integer(json, NULL, lrintf(face->points[i].x));
+        json_put_integer(json, NULL, lrintf(face->points[i].y));
+        json_close(json, ']');
+    }
+    json_close(json, ']');
+}
+
+static void put_details(GString *json, const Call *call, const Embedded *one) {
+    put_box(json, &one->face);
+    if (wants_plugin(call, "landmarks"))
+        put_landmarks(json, &one->face);
+    if (one->values && wants_plugin(call, "calculator")) {
+        json_open(json, "embedding", '[');
+        for (size_t i = 0; i < call->engine->model->dimension; i++)
+            json_put_number(json, NULL, one->values[i]);
+        json_close(json, ']');
+    }
+    if (call_flag(call, P_STATUS)) {
+        json_open(json, "execution_time", '{');
+        json_put_integer(json, "detector", (g_get_monotonic_time() - call->started) / 1000);
+        json_close(json, '}');
+    }
+}
+
+/* A request's faces, and what each is compared with. */
+typedef struct Task Task;
+struct Task {
+    Call *call;
+    const Sample *probe;
+    bool (*put_answer)(GString *json, Task *task, const Embedded *face, GError **error);
+    const char *subject;
+    const Sample *reference;
+    size_t answered;
+};
+
+static bool put_faces(GString *json, const char *name, Task *task, GError **error) {
+    const Call *call = task->call;
+    size_t limit =
+        call_number(call, P_FACE_LIMIT) ? (size_t)call_number(call, P_FACE_LIMIT) : MAX_FACES;
+    json_open(json, name, '[');
+    for (size_t i = 0; i < task->probe->count && task->answered < limit; i++) {
+        const Embedded *one = &task->probe->faces[i];
+        if (probability_of(&one->face) < call_number(call, P_DET_PROB_THRESHOLD))
+            continue;
+        json_open(json, NULL, '{');
+        put_details(json, call, one);
+        if ((task->put_answer && !task->put_answer(json, task, one, error)) ||
+            !candidates_check_size(json->len, error))
+            return false;
+        json_close(json, '}');
+        task->answered++;
+    }
+    json_close(json, ']');
+    return task->answered ||
+           cf_fail(error, CF_ERROR_NO_FACE, "no face was found that reaches det_prob_threshold");
+}
+
+static bool send_result(Call *call, GString *json) {
+    if (call_flag(call, P_STATUS)) {
+        json_open(json, "plugins_versions", '{');
+        json_put_text(json, "detector", "crossface " PACKAGE_VERSION);
+        json_put_text(json, "calculator", call->engine->model->id);
+        json_close(json, '}');
+    }
+    return reply_send(call, 200, json);
+}
+
+static bool answer(Task task, GError **error) {
+    g_autoptr(GString) json = reply_begin();
+    return put_faces(json, "result", &task, error) &&
+           send_result(task.call, g_steal_pointer(&json));
+}
+
+static Sample every_face(const Call *call) {
+    return (Sample){call, &SOURCE_MAIN, PURPOSE_PROBE, .all_faces = true, .is_decided = true};
+}
+
+typedef struct {
+    const Candidate *candidate;
+    double similarity;
+} Prediction;
+
+/* Candidates lie in the order of their cosines, so their addresses break ties. */
+static int most_similar_first(const void *first, const void *second) {
+    const Prediction *a = first, *b = second;
+    if (a->similarity != b->similarity)
+        return a->similarity > b->similarity ? -1 : 1;
+    return (a->candidate > b->candidate) - (a->candidate < b->candidate);
+}
+
+static size_t predictions_wanted(const Call *call) {
+    double count = call_sees_scores(call) ? call_number(call, P_PREDICTION_COUNT) : 1;
+    return (size_t)CLAMP(count < 0 ? INFINITY : count, 1, PARAMETERS[P_TOP_K].maximum);
+}
+
+static bool put_subjects(GString *json, Task *task, const Embedded *face, GError **error) {
+    Call *call = task->call;
+    g_auto(Found) found = {0};
+    Verdict verdict;
+    if (!verdict_search(call, (Search){.probe = face->values, .top_k = predictions_wanted(call)},
+                        task->probe->modality, call->api->settings->identify_false_match_rate,
+                        &found, &verdict, error))
+        return false;
+    verdict_require_live(call, face, &verdict);
+    g_autofree Prediction *best = g_new0(Prediction, found.count + 1);
+    for (size_t i = 0; i < found.count; i++)
+        best[i] = (Prediction){&found.candidates[i],
+                               similarity_of(&verdict, &found.candidates[i].comparison)};
+    qsort(best, found.count, sizeof *best, most_similar_first);
+    bool is_open = call_sees_scores(call);
+    bool match = found.count && (is_open ? verdict_accepts(&verdict, &best->candidate->comparison)
+                                         : best->similarity >= DECIDING_SIMILARITY);
+    audit_decision(call, face, match, match ? best->candidate->subject_ref : 0, !task->answered);
+    json_open(json, "subjects", '[');
+    for (size_t i = 0; i < found.count && (is_open || match); i++) {
+        json_open(json, NULL, '{');
+        json_put_text(json, "subject", best[i].candidate->subject);
+        json_put_number(json, "similarity", is_open ? best[i].similarity : 1);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+    return true;
+}
+
+bool compreface_recognize(Call *call, GError **error) {
+    g_auto(Sample) probe = every_face(call);
+    return sample_measure(&probe, error) && answer((Task){call, &probe, put_subjects}, error);
+}
+
+static bool put_similarity(GString *json, Task *task, const Embedded *face, GError **error) {
+    Call *call = task->call;
+    Outcome outcome;
+    if (task->reference)
+        outcome = verify_reference(task->probe, face, task->reference);
+    else if (verify_subject(call, task->probe, face, task->subject, &outcome, error))
+        json_put_text(json, "subject", task->subject);
+    else
+        return false;
+    json_put_number(json, "similarity", similarity_of(&outcome.verdict, &outcome.best));
+    audit_decision(call, face, verdict_accepts(&outcome.verdict, &outcome.best),
+                   call->audit.subject, !task->answered);
+    return true;
+}
+
+/* With all that is enrolled of the example's subject. */
+bool compreface_verify_example(Call *call, GError **error) {
+    g_autoptr(Template) example =
+        template_get(call->service, call->gallery, call_text(call, P_ID), error);
+    g_auto(Sample) probe = every_face(call);
+    return example && sample_measure(&probe, error) &&
+           answer((Task){call, &probe, put_similarity, .subject = example->subject}, error);
+}
+
+bool compreface_verify(Call *call, GError **error) {
+    g_auto(Sample) probe = every_face(call), source = {call, &SOURCE_REFERENCE, PURPOSE_REFERENCE};
+    if (!sample_measure(&source, error) || !sample_measure(&probe, error))
+        return false;
+    g_autoptr(GString) json = reply_begin();
+    json_open(json, "result", '[');
+    json_open(json, NULL, '{');
+    json_open(json, "source_image_face", '{');
+    put_details(json, call, source.faces);
+    json_close(json, '}');
+    if (!put_faces(json, "face_matches",
+                   &(Task){call, &probe, put_similarity, .reference = &source}, error))
+        return false;
+    json_close(json, '}');
+    json_close(json, ']');
+    return send_result(call, g_steal_pointer(&json));
+}
+
+bool compreface_detect(Call *call, GError **error) {
+    g_auto(Sample) probe = {call, &SOURCE_MAIN, PURPOSE_PROBE, .all_faces = true};
+    if (wants_plugin(call, "calculator"))
+        return sample_measure(&probe, error) && answer((Task){call, &probe}, error);
+    int width, height;
+    g_autoptr(GArray) faces =
+        arguments_require(&call->arguments, TAKES(IMAGE), error)
+            ? sample_detect(call, &width, &height, &probe.faces_left_out, error)
+            : NULL;
+    if (!faces)
+        return false;
+    probe.faces = g_new0(Embedded, faces->len);
+    for (; probe.count < faces->len; probe.count++)
+        probe.faces[probe.count].face = g_array_index(faces, CfFace, probe.count);
+    return answer((Task){call, &probe}, error);
+}

@@ -1,0 +1,41 @@
+// The guard's view: each decision as it is made, newest first, in all the key's galleries.
+import {listen} from './api.js';
+import {el, fill, find, message, table, time} from './dom.js';
+
+const KEPT = 200, RETRY_MILLISECONDS = 2000;
+const OUTCOMES = {
+  match: 'Match',
+  no_match: 'No match',
+  not_live: 'Not shown to be live'
+};
+
+const row = event => [time(event.time), event.key, event.gallery, OUTCOMES[event.outcome],
+                      event.match && el('strong', event.match)];
+
+export function eventsPage(page) {
+  const notice = find('.notice', page), list = find('.list', page);
+  let events = [], frame;
+
+  const show = () =>
+    fill(list,
+         events.length ? table(['Time', 'Key', 'Gallery', 'Decision', 'Subject'], events.map(row)) :
+                         el('p.hint', 'No decision has been made since this page was opened.'));
+
+  async function follow() {
+    for await (const event of listen('events', {after: events[0]?.id})) {
+      fill(notice);
+      if (event) events = [event, ...events.slice(0, KEPT - 1)];
+      cancelAnimationFrame(frame);
+      frame = requestAnimationFrame(show);
+    }
+  }
+
+  async function keepFollowing() {
+    const cause = await follow().then(() => null, error => error.message);
+    fill(notice, message('warning', 'Not connected; trying again', cause));
+    setTimeout(keepFollowing, RETRY_MILLISECONDS);
+  }
+
+  keepFollowing();
+  return show;
+}

@@ -1,0 +1,161 @@
+"""Day and night, passages, door rules and events, on drawn faces and with no liveness networks."""
+
+import base64
+import io
+import json
+import os
+import time
+import unittest
+import urllib.error
+import urllib.request
+from datetime import datetime, timedelta, timezone
+
+from PIL import Image, ImageOps
+
+from tests.support.harness import Daemon, Server, postgres, require_detector
+
+PEOPLE = 8
+
+
+def png(image):
+    file = io.BytesIO()
+    image.save(file, "PNG")
+    return file.getvalue()
+
+
+def photo(person, capture=1):
+    return daemon.face("photo", person, capture).read_bytes()
+
+
+def from_afar(person, mode="RGB"):
+    return png(ImageOps.expand(Image.open(daemon.face("photo", person)), 40, "grey").convert(mode))
+
+
+def frames(*pictures):
+    return json.dumps({"image": [base64.b64encode(one).decode() for one in pictures]}).encode()
+
+
+def new_key(name, scope="decide", **options):
+    body = json.dumps({"name": name, "scope": scope, **options}).encode()
+    return daemon.call("POST", "/keys", body)["key"]
+
+
+def identify(body, key=None, query=""):
+    return daemon.call("POST", f"/identify?{query}", body, key)
+
+
+def listen(server, key, **headers):
+    headers["Authorization"] = f"Bearer {key}"
+    request = urllib.request.Request(f"{server.url}/events", headers=headers)
+    return urllib.request.urlopen(request, timeout=60)
+
+
+def next_event(stream):
+    return next(json.loads(line[5:]) for line in stream if line.startswith(b"data:"))
+
+
+class Door(unittest.TestCase):
+    def refused(self, status, words, *request):
+        with self.assertRaises(urllib.error.HTTPError) as caught:
+            daemon.call(*request)
+        self.assertEqual(caught.exception.code, status)
+        self.assertIn(words, json.load(caught.exception)["error"]["message"])
+
+    def test_the_picture_tells_its_modality_unless_the_caller_does(self):
+        for modality in ("photo", "sketch", "nir"):
+            picture = daemon.face(modality, 1).read_bytes()
+            self.assertEqual(identify(picture)["modality"], modality)
+        self.assertEqual(identify(photo(1), query="modality=nir")["modality"], "nir")
+        key = new_key("dusk", modality="nir", live=False)
+        for query in ("", "modality=nir", "modality=auto"):
+            self.assertEqual(identify(photo(1), key, query), {"match": "1", "modality": "photo"})
+
+    def test_a_passage_has_one_answer(self):
+        blank = png(Image.new("L", (100, 100), 90))
+        reply = identify(frames(photo(1), blank, photo(1, 2)))
+        self.assertEqual((reply["match"], reply["frames"]), ("1", 2))
+        self.assertTrue(daemon.call("POST", "/verify?subject=1", frames(photo(1), blank))["match"])
+        mixed = frames(photo(1), photo(2), photo(3))
+        self.assertIsNone(identify(mixed, query="threshold=0")["match"])
+        self.assertFalse(daemon.call("POST", "/verify?subject=1&threshold=0", mixed)["match"])
+        self.refused(422, "any of the 2", "POST", "/identify", frames(blank, blank))
+        self.refused(422, "frame 2", "POST", "/identify", frames(blank, photo(1)[:100]))
+        self.refused(413, "32 frames", "POST", "/identify", frames(*[blank] * 33))
+        self.refused(400, "eyes", "POST", "/identify?eyes=1,1,9,9", frames(blank, blank))
+        self.refused(400, "base64", "POST", "/identify", b'{"image": [1]}')
+        self.refused(400, "image", "POST", "/enroll?subject=x", frames(blank, blank))
+
+    def test_a_door_stays_shut_where_liveness_cannot_be_judged(self):
+        day, night = new_key("day"), new_key("night", modality="nir")
+        for key, picture, words in (
+            (day, from_afar(1), "lacks the networks"),
+            (night, from_afar(1), "lacks the networks"),
+            (day, from_afar(1, "L"), "without colour"),
+            (night, frames(from_afar(1), from_afar(1, "L")), "lacks the networks"),
+        ):
+            reply = identify(picture, key)
+            self.assertIsNone(reply["match"])
+            self.assertIn(words, reply["reason"])
+        known, unknown = (
+            daemon.call("POST", f"/verify?subject={name}", from_afar(1), day) for name in "1x"
+        )
+        self.assertEqual((known, known["match"]), (unknown, False))
+        self.assertNotIn("reason", identify(from_afar(1, "L"), night))
+        asked = identify(from_afar(1), query="liveness=true")
+        self.assertEqual((asked["match"], asked["liveness"]["score"]), ("1", None))
+
+    def test_a_key_matches_only_within_its_filter(self):
+        key = new_key("odd", live=False, filter={"odd": 1})
+        for person, inside in ((1, True), (2, False)):
+            self.assertEqual(identify(photo(person), key)["match"], "1" if inside else None)
+            reply = daemon.call("POST", f"/verify?subject={person}", photo(person), key)
+            self.assertEqual(reply, {"match": inside, "modality": "photo"})
+        guard = new_key("guard", "search", filter={"odd": 1})
+        self.assertEqual(identify(photo(2), guard, 'filter={"odd":0}')["searched"], 0)
+        self.refused(400, "filter", "POST", '/keys?name=a&scope=decide&filter={"a":{}}')
+
+    def test_a_key_expires(self):
+        self.refused(400, "passed", "POST", "/keys?name=a&scope=admin&expires=2001-01-01T00:00:00Z")
+        end = datetime.now(timezone.utc) + timedelta(seconds=1.5)
+        key = new_key("brief", "admin", expires=end.isoformat())
+        self.refused(409, "last admin", "DELETE", "/keys/admin")
+        time.sleep(max((end - datetime.now(timezone.utc)).total_seconds(), 0))
+        self.refused(401, "expired", "GET", "/whoami", None, key)
+
+    def test_events_stay_within_galleries_and_resume(self):
+        daemon.call("POST", "/enroll?gallery=annex&subject=guest", photo(3))
+        key = new_key("annex", "search", galleries=["annex"])
+        with listen(daemon, key) as stream:
+            identify(photo(1))
+            identify(photo(3), query="gallery=annex")
+            first = next_event(stream)
+        self.assertEqual((first["key"], first["match"]), ("admin", "guest"))
+        daemon.call("POST", "/verify?gallery=annex&subject=guest&threshold=1", photo(4))
+        with listen(daemon, key, **{"Last-Event-ID": first["id"]}) as stream:
+            second = next_event(stream)
+        self.assertEqual((second["outcome"], second["match"]), ("no_match", None))
+        self.refused(403, "default", "GET", "/events?galleries=default", None, key)
+
+    def test_events_cross_a_cluster_and_end_with_the_daemon(self):
+        with postgres() as new_database:
+            options, key = ("--db", new_database(), "--model", "basic"), "k" * 32
+            folders = [daemon.folder / name for name in "ab"]
+            for folder in folders:
+                folder.mkdir()
+            with Server(folders[0], *options, CROSSFACE_ADMIN_KEY=key) as camera:
+                camera.call("POST", "/enroll?subject=far", photo(1))
+                with Server(folders[1], *options) as guard:
+                    stream = listen(guard, key)
+                    camera.call("POST", "/verify?subject=far", photo(1))
+                    self.assertEqual(next_event(stream)["match"], "far")
+                with stream:
+                    self.assertNotIn(b"data:", b"".join(stream))
+
+
+require_detector()
+os.environ["CROSSFACE_WEIGHTS"] = os.devnull
+with Daemon(PEOPLE) as daemon:
+    for number in range(1, PEOPLE + 1):
+        query = f'subject={number}&metadata={{"odd":{number % 2}}}'
+        daemon.call("POST", f"/enroll?{query}", photo(number))
+    unittest.main()
