@@ -28,7 +28,7 @@ Key *access_find_key(Service *service, Span text, GError **error) {
         return key;
     if (cause->code == CF_ERROR_NOT_FOUND)
         return cf_fail_null(error, (CfStatus)API_UNAUTHORIZED,
-                            "the key is unknown, revoked or expired");
+                            "the key is unknown or revoked, or has expired");
     return cf_fail_null(error, CF_ERROR_UNAVAILABLE, "the daemon is out of step with its database");
 }
 

@@ -20,7 +20,7 @@ typedef struct Arguments {
     GArray *bands; /* of Band; NULL if there are none */
     /* If set, it gives the name under which each is read, or one with NULL data to ignore it. */
     Span (*rename)(const struct Arguments *arguments, Span name);
-    bool takes_frames; /* `image` may be repeated, or an array in JSON */
+    bool takes_frames;       /* `image` may be repeated, or an array in JSON */
     GPtrArray *later_frames; /* of GBytes: each `image` after the first; or NULL */
 } Arguments;
 
