@@ -10,8 +10,9 @@
  * strangers reach. */
 static const double VOTE_RATE = 0.1, SAME_PERSON_RATE = 0.05;
 
-/* A blend of two people may resemble a third, so it counts as this many searches. */
-enum { BLEND_SEARCHES = 100 };
+/* A blend of two people may resemble a third, so its search and its votes are this many times
+ * stricter. No more, since one badly found face makes a sixth of true passages look like blends. */
+enum { BLEND_CAUTION = 10 };
 
 typedef struct {
     Sample samples[MAX_FRAMES]; /* one with no faces is skipped */
@@ -147,12 +148,17 @@ static float likeness_across(const CfMatrix *frames) {
     return sum / pairs;
 }
 
-void passage_weigh(const Sample *probe, Verdict *verdict) {
+static size_t caution_for(const Sample *probe) {
     const CfModel *model = probe->call->engine->model;
-    if (probe->frames.rows > 1 &&
+    bool is_blend =
+        probe->frames.rows > 1 &&
         likeness_across(&probe->frames) <
-            cf_pair_threshold(model, probe->modality, probe->modality, SAME_PERSON_RATE))
-        verdict->strangers.compared *= BLEND_SEARCHES;
+            cf_pair_threshold(model, probe->modality, probe->modality, SAME_PERSON_RATE);
+    return is_blend ? BLEND_CAUTION : 1;
+}
+
+void passage_weigh(const Sample *probe, Verdict *verdict) {
+    verdict->strangers.compared *= caution_for(probe);
 }
 
 static bool votes(const float *frame, const Vectors *templates, const CfStrangers *strangers) {
@@ -170,7 +176,7 @@ void passage_vote(const Sample *probe, const Vectors *templates, Verdict *verdic
     if (probe->frames.rows < 2 || verdict->veto)
         return;
     CfStrangers strangers = verdict->strangers;
-    strangers.compared = MAX(templates->values.rows, 1);
+    strangers.compared = MAX(templates->values.rows, 1) * caution_for(probe);
     size_t ayes = 0;
     for (size_t row = 0; row < probe->frames.rows; row++)
         ayes += votes(cf_matrix_row(&probe->frames, row), templates, &strangers);
