@@ -6,6 +6,7 @@
 #include "core/network/checkpoint.h"
 #include "tests/support/test.h"
 
+#include <math.h>
 #include <string.h>
 
 /* A counter and the tensor [[1, 2]], whose storages follow in the other order. */
@@ -28,7 +29,7 @@ START_TEST(a_checkpoint_is_read_whole_or_not_at_all) {
     assert_ok(tensors);
     const CfTensor *tensor = g_hash_table_lookup(tensors, "w");
     ck_assert(g_hash_table_size(tensors) == 1 && tensor->rank == 2 && tensor->shape[1] == 2);
-    ck_assert_mem_eq(tensor->values, ((float[]){1, 2}), 2 * sizeof(float));
+    ck_assert(tensor->values[0] == 1 && tensor->values[1] == 2);
     assert_refused(cf_minifasnet_convert(file, &error), CF_ERROR_BAD_MODEL, "layers");
     for (size_t size = 1; size < CHECKPOINT_SIZE; size++) {
         g_autoptr(GBytes) part = g_bytes_new(CHECKPOINT, size);
@@ -41,7 +42,8 @@ END_TEST
 static bool has_colour(float red, float green, float blue) {
     CfImage image = cf_image_new(100, 100, 3);
     for (int i = 0; i < 3 * 100 * 100; i++)
-        image.pixels[i] = (uint8_t)((float)(50 + i / 300) * (float[]){red, green, blue}[i % 3]);
+        image.pixels[i] =
+            (uint8_t)((50 + floorf((float)i / 300)) * (float[]){red, green, blue}[i % 3]);
     g_autoptr(CfPicture) picture = cf_picture_from_image(image);
     CfFace face = {.points = {{40, 45}, {60, 45}, {50, 55}, {42, 65}, {58, 65}}};
     CfAppearance appearance;
