@@ -159,7 +159,7 @@ START_TEST(an_export_that_fails_half_way_is_seen_to_be_cut_short) {
     daemon->client->key = make_key(daemon->client, "name=second&scope=admin");
     ask(daemon->client, 204, NO_BODY, "DELETE /keys/admin");
     ck_assert(!g_str_has_suffix(wire_read(reader, NULL), "\r\n0\r\n\r\n"));
-    daemon_await_log(daemon, "the reply is cut short");
+    daemon_await_log(daemon, "delivered=no");
 }
 END_TEST
 

@@ -29,7 +29,9 @@ START_TEST(a_checkpoint_is_read_whole_or_not_at_all) {
     assert_ok(tensors);
     const CfTensor *tensor = g_hash_table_lookup(tensors, "w");
     ck_assert(g_hash_table_size(tensors) == 1 && tensor->rank == 2 && tensor->shape[1] == 2);
-    ck_assert(tensor->values[0] == 1 && tensor->values[1] == 2);
+    float values[2];
+    memcpy(values, tensor->values, sizeof values);
+    ck_assert(values[0] == 1 && values[1] == 2);
     assert_refused(cf_minifasnet_convert(file, &error), CF_ERROR_BAD_MODEL, "layers");
     for (size_t size = 1; size < CHECKPOINT_SIZE; size++) {
         g_autoptr(GBytes) part = g_bytes_new(CHECKPOINT, size);
