@@ -91,7 +91,7 @@ Engine *next_engine_open(Service *service, int64_t model, GError **error) {
 
 void next_engine_keep(Service *service, Engine *engine) {
     pthread_mutex_lock(&service->next_lock);
-    g_autoptr(Engine) former = service->next_engine;
+    G_GNUC_UNUSED g_autoptr(Engine) former = service->next_engine;
     service->next_engine = engine ? engine_ref(engine) : NULL;
     service->next_model = 0;
     pthread_mutex_unlock(&service->next_lock);

@@ -235,7 +235,7 @@ static bool take_in(Service *service, Batch *batch, Audit *audit, GError **error
     g_autoptr(Engine) next =
         batch->next_model ? next_engine_open(service, batch->next_model, NULL) : NULL;
     batch->next = next;
-    g_autoptr(GArray) reembeddings = batch->reembeddings =
+    G_GNUC_UNUSED g_autoptr(GArray) reembeddings = batch->reembeddings =
         next ? embed_for_next_model(batch) : NULL;
     return service_write(service, write_batch, batch, audit, error);
 }
