@@ -35,9 +35,10 @@ static const struct {
 
 /* The name of an IR's .bin, or NULL for ONNX. */
 static char *bin_name(const CfNetworkSpec *spec) {
+    int stem = (int)(strlen(spec->file) - strlen(".xml"));
     if (!g_str_has_suffix(spec->file, ".xml"))
         return NULL;
-    return g_strdup_printf("%.*s.bin", (int)(strlen(spec->file) - strlen(".xml")), spec->file);
+    return g_strdup_printf("%.*s.bin", stem, spec->file);
 }
 
 void cf_network_files_clear(CfNetworkFiles *files) {

@@ -50,7 +50,7 @@ static WholeTemplate as_stored(const CfModel *model, const Record *record) {
 }
 
 static bool same_blob(DbValue a, DbValue b) {
-    return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+    return a.size == b.size && (a.data && b.data ? memcmp(a.data, b.data, a.size) == 0 : !a.size);
 }
 
 static bool same_template(const WholeTemplate *a, const WholeTemplate *b) {

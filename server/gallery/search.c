@@ -215,6 +215,7 @@ static bool scan_shelf(Attempt *attempt, const Selection *selection, Found *foun
         selection ? selection_count(selection, counts) : cf_index_count(index, scan.filter, counts);
     memcpy(found->templates, counts, sizeof found->templates);
     if (search->wants_cohort && scan.hit_count)
+        /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the scan has filled `hits` */
         found->cohort = draw_cohort(index, search->probe, hits[0].subject, scan.filter);
     return describe_hits(attempt, &scan, found, error) && add_drifts(attempt, &scan, found, error);
 }

@@ -81,7 +81,7 @@ void ledger_read(const char *database, GArray *erasures) {
 void ledger_replay(Ledger *ledger, Txn *txn) {
     int64_t known = store_last_erasure(txn->db);
     off_t end = 0;
-    rewind(ledger->file);
+    rewind(ledger->file); /* NOLINT(bugprone-unsafe-functions): a regular file always seeks */
     for (Erasure erasure; next_erasure(ledger->file, &erasure, &end);) {
         if (erasure.id > known)
             store_record_erasure(txn, &erasure);

@@ -73,6 +73,7 @@ static bool is_about_to_end(const CfLoader *loader) {
 
 /* Its end of the socket is closed once it has died. */
 static bool is_alive(const CfLoader *loader) {
+    /* NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): it does not wait */
     return recv(loader->socket, &(char){0}, 1, MSG_DONTWAIT | MSG_PEEK) < 0 && errno == EAGAIN;
 }
 
