@@ -107,8 +107,10 @@ START_TEST(unfinished_uploads_lock_nobody_out_and_end_with_their_key) {
         int wire = wire_open(daemon);
         wire_send(wire, head);
         wire_send(wire, part);
+        if (i == 0) /* uploads that race for the key's share may all be refused */
+            assert_soon(metric(client, "crossface_body_bytes") >= PART);
     }
-    assert_soon(metric(client, "crossface_body_bytes") >= LIMIT / 4.0);
+    assert_soon(metric(client, "crossface_body_bytes") >= PART);
     ask(client, 422, span_of(whole), "POST /identify?modality=photo");
     ask(client, 204, NO_BODY, "DELETE /keys/door");
     assert_soon(metric(client, "crossface_body_bytes") == 0);
