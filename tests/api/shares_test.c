@@ -100,17 +100,15 @@ START_TEST(unfinished_uploads_lock_nobody_out_and_end_with_their_key) {
     g_autoptr(Daemon) daemon = site_start_with("--set=max_body=1M", "--set=memory_in_flight=4M");
     Client *client = daemon->client;
     const char *head = text_of("POST /identify HTTP/1.1\r\nAuthorization: Bearer %s\r\n"
-                               "Content-Length: 1000000\r\n\r\n",
+                               "Host: localhost\r\nContent-Length: 1000000\r\n\r\n",
                                make_key(client, "name=door&scope=decide"));
     g_autofree char *part = g_strnfill(PART, 'x'), *whole = g_strnfill(1000000, 'x');
     for (int i = 0; i < LIMIT / PART; i++) {
         int wire = wire_open(daemon);
         wire_send(wire, head);
         wire_send(wire, part);
-        if (i == 0) /* uploads that race for the key's share may all be refused */
-            assert_soon(metric(client, "crossface_body_bytes") >= PART);
     }
-    assert_soon(metric(client, "crossface_body_bytes") >= PART);
+    assert_soon(metric(client, "crossface_body_bytes") >= LIMIT / 4.0);
     ask(client, 422, span_of(whole), "POST /identify?modality=photo");
     ask(client, 204, NO_BODY, "DELETE /keys/door");
     assert_soon(metric(client, "crossface_body_bytes") == 0);
