@@ -9,7 +9,8 @@ AM_CPPFLAGS = -D_GNU_SOURCE -DPKGDATADIR='"$(pkgdatadir)"' -I$(top_srcdir) \
 AM_CFLAGS = -std=c11 -pthread -fno-math-errno -fopenmp-simd $(WARNINGS)
 AM_LDFLAGS = $(OPENVINO_RPATH)
 
-# libcrossface is shared by both programs; the daemon links no learner.
+# core/runtime is libcrossface, which both programs link. core/trainer is libtrainer, which the
+# daemon does not link.
 noinst_LIBRARIES = libcrossface.a libtrainer.a libserver.a
 libcrossface_a_SOURCES =
 libtrainer_a_SOURCES =
@@ -46,21 +47,21 @@ SH_LOG_COMPILER = bash
 check-threads:
 	$(MAKE) check check_PROGRAMS='$(THREAD_TESTS)' TESTS='$(THREAD_TESTS)'
 
-include core/base/local.mk
-include core/linalg/local.mk
-include core/image/local.mk
-include core/network/local.mk
-include core/face/local.mk
-include core/feature/local.mk
-include core/model/local.mk
-include core/search/local.mk
-include core/data/local.mk
-include core/learn/local.mk
-include core/tune/local.mk
-include core/fusion/local.mk
-include core/eval/local.mk
+include core/runtime/base/local.mk
+include core/runtime/linalg/local.mk
+include core/runtime/image/local.mk
+include core/runtime/network/local.mk
+include core/runtime/face/local.mk
+include core/runtime/feature/local.mk
+include core/runtime/model/local.mk
+include core/runtime/search/local.mk
+include core/trainer/data/local.mk
+include core/trainer/learn/local.mk
+include core/trainer/tune/local.mk
+include core/trainer/fusion/local.mk
+include core/trainer/eval/local.mk
+include core/trainer/synthetic/local.mk
 include core/cli/local.mk
-include core/synthetic/local.mk
 include server/store/local.mk
 include server/gallery/local.mk
 include server/http/local.mk

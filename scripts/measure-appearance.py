@@ -1,4 +1,4 @@
-"""Fits the weights in core/face/appearance.c, and shows how its colour thresholds divide pictures.
+"""Fits the weights in core/runtime/face/appearance.c, and shows its colour thresholds' effect.
 
 Usage: build/scripts/measure-appearance < PATHS | python3 scripts/measure-appearance.py
 

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Prints core/model/drift.inc: mean embeddings of clusters of photos, and of spoilt photos.
+"""Prints core/runtime/model/drift.inc: mean embeddings of clusters of photos, and of spoilt photos.
 
 Usage: CROSSFACE_KEY=KEY measure-drift.py URL MANIFEST...
 

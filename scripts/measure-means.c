@@ -1,7 +1,8 @@
-/* Prints core/model/means.inc: each built-in modality's mean features over the manifests given.
- * A set counts by the root of its size, so that one large set's style does not decide alone. */
-#include "core/data/features.h"
-#include "core/model/built_in.h"
+/* Prints core/runtime/model/means.inc: each built-in modality's mean features over the manifests
+ * given. A set counts by the root of its size, so that one large set's style does not decide alone.
+ */
+#include "core/runtime/model/built_in.h"
+#include "core/trainer/data/features.h"
 
 #include <math.h>
 #include <stdio.h>

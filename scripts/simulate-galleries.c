@@ -4,8 +4,8 @@
  * Each probe's impostor scores are standardised, and all are pooled. Their top thousandth gives an
  * exponential tail, from which a gallery of any size is taken to be drawn. Thresholds are the real
  * rule's on each probe's real scores, less the drift, which scores do not show. */
-#include "core/model/built_in.h"
-#include "core/model/decision.h"
+#include "core/runtime/model/built_in.h"
+#include "core/runtime/model/decision.h"
 
 #include <stdio.h>
 

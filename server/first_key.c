@@ -1,6 +1,6 @@
 #include "server/first_key.h"
 
-#include "core/base/file.h"
+#include "core/runtime/base/file.h"
 #include "server/api/access.h"
 #include "server/log.h"
 

@@ -2,9 +2,9 @@
  * reverse. The main thread then only waits for a signal and drops slow connections. */
 #include "config.h"
 
-#include "core/base/cores.h"
-#include "core/linalg/matrix.h"
-#include "core/search/index.h"
+#include "core/runtime/base/cores.h"
+#include "core/runtime/linalg/matrix.h"
+#include "core/runtime/search/index.h"
 #include "server/first_key.h"
 #include "server/log.h"
 #include "server/settings.h"

@@ -1,7 +1,7 @@
 #include "server/settings.h"
 
-#include "core/base/cores.h"
-#include "core/base/file.h"
+#include "core/runtime/base/cores.h"
+#include "core/runtime/base/file.h"
 #include "server/api/json_reader.h"
 #include "server/api/values.h"
 #include "server/log.h"

@@ -1,8 +1,8 @@
 #include "core/cli/common.h"
 #include "core/cli/provenance.h"
 #include "core/cli/terminal.h"
-#include "core/eval/site.h"
-#include "core/model/model_file.h"
+#include "core/runtime/model/model_file.h"
+#include "core/trainer/eval/site.h"
 
 static struct { char *output, *modality; } chosen;
 

@@ -1,8 +1,8 @@
 /* Requests to a daemon. Each thread has its own connection to the one server. */
 #pragma once
 
-#include "core/base/error.h"
-#include "core/base/json.h"
+#include "core/runtime/base/error.h"
+#include "core/runtime/base/json.h"
 
 #include <curl/curl.h>
 #include <stdatomic.h>

@@ -1,7 +1,7 @@
 /* A command of the crossface program. Its options are parsed into its file's static settings. */
 #pragma once
 
-#include "core/base/error.h"
+#include "core/runtime/base/error.h"
 
 typedef struct {
     const char *name, *arguments, *summary;

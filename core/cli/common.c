@@ -1,7 +1,7 @@
 #include "core/cli/common.h"
 #include "core/cli/terminal.h"
-#include "core/eval/protocol.h"
-#include "core/model/model_file.h"
+#include "core/runtime/model/model_file.h"
+#include "core/trainer/eval/protocol.h"
 
 #include <errno.h>
 #include <sys/stat.h>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/cli/command.h"
-#include "core/data/features.h"
-#include "core/learn/train.h"
+#include "core/trainer/data/features.h"
+#include "core/trainer/learn/train.h"
 
 #include <stdio.h>
 

@@ -1,9 +1,9 @@
 #include "core/cli/eval.h"
-#include "core/base/file.h"
 #include "core/cli/provenance.h"
 #include "core/cli/terminal.h"
-#include "core/eval/report.h"
-#include "core/eval/traced.h"
+#include "core/runtime/base/file.h"
+#include "core/trainer/eval/report.h"
+#include "core/trainer/eval/traced.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/cli/common.h"
-#include "core/eval/experiment.h"
+#include "core/trainer/eval/experiment.h"
 
 /* Who is compared: models, and methods with their features. */
 typedef struct {

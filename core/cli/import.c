@@ -1,7 +1,7 @@
-#include "core/base/file.h"
 #include "core/cli/command.h"
 #include "core/cli/terminal.h"
 #include "core/cli/upload.h"
+#include "core/runtime/base/file.h"
 
 enum { MAX_JOBS = 256, MAX_KEY_FILE = 4096 };
 

@@ -1,7 +1,7 @@
 #include "core/cli/common.h"
 #include "core/cli/summary.h"
 #include "core/cli/terminal.h"
-#include "core/model/model_file.h"
+#include "core/runtime/model/model_file.h"
 
 static gboolean as_json;
 

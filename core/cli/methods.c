@@ -1,5 +1,5 @@
 #include "core/cli/command.h"
-#include "core/learn/train.h"
+#include "core/trainer/learn/train.h"
 
 #include <stdio.h>
 

@@ -1,5 +1,5 @@
 #include "core/cli/provenance.h"
-#include "core/base/file.h"
+#include "core/runtime/base/file.h"
 
 #include <sodium.h>
 

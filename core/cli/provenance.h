@@ -2,8 +2,8 @@
  * a few of their hashes, by which they are known again under any name. */
 #pragma once
 
-#include "core/data/dataset.h"
-#include "core/model/model.h"
+#include "core/runtime/model/model.h"
+#include "core/trainer/data/dataset.h"
 
 void note_training_pictures(CfModel *model, const CfDataset *dataset);
 

@@ -1,7 +1,7 @@
 /* A model in words. */
 #pragma once
 
-#include "core/model/model.h"
+#include "core/runtime/model/model.h"
 
 void print_model(const CfModel *model);
 void print_estimates(const CfModel *model);

@@ -1,6 +1,6 @@
 #include "core/cli/command.h"
 #include "core/cli/terminal.h"
-#include "core/synthetic/synthetic.h"
+#include "core/trainer/synthetic/synthetic.h"
 
 static struct { int people, captures, seed; } chosen = {.people = 40, .captures = 3, .seed = 1};
 

@@ -1,8 +1,8 @@
 /* Results go to standard output; progress and remarks go to standard error. */
 #pragma once
 
-#include "core/base/json.h"
-#include "core/base/progress.h"
+#include "core/runtime/base/json.h"
+#include "core/runtime/base/progress.h"
 
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
 #include "core/cli/provenance.h"
 #include "core/cli/summary.h"
 #include "core/cli/terminal.h"
-#include "core/model/model_file.h"
+#include "core/runtime/model/model_file.h"
 
 static struct { char *output, *method, *features, *modality; } chosen;
 

@@ -1,7 +1,7 @@
 #include "core/cli/upload.h"
-#include "core/base/file.h"
-#include "core/base/helpers.h"
 #include "core/cli/terminal.h"
+#include "core/runtime/base/file.h"
+#include "core/runtime/base/helpers.h"
 
 #include <sodium.h>
 

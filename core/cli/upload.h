@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/cli/client.h"
-#include "core/data/dataset.h"
+#include "core/trainer/data/dataset.h"
 
 typedef struct {
     Server *server;

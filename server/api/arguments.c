@@ -1,6 +1,6 @@
 #include "server/api/arguments.h"
 
-#include "core/model/recipe.h"
+#include "core/runtime/model/recipe.h"
 #include "server/api/base64.h"
 #include "server/api/forms.h"
 #include "server/api/json_reader.h"

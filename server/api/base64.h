@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/error.h"
+#include "core/runtime/base/error.h"
 #include "server/api/span.h"
 
 #include <stdint.h>

@@ -5,7 +5,7 @@
  * claims go to the end of the line. Any worker may call these; `lock` guards all. */
 #pragma once
 
-#include "core/base/error.h"
+#include "core/runtime/base/error.h"
 
 #include <pthread.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 /* One request, as handlers see it. */
 #pragma once
 
-#include "core/face/liveness.h"
+#include "core/runtime/face/liveness.h"
 #include "server/api/access.h"
 #include "server/api/api.h"
 #include "server/api/budget.h"

@@ -1,7 +1,7 @@
 /* The error catalogue. Every failure reaches a client as {"error": {"code", "message"}}. */
 #pragma once
 
-#include "core/base/error.h"
+#include "core/runtime/base/error.h"
 
 /* Failures that only the API knows. They continue CfStatus, in the same domain. */
 enum {

@@ -1,4 +1,4 @@
-#include "core/search/sparse.h"
+#include "core/runtime/search/sparse.h"
 #include "server/api/handlers.h"
 #include "server/api/passage.h"
 

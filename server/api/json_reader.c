@@ -1,6 +1,6 @@
 #include "server/api/json_reader.h"
 
-#include "core/base/json.h"
+#include "core/runtime/base/json.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "server/api/liveness.h"
 
-#include "core/face/appearance.h"
+#include "core/runtime/face/appearance.h"
 #include "server/api/modality.h"
 #include "server/log.h"
 

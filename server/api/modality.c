@@ -1,6 +1,6 @@
 #include "server/api/modality.h"
 
-#include "core/face/appearance.h"
+#include "core/runtime/face/appearance.h"
 
 enum { UNKNOWN = -1 };
 

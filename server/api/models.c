@@ -1,5 +1,5 @@
 /* The model in force, and changing it. */
-#include "core/model/model_file.h"
+#include "core/runtime/model/model_file.h"
 #include "server/api/call.h"
 #include "server/api/handlers.h"
 #include "server/gallery/switch.h"

@@ -1,6 +1,6 @@
 #include "server/api/values.h"
 
-#include "core/base/json.h"
+#include "core/runtime/base/json.h"
 #include "server/api/base64.h"
 #include "server/api/json_reader.h"
 #include "server/gallery/subjects.h"

@@ -1,7 +1,7 @@
 #include "server/api/verify.h"
 
-#include "core/base/parallel.h"
-#include "core/search/index.h"
+#include "core/runtime/base/parallel.h"
+#include "core/runtime/search/index.h"
 #include "server/api/handlers.h"
 #include "server/api/passage.h"
 

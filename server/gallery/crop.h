@@ -2,7 +2,7 @@
  * again: a JPEG for each band and the face's place in them, packed into one opaque value. */
 #pragma once
 
-#include "core/model/model.h"
+#include "core/runtime/model/model.h"
 
 enum { MAX_CROP_BYTES = 4 << 20 };
 

@@ -1,5 +1,5 @@
 /* Models at work, and the choice of one at the start. */
-#include "core/model/model_file.h"
+#include "core/runtime/model/model_file.h"
 #include "server/gallery/private.h"
 #include "server/store/catalog.h"
 

@@ -3,7 +3,7 @@
  * it touched are looked at again. */
 #pragma once
 
-#include "core/search/index.h"
+#include "core/runtime/search/index.h"
 #include "server/store/store.h"
 
 typedef struct FilterCache FilterCache;

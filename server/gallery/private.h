@@ -9,7 +9,7 @@
  * another model's index is loaded, and is taken before the other two. */
 #pragma once
 
-#include "core/search/index.h"
+#include "core/runtime/search/index.h"
 #include "server/gallery/audit.h"
 #include "server/gallery/filter.h"
 #include "server/store/store.h"

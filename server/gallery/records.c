@@ -1,6 +1,6 @@
 #include "server/gallery/records.h"
 
-#include "core/base/parallel.h"
+#include "core/runtime/base/parallel.h"
 #include "server/gallery/crop.h"
 #include "server/gallery/fields.h"
 #include "server/gallery/private.h"

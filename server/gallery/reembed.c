@@ -1,7 +1,7 @@
 #include "server/gallery/reembed.h"
 
-#include "core/base/parallel.h"
-#include "core/search/index.h"
+#include "core/runtime/base/parallel.h"
+#include "core/runtime/search/index.h"
 #include "server/gallery/crop.h"
 #include "server/store/pending.h"
 #include "server/store/vectors.h"

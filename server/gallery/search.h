@@ -1,7 +1,7 @@
 /* Exact search of a gallery, and one subject's vectors. */
 #pragma once
 
-#include "core/model/decision.h"
+#include "core/runtime/model/decision.h"
 #include "server/gallery/subjects.h"
 
 typedef struct {

@@ -7,7 +7,7 @@
  * says otherwise; see store_is_in_doubt(). */
 #pragma once
 
-#include "core/model/model.h"
+#include "core/runtime/model/model.h"
 #include "server/store/rows.h"
 
 typedef struct Service Service;

@@ -1,6 +1,6 @@
 #include "server/gallery/switch.h"
 
-#include "core/model/model_file.h"
+#include "core/runtime/model/model_file.h"
 #include "server/gallery/private.h"
 #include "server/store/catalog.h"
 #include "server/store/changes.h"

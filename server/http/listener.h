@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/error.h"
+#include "core/runtime/base/error.h"
 
 /* A listening socket on "HOST:PORT" or "[IPV6]:PORT", or -1. Port 0 takes a free one. */
 int listener_open(const char *address, bool loopback_only, GError **error);

@@ -1,6 +1,6 @@
 #include "server/http/server.h"
 
-#include "core/base/file.h"
+#include "core/runtime/base/file.h"
 #include "server/http/listener.h"
 #include "server/http/transfer.h"
 

@@ -1,7 +1,7 @@
 /* The HTTP server: network threads move bytes, and workers do everything else. */
 #pragma once
 
-#include "core/base/error.h"
+#include "core/runtime/base/error.h"
 #include "server/http/exchange.h"
 
 typedef struct {

@@ -7,7 +7,7 @@
  * ever, since prepared statements are found by its address. */
 #pragma once
 
-#include "core/base/error.h"
+#include "core/runtime/base/error.h"
 
 #include <stdint.h>
 #include <string.h>

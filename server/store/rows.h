@@ -1,7 +1,7 @@
 /* What is read from the database, as plain values. Times are microseconds since 1970. */
 #pragma once
 
-#include "core/model/model.h"
+#include "core/runtime/model/model.h"
 
 #include <glib.h>
 #include <stdbool.h>

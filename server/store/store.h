@@ -4,7 +4,7 @@
  * read or a write, and those that take a Txn inside a write. They report through db_fail(). */
 #pragma once
 
-#include "core/model/model.h"
+#include "core/runtime/model/model.h"
 #include "server/store/db.h"
 
 typedef struct Store Store;

@@ -5,7 +5,7 @@
  * written so that byte order is the values' order. Every condition is then a range of terms. */
 #pragma once
 
-#include "core/base/json.h"
+#include "core/runtime/base/json.h"
 #include "server/store/db.h"
 
 /* Text beyond this is replaced by its hash, which keeps equality but not order. */

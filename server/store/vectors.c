@@ -1,6 +1,6 @@
 #include "server/store/vectors.h"
 
-#include "core/search/index.h"
+#include "core/runtime/search/index.h"
 
 _Static_assert(G_BYTE_ORDER == G_LITTLE_ENDIAN, "embeddings are stored as they lie in memory");
 _Static_assert(CF_CODE_FORMAT == 1, "codes are stored: another format needs a migration");

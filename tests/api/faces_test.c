@@ -1,7 +1,7 @@
 /* Real pictures with no eye points, through the built-in models. */
 #include "config.h"
 
-#include "core/base/file.h"
+#include "core/runtime/base/file.h"
 #include "tests/api/site.h"
 
 static GBytes *picture_of(const char *modality, int person) {

@@ -1,4 +1,4 @@
-#include "core/base/file.h"
+#include "core/runtime/base/file.h"
 #include "server/settings.h"
 #include "tests/api/site.h"
 

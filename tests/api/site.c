@@ -1,6 +1,6 @@
 #include "tests/api/site.h"
 
-#include "core/base/file.h"
+#include "core/runtime/base/file.h"
 
 #include <arpa/inet.h>
 #include <unistd.h>

@@ -4,7 +4,7 @@
 #include "tests/gallery/fixture.h"
 #include "tests/support/daemon.h"
 
-#include "core/synthetic/synthetic.h"
+#include "core/trainer/synthetic/synthetic.h"
 
 /* plain_model(FIRST_SIDE), calibrated on vector_of() for photos against photos and sketches. It has
  * no calibration for two sketches. */

@@ -1,5 +1,5 @@
-#include "core/base/cores.h"
-#include "core/base/file.h"
+#include "core/runtime/base/cores.h"
+#include "core/runtime/base/file.h"
 #include "tests/support/test.h"
 
 #include <sched.h>

@@ -1,5 +1,5 @@
-#include "core/base/helpers.h"
-#include "core/base/parallel.h"
+#include "core/runtime/base/helpers.h"
+#include "core/runtime/base/parallel.h"
 #include "tests/support/test.h"
 
 #include <pthread.h>

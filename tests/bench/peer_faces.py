@@ -1,4 +1,4 @@
-"""The peer's face finder: the path that core/face takes for a picture of one face."""
+"""The peer's face finder: the path that core/runtime/face takes for a picture of one face."""
 
 import math
 import os
@@ -39,7 +39,7 @@ class Face(NamedTuple):
 
 @cache
 def network(name: str, threads: int, _caller: int) -> Any:
-    """One for each calling thread, as in core/network."""
+    """One for each calling thread, as in core/runtime/network."""
     sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]  # it must not report
     settings = {"NUM_STREAMS": 1, "INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
     path = Path(os.environ["CROSSFACE_WEIGHTS"], name)

@@ -1,4 +1,4 @@
-"""The peer's features: those of core/feature, joined as in core/model/built_in.c."""
+"""The peer's features: those of core/runtime/feature, joined as in model/built_in.c."""
 
 import re
 from collections.abc import Callable
@@ -18,7 +18,7 @@ ROOTS = (255 * np.sqrt((np.arange(256) + 4) / 259)).astype(np.float32)
 CHANNELS = 1 + 2 * HARMONICS
 WEIGHTS = {"photo": (0.25, 1, 1), "sketch": (3.2, 1, 1), "nir": (0, 1, 0.4)}
 BUILT_IN_FREQUENCIES, SKETCH_MIRRORS = 640, (0.4, 1, 1)
-STORED = re.findall(r"(-?\d+),", (HERE.parents[1] / "core/model/means.inc").read_text())
+STORED = re.findall(r"(-?\d+),", (HERE.parents[1] / "core/runtime/model/means.inc").read_text())
 MEANS = dict(zip(WEIGHTS, np.array(STORED, np.float32).reshape(3, -1) / 4096, strict=True))
 
 EYES = MEAN_FACE[:2]

@@ -1,4 +1,4 @@
-"""The peer of core/tune: the same network, batch, loss and tuned layers in PyTorch.
+"""The peer of core/trainer/tune: the same network, batch, loss and tuned layers in PyTorch.
 
 Usage: peer_tuning.py STEPS
 It prints training pairs a second, for the fastest of PyTorch's layouts and precisions here. It is

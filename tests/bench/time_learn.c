@@ -4,8 +4,8 @@
  *
  * FEATURES holds float32 rows, person by person. With BANDS 0 they alternate between two
  * modalities. The method "lasso" is RTPP's graph alone, and its setting is the penalty. */
-#include "core/base/file.h"
-#include "core/learn/graph.h"
+#include "core/runtime/base/file.h"
+#include "core/trainer/learn/graph.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -3,9 +3,9 @@
  * Usage: time_search VECTORS QUERIES DIMENSION
  * The files hold float32 rows. Each line of input names a kernel, or `best`, and the number of
  * queries to a call. The answer is a line of JSON, null if that kernel does not run here. */
-#include "core/base/json.h"
-#include "core/base/parallel.h"
-#include "core/search/index.h"
+#include "core/runtime/base/json.h"
+#include "core/runtime/base/parallel.h"
+#include "core/runtime/search/index.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,9 +1,9 @@
 /* Times the tuning of Intel's network, and prints training pairs a second.
  * Usage: time_tuning STEPS */
-#include "core/feature/network_spec.h"
-#include "core/synthetic/synthetic.h"
-#include "core/tune/augment.h"
-#include "core/tune/tuner.h"
+#include "core/runtime/feature/network_spec.h"
+#include "core/trainer/synthetic/synthetic.h"
+#include "core/trainer/tune/augment.h"
+#include "core/trainer/tune/tuner.h"
 
 #include <stdio.h>
 #include <stdlib.h>

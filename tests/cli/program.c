@@ -1,6 +1,6 @@
 #include "tests/cli/program.h"
-#include "core/base/helpers.h"
-#include "core/synthetic/synthetic.h"
+#include "core/runtime/base/helpers.h"
+#include "core/trainer/synthetic/synthetic.h"
 
 #include <sys/wait.h>
 #include <unistd.h>

@@ -1,5 +1,5 @@
-#include "core/data/features.h"
-#include "core/synthetic/synthetic.h"
+#include "core/trainer/data/features.h"
+#include "core/trainer/synthetic/synthetic.h"
 #include "tests/support/test.h"
 
 static CfDataset *drawn_set(const char *source) {

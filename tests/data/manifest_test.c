@@ -1,4 +1,4 @@
-#include "core/data/dataset.h"
+#include "core/trainer/data/dataset.h"
 #include "tests/support/test.h"
 
 #include <unistd.h>

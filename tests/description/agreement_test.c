@@ -1,5 +1,5 @@
 /* /openapi.json against the tables that the daemon runs on. */
-#include "core/base/json.h"
+#include "core/runtime/base/json.h"
 #include "server/api/errors.h"
 #include "server/api/routes.h"
 #include "server/console/console.h"

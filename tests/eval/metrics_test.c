@@ -1,4 +1,4 @@
-#include "core/eval/figure.h"
+#include "core/trainer/eval/figure.h"
 #include "tests/support/test.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "core/eval/protocol.h"
+#include "core/trainer/eval/protocol.h"
 #include "tests/support/test.h"
 
 enum { PEOPLE = 20, EACH = 8, PHOTO = 0, SKETCH = 1 };

@@ -1,5 +1,5 @@
 /* dlib on drawn faces. */
-#include "core/synthetic/synthetic.h"
+#include "core/trainer/synthetic/synthetic.h"
 #include "tests/face/scene.h"
 #include "tests/support/test.h"
 

@@ -1,6 +1,6 @@
 /* What needs no detector: given eyes, quality, and the refusals. */
-#include "core/face/detector.h"
-#include "core/synthetic/synthetic.h"
+#include "core/runtime/face/detector.h"
+#include "core/trainer/synthetic/synthetic.h"
 #include "tests/support/test.h"
 
 #include <math.h>

@@ -1,9 +1,9 @@
 /* Reading checkpoints and, with ../shared, the networks against their makers' logits. */
 #include "config.h"
 
-#include "core/face/appearance.h"
-#include "core/face/liveness.h"
-#include "core/network/checkpoint.h"
+#include "core/runtime/face/appearance.h"
+#include "core/runtime/face/liveness.h"
+#include "core/runtime/network/checkpoint.h"
 #include "tests/support/test.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Restoration, on a drawing with given eyes: each spoilt copy must come back close to the clean. */
-#include "core/face/face.h"
-#include "core/image/homography.h"
-#include "core/synthetic/synthetic.h"
+#include "core/runtime/face/face.h"
+#include "core/runtime/image/homography.h"
+#include "core/trainer/synthetic/synthetic.h"
 #include "tests/support/test.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Pictures composed from others, and the checks that every detector must pass on them. */
 #pragma once
 
-#include "core/face/face.h"
+#include "core/runtime/face/face.h"
 
 /* A face, and where its eyes are. */
 typedef struct {

@@ -1,7 +1,7 @@
 /* YuNet on real faces. */
 #include "config.h"
 
-#include "core/base/parallel.h"
+#include "core/runtime/base/parallel.h"
 #include "tests/face/scene.h"
 #include "tests/support/test.h"
 

@@ -1,5 +1,5 @@
-#include "core/feature/blur.h"
-#include "core/model/recipe.h"
+#include "core/runtime/feature/blur.h"
+#include "core/runtime/model/recipe.h"
 #include "tests/support/test.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "core/feature/lbp.h"
+#include "core/runtime/feature/lbp.h"
 #include "tests/learn/toy.h"
 
 enum { WIDTH = 26, HEIGHT = 17, BINS = 59, CELLS = 3 * 2 };

@@ -1,8 +1,8 @@
 #include "config.h"
 
-#include "core/base/file.h"
-#include "core/model/model_file.h"
-#include "core/synthetic/synthetic.h"
+#include "core/runtime/base/file.h"
+#include "core/runtime/model/model_file.h"
+#include "core/trainer/synthetic/synthetic.h"
 #include "tests/network/graph.h"
 #include "tests/support/test.h"
 

@@ -1,5 +1,5 @@
-#include "core/model/built_in.h"
-#include "core/model/decision.h"
+#include "core/runtime/model/built_in.h"
+#include "core/runtime/model/decision.h"
 #include "tests/learn/toy.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* A model file, and an embedding by any model that is accepted. No mutation would get past the
  * checksum and the id, so "HEADER\0ARRAYS" is also read by itself, and sealed anew. */
-#include "core/model/layout.h"
-#include "core/model/model_file.h"
+#include "core/runtime/model/layout.h"
+#include "core/runtime/model/model_file.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>

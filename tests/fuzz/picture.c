@@ -1,5 +1,5 @@
 /* A picture in any format, decoded and shrunk as it is for a detector. */
-#include "core/image/picture.h"
+#include "core/runtime/image/picture.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { MAX_PIXELS = 1 << 18, SIDE = 16 };

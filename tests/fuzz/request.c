@@ -1,5 +1,5 @@
 /* A request, as "METHOD TARGET\nCONTENT-TYPE\nBODY", up to the arguments that a handler gets. */
-#include "core/base/json.h"
+#include "core/runtime/base/json.h"
 #include "server/api/routes.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -1,5 +1,5 @@
 /* Backup, restore, and the move from SQLite to PostgreSQL. */
-#include "core/base/file.h"
+#include "core/runtime/base/file.h"
 #include "tests/gallery/fixture.h"
 
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* What embedding a crop loses on real photos, under the built-in model. It prints its figures. */
-#include "core/data/manifest.h"
-#include "core/model/model_file.h"
+#include "core/runtime/model/model_file.h"
+#include "core/trainer/data/manifest.h"
 #include "server/gallery/crop.h"
 #include "tests/support/test.h"
 

@@ -1,4 +1,4 @@
-#include "core/synthetic/synthetic.h"
+#include "core/trainer/synthetic/synthetic.h"
 #include "server/gallery/crop.h"
 #include "tests/gallery/fixture.h"
 

@@ -1,8 +1,8 @@
 #include "tests/gallery/fixture.h"
 
-#include "core/model/model_file.h"
-#include "core/search/index.h"
-#include "core/synthetic/synthetic.h"
+#include "core/runtime/model/model_file.h"
+#include "core/runtime/search/index.h"
+#include "core/trainer/synthetic/synthetic.h"
 #include "server/gallery/crop.h"
 #include "server/store/db.h"
 

@@ -1,6 +1,6 @@
 /* What is promised of the files: private, durable, and rid of whoever is erased. */
-#include "core/base/file.h"
-#include "core/search/index.h"
+#include "core/runtime/base/file.h"
+#include "core/runtime/search/index.h"
 #include "tests/gallery/fixture.h"
 
 #include <signal.h>

@@ -1,6 +1,6 @@
 /* The tie between a database and its model, and the way to another, on both databases. */
-#include "core/base/helpers.h"
-#include "core/model/model_file.h"
+#include "core/runtime/base/helpers.h"
+#include "core/runtime/model/model_file.h"
 #include "tests/gallery/fixture.h"
 
 #include <signal.h>

@@ -1,6 +1,6 @@
 /* Every format against the files in samples/, which other programs wrote. */
-#include "core/base/file.h"
-#include "core/image/picture.h"
+#include "core/runtime/base/file.h"
+#include "core/runtime/image/picture.h"
 #include "tests/support/test.h"
 
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 /* The loader processes: their sharing, their limits and their loss. */
-#include "core/base/file.h"
-#include "core/image/loader/pool.h"
-#include "core/image/loader/protocol.h"
-#include "core/image/picture.h"
+#include "core/runtime/base/file.h"
+#include "core/runtime/image/loader/pool.h"
+#include "core/runtime/image/loader/protocol.h"
+#include "core/runtime/image/picture.h"
 #include "tests/support/test.h"
 
 #include <pthread.h>

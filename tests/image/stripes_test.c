@@ -1,7 +1,7 @@
 /* A JPEG with restart markers must decode the same on spare cores as on one. */
-#include "core/base/helpers.h"
-#include "core/image/jpeg_stripes.h"
-#include "core/image/picture.h"
+#include "core/runtime/base/helpers.h"
+#include "core/runtime/image/jpeg_stripes.h"
+#include "core/runtime/image/picture.h"
 #include "tests/support/test.h"
 
 #include <stdio.h>

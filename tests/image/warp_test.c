@@ -1,4 +1,4 @@
-#include "core/image/picture.h"
+#include "core/runtime/image/picture.h"
 #include "tests/support/test.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 /* Each method's directions must solve the eigenproblem that defines it, which is built here one
  * sample or one pair at a time. */
-#include "core/learn/graph.h"
+#include "core/trainer/learn/graph.h"
 #include "tests/learn/toy.h"
 
 #include <math.h>

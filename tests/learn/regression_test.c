@@ -1,5 +1,5 @@
 /* The objectives here are written out pair by pair, as the paper prints them. */
-#include "core/learn/regression.h"
+#include "core/trainer/learn/regression.h"
 #include "tests/learn/toy.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "tests/learn/toy.h"
 
-#include "core/learn/grid.h"
+#include "core/trainer/learn/grid.h"
 
 #include <math.h>
 

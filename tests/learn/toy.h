@@ -1,7 +1,7 @@
 /* Seeded samples with a known structure, and plain arithmetic to check results with. */
 #pragma once
 
-#include "core/learn/learner.h"
+#include "core/trainer/learn/learner.h"
 #include "tests/support/test.h"
 
 /* Entries uniform in (-1, 1). */

@@ -1,5 +1,5 @@
-#include "core/learn/held_out.h"
-#include "core/model/model_file.h"
+#include "core/runtime/model/model_file.h"
+#include "core/trainer/learn/held_out.h"
 #include "tests/learn/toy.h"
 
 static const char *const methods[] = {"ldsr", "kdsr", "lcsr",       "kcsr",       "cdfe", "cca",

@@ -1,5 +1,5 @@
-#include "core/linalg/lasso.h"
-#include "core/search/sparse.h"
+#include "core/runtime/linalg/lasso.h"
+#include "core/runtime/search/sparse.h"
 #include "tests/learn/toy.h"
 
 #include <math.h>

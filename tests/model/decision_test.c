@@ -1,5 +1,5 @@
-#include "core/model/built_in.h"
-#include "core/model/decision.h"
+#include "core/runtime/model/built_in.h"
+#include "core/runtime/model/decision.h"
 #include "tests/support/test.h"
 
 #include <math.h>
@@ -163,7 +163,7 @@ START_TEST(the_order_of_a_cohort_does_not_matter) {
 END_TEST
 
 static const int16_t measured[CF_POPULATION_AXES + CF_FAULT_AXES][384] = {
-#include "core/model/drift.inc"
+#include "core/runtime/model/drift.inc"
 };
 
 /* A stranger's embedding: the mean of the very blurred faces, plus as much noise again. */

@@ -1,4 +1,4 @@
-#include "core/model/model_file.h"
+#include "core/runtime/model/model_file.h"
 #include "tests/learn/toy.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Writes small ONNX networks with random weights. Each node reads the one before it. */
 #pragma once
 
-#include "core/network/onnx.h"
+#include "core/runtime/network/onnx.h"
 
 typedef struct {
     CfOnnx onnx;

@@ -1,8 +1,8 @@
 #include "config.h"
 
-#include "core/base/parallel.h"
-#include "core/network/network.h"
-#include "core/network/weights.h"
+#include "core/runtime/base/parallel.h"
+#include "core/runtime/network/network.h"
+#include "core/runtime/network/weights.h"
 #include "tests/network/graph.h"
 #include "tests/support/test.h"
 

@@ -1,7 +1,7 @@
 /* An index beside the vectors it was made from, and brute force to judge it by. */
 #pragma once
 
-#include "core/search/index.h"
+#include "core/runtime/search/index.h"
 #include "tests/search/vectors.h"
 
 #include <stdatomic.h>

@@ -1,6 +1,6 @@
 #include "tests/search/kernel_checks.h"
 
-#include "core/search/scan.h"
+#include "core/runtime/search/scan.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* An HTTP client for tests. Each thread needs its own. */
 #pragma once
 
-#include "core/base/json.h"
+#include "core/runtime/base/json.h"
 #include "server/api/span.h"
 
 #include <curl/curl.h>

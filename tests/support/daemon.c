@@ -1,6 +1,6 @@
 #include "tests/support/daemon.h"
 
-#include "core/base/file.h"
+#include "core/runtime/base/file.h"
 #include "tests/support/test.h"
 
 #include <fcntl.h>

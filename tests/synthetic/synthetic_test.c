@@ -1,5 +1,5 @@
-#include "core/data/manifest.h"
-#include "core/synthetic/synthetic.h"
+#include "core/trainer/data/manifest.h"
+#include "core/trainer/synthetic/synthetic.h"
 #include "tests/support/test.h"
 
 #include <stdio.h>

@@ -2,7 +2,7 @@
  */
 #include "config.h"
 
-#include "core/model/model_file.h"
+#include "core/runtime/model/model_file.h"
 #include "tests/cli/program.h"
 #include "tests/support/daemon.h"
 #include "tests/tune/small_ir.h"

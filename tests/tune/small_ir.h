@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "core/feature/network_spec.h"
+#include "core/runtime/feature/network_spec.h"
 
 enum { SMALL_IR_SIDE = 32, SMALL_IR_OUTPUTS = 48 };
 

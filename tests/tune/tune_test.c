@@ -1,12 +1,12 @@
 /* The passes against finite differences and against OpenVINO, and the tuner's loop. */
 #include "config.h"
 
-#include "core/base/helpers.h"
-#include "core/synthetic/synthetic.h"
-#include "core/tune/augment.h"
-#include "core/tune/loss.h"
-#include "core/tune/pass.h"
-#include "core/tune/tuner.h"
+#include "core/runtime/base/helpers.h"
+#include "core/trainer/synthetic/synthetic.h"
+#include "core/trainer/tune/augment.h"
+#include "core/trainer/tune/loss.h"
+#include "core/trainer/tune/pass.h"
+#include "core/trainer/tune/tuner.h"
 #include "tests/learn/toy.h"
 #include "tests/support/test.h"
 #include "tests/tune/small_ir.h"

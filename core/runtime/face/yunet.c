@@ -1,0 +1,127 @@
+/* YuNet (Wu, Peng and Yu). For each stride, every cell of a grid over the image proposes a face:
+ * its confidence is sqrt(cls obj), its centre and points are offsets from the cell in strides,
+ * and its width and height are logarithms of strides. */
+#include "core/runtime/face/detector.h"
+#include "core/runtime/network/network.h"
+#include "core/runtime/network/weights.h"
+
+#include <math.h>
+
+#define WEIGHTS_NAME "yunet_n_dynamic.onnx"
+#define WEIGHTS_SHA256 "104ee26c71d5c270ce79a6b3dced91c91013260d29a6bf18f9296c5b8c4c2b12"
+
+enum { CLASS, OBJECT, BOX, POINTS, HEADS };
+enum { GRIDS = 3, FINEST_STRIDE = 8 };
+
+static const int head_sizes[HEADS] = {1, 1, 4, 2 * CF_LANDMARKS};
+static const char *const head_names[GRIDS][HEADS] = {{"cls_8", "obj_8", "bbox_8", "kps_8"},
+                                                     {"cls_16", "obj_16", "bbox_16", "kps_16"},
+                                                     {"cls_32", "obj_32", "bbox_32", "kps_32"}};
+
+typedef struct {
+    CfDetector detector;
+    CfNetwork *network;
+} YuNet;
+
+static int cells_in(const CfImage *view, int stride) {
+    return view->width / stride * (view->height / stride);
+}
+
+/* The network counts from the centre of the first pixel, and we from its corner. */
+static CfPoint place(const float offset[2], CfPoint cell, int stride) {
+    return (CfPoint){(cell.x + offset[0]) * stride + 0.5f, (cell.y + offset[1]) * stride + 0.5f};
+}
+
+static CfFace read_face(const CfNetworkOutput *heads, size_t index, CfPoint cell, int stride) {
+    const float *box = heads[BOX].values + index * head_sizes[BOX];
+    const float *points = heads[POINTS].values + index * head_sizes[POINTS];
+    CfFace face = {.width = expf(box[2]) * stride, .height = expf(box[3]) * stride};
+    CfPoint centre = place(box, cell, stride);
+    face.x = centre.x - face.width / 2;
+    face.y = centre.y - face.height / 2;
+    for (int i = 0; i < CF_LANDMARKS; i++)
+        face.points[i] = place(points + 2 * i, cell, stride);
+    return face;
+}
+
+static void read_grid(const CfNetworkOutput *heads, const CfImage *view, int view_index, int stride,
+                      float confidence, GArray *proposals) {
+    int cells = cells_in(view, stride), columns = view->width / stride;
+    for (int cell = 0; cell < cells; cell++) {
+        size_t index = (size_t)view_index * cells + cell;
+        float square = heads[CLASS].values[index] * heads[OBJECT].values[index];
+        if (square < confidence * confidence)
+            continue;
+        int row = cell / columns;
+        CfFace face = read_face(heads, index, (CfPoint){cell % columns, row}, stride);
+        face.confidence = sqrtf(square);
+        g_array_append_val(proposals, face);
+    }
+}
+
+static int most_confident_first(const void *a, const void *b) {
+    float first = ((const CfFace *)a)->confidence, second = ((const CfFace *)b)->confidence;
+    return (first < second) - (first > second);
+}
+
+/* Several cells see each face. Their mean, weighted by confidence^4, is steadier than the best. */
+static void merge(GArray *proposals, GArray *faces) {
+    g_array_sort(proposals, most_confident_first);
+    CfFace *left = (CfFace *)proposals->data;
+    for (guint count = proposals->len, kept = 0; count > 0; count = kept, kept = 0) {
+        CfFace best = left[0], mean = best;
+        float total = 1;
+        for (guint i = 1; i < count; i++) {
+            if (!cf_face_overlaps(&best, &left[i])) {
+                left[kept++] = left[i];
+            } else if (cf_point_distance(best.points[CF_NOSE], left[i].points[CF_NOSE]) <
+                       best.width / 4) {
+                float weight = powf(left[i].confidence / best.confidence, 4);
+                total += weight;
+                cf_face_blend(&mean, &left[i], weight / total);
+            }
+        }
+        g_array_append_val(faces, mean);
+    }
+}
+
+static void read_view(const CfNetworkOutput *outputs, const CfImage *view, int view_index,
+                      float confidence, GArray *faces) {
+    g_autoptr(GArray) proposals = cf_faces_new();
+    for (int grid = 0; grid < GRIDS; grid++)
+        read_grid(outputs + grid * HEADS, view, view_index, FINEST_STRIDE << grid, confidence,
+                  proposals);
+    merge(proposals, faces);
+}
+
+static bool detect(CfDetector *detector, const CfImage *views, int count, float confidence,
+                   GArray **faces, GError **error) {
+    static const CfNetworkInput input = {.bgr = true, .scale = {1, 1, 1}};
+    CfNetworkOutput outputs[GRIDS * HEADS];
+    for (int i = 0; i < GRIDS * HEADS; i++) {
+        int grid = i / HEADS, head = i % HEADS;
+        size_t size = (size_t)count * cells_in(views, FINEST_STRIDE << grid) * head_sizes[head];
+        outputs[i] = (CfNetworkOutput){head_names[grid][head], size, g_new(float, size)};
+    }
+    CfNetwork *network = ((YuNet *)detector)->network;
+    bool done = cf_network_run(network, &input, views, count, outputs, GRIDS * HEADS, error);
+    for (int i = 0; done && i < count; i++)
+        read_view(outputs, views, i, confidence, faces[i]);
+    for (int i = 0; i < GRIDS * HEADS; i++)
+        g_free(outputs[i].values);
+    return done;
+}
+
+static void free_yunet(CfDetector *detector) {
+    cf_network_free(((YuNet *)detector)->network);
+    g_free(detector);
+}
+
+CfDetector *cf_yunet_open(const char *provider, GError **error) {
+    g_autoptr(GBytes) onnx = cf_weights_read(WEIGHTS_NAME, WEIGHTS_SHA256, error);
+    if (!onnx)
+        return NULL;
+    YuNet yunet = {{detect, free_yunet, .smallest_face = 20},
+                   cf_network_open(onnx, NULL, provider, error)};
+    return yunet.network ? g_memdup2(&yunet, sizeof yunet) : NULL;
+}

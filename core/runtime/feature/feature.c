@@ -1,0 +1,166 @@
+#include "core/runtime/feature/feature.h"
+
+#include "core/runtime/face/detector.h"
+#include "core/runtime/feature/blur.h"
+#include "core/runtime/feature/gradient.h"
+#include "core/runtime/feature/lbp.h"
+#include "core/runtime/feature/network_spec.h"
+#include "core/runtime/feature/small_face.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { SMALLEST_CROP = 8, LARGEST_CROP = 1024, LARGEST_BLUR = 16, LARGEST_LENGTH = 1 << 17 };
+
+const char *const cf_feature_names[CF_FEATURE_KINDS] = {"intensity", "lbp", "gradient", "network"};
+
+CfCrop cf_crop_by_eyes(int width, int height, float distance, float row) {
+    return (CfCrop){
+        width, height, 2, {{(width - distance) / 2, row}, {(width + distance) / 2, row}}};
+}
+
+/* The same, with all five points of the mean face, which steady the fit. */
+static CfCrop crop_by_landmarks(int width, int height, float distance, float row) {
+    CfCrop crop = cf_crop_by_eyes(width, height, distance, row);
+    CfSimilarity to_crop = cf_similarity_fit(cf_mean_face, crop.points, 2);
+    for (; crop.point_count < CF_LANDMARKS; crop.point_count++)
+        crop.points[crop.point_count] =
+            cf_similarity_apply(to_crop, cf_mean_face[crop.point_count]);
+    return crop;
+}
+
+bool cf_feature_named(const char *name, const char *network, CfFeature *feature, GError **error) {
+    CfCrop crop = cf_crop_by_eyes(128, 128, 40, 56);
+    const CfFeature usual[] = {
+        {.kind = CF_FEATURE_INTENSITY, .crop = crop, .cell = 4},
+        {.kind = CF_FEATURE_LBP, .crop = crop, .blur = 1, .cell = 8, .radius = 2},
+        {.kind = CF_FEATURE_GRADIENT,
+         .crop = crop_by_landmarks(128, 128, 36, 55),
+         .blur = 0.6f,
+         .cell = 8,
+         .frequencies = 768},
+    };
+    if (g_ascii_strcasecmp(name, cf_feature_names[CF_FEATURE_NETWORK]) == 0)
+        return cf_network_spec_read(network, feature, error);
+    for (size_t i = 0; i < G_N_ELEMENTS(usual); i++)
+        if (g_ascii_strcasecmp(name, cf_feature_names[usual[i].kind]) == 0) {
+            *feature = usual[i];
+            return true;
+        }
+    return cf_fail(error, CF_ERROR_INVALID,
+                   "unknown feature '%s'; the features are intensity, lbp, gradient and network",
+                   name);
+}
+
+static bool crop_is_sound(const CfCrop *crop) {
+    for (int i = 0; i < crop->point_count; i++)
+        if (!(ABS(crop->points[i].x) <= LARGEST_CROP && ABS(crop->points[i].y) <= LARGEST_CROP))
+            return false;
+    return MIN(crop->width, crop->height) >= SMALLEST_CROP &&
+           MAX(crop->width, crop->height) <= LARGEST_CROP && crop->point_count >= 2 &&
+           crop->points[CF_RIGHT_EYE].x - crop->points[CF_LEFT_EYE].x >= 1;
+}
+
+/* What is wrong with the settings, or NULL. */
+static const char *find_fault(const CfFeature *feature) {
+    int side = MIN(feature->crop.width, feature->crop.height);
+    if (!crop_is_sound(&feature->crop))
+        return "the crop must be 8 to 1024 pixels a side, with the eyes apart and in order";
+    if (feature->kind == CF_FEATURE_NETWORK) {
+        if (strchr(feature->network.file, '/'))
+            return "'file' must be a name in the weights folder, not a path";
+    } else if (feature->cell < 1 || feature->cell > side) {
+        return "'cell' must be between 1 and the crop's side";
+    } else if (!(feature->blur >= 0 && feature->blur <= LARGEST_BLUR)) {
+        return "'blur' must be between 0 and 16";
+    } else if (feature->kind == CF_FEATURE_LBP &&
+               (feature->radius < 1 || 2 * feature->radius >= side)) {
+        return "'radius' must be at least 1 and under half the crop's side";
+    }
+    size_t length = cf_feature_length(feature);
+    return length > 0 && length <= LARGEST_LENGTH ? NULL : "it must give 1 to 131072 values";
+}
+
+bool cf_feature_check(const CfFeature *feature, GError **error) {
+    const char *fault = find_fault(feature);
+    return !fault || cf_fail(error, CF_ERROR_INVALID, "%s feature: %s",
+                             cf_feature_names[feature->kind], fault);
+}
+
+size_t cf_feature_length(const CfFeature *feature) {
+    switch (feature->kind) {
+    case CF_FEATURE_LBP:
+        return cf_lbp_length(feature);
+    case CF_FEATURE_GRADIENT:
+        return cf_gradient_length(feature);
+    case CF_FEATURE_NETWORK:
+        return feature->network.outputs;
+    default:
+        return (size_t)(feature->crop.width / feature->cell) *
+               (feature->crop.height / feature->cell);
+    }
+}
+
+static void sum_cells(const CfFeature *feature, const CfMatrix *crop, float *out) {
+    size_t cell = feature->cell, columns = crop->columns / cell, rows = crop->rows / cell;
+    memset(out, 0, rows * columns * sizeof(float));
+    for (size_t y = 0; y < rows * cell; y++)
+        for (size_t column = 0; column < columns; column++)
+            for (size_t x = column * cell; x < (column + 1) * cell; x++)
+                out[y / cell * columns + column] += cf_matrix_row(crop, y)[x];
+}
+
+static void measure_grey(const CfFeature *feature, const CfImage *image, float *out) {
+    if (feature->kind == CF_FEATURE_GRADIENT) {
+        cf_gradient_measure(feature, image, out);
+        return;
+    }
+    g_auto(CfMatrix) crop = cf_blurred(image, feature->blur);
+    if (feature->kind == CF_FEATURE_LBP)
+        cf_lbp_measure(feature, crop.values, out);
+    else
+        sum_cells(feature, &crop, out);
+}
+
+CfSimilarity cf_crop_map(const CfCrop *crop, const CfFace *face) {
+    return cf_similarity_fit(face->points, crop->points, face->from_eyes ? 2 : crop->point_count);
+}
+
+bool cf_feature_align(const CfFeature *feature, CfPicture *picture, const CfFace *face,
+                      CfAligned *aligned, GError **error) {
+    const CfCrop *crop = &feature->crop;
+    CfSimilarity to_crop = cf_crop_map(crop, face);
+    int channels = feature->kind == CF_FEATURE_NETWORK ? 3 : 1;
+    *aligned = (CfAligned){cf_image_new(crop->width, crop->height, channels),
+                           hypotf(to_crop.a, to_crop.b)};
+    return cf_picture_warp(picture, cf_similarity_invert(to_crop), &aligned->image, error);
+}
+
+static bool measure_view(const CfFeature *feature, CfNetwork *network, const CfImage *view,
+                         float *out, GError **error) {
+    size_t length = cf_feature_length(feature);
+    if (feature->kind != CF_FEATURE_NETWORK)
+        measure_grey(feature, view, out);
+    else if (!cf_network_embed(network, &feature->network.input, view, out, length, error))
+        return false;
+    cf_normalize(out, length);
+    return true;
+}
+
+bool cf_feature_measure(const CfFeature *feature, CfNetwork *network, const CfAligned *aligned,
+                        float mirror, float *out, GError **error) {
+    bool is_small = feature->kind == CF_FEATURE_NETWORK && cf_is_small_face(aligned);
+    if (!is_small && mirror == 0)
+        return measure_view(feature, network, &aligned->image, out, error);
+    g_auto(CfImage) plain = is_small ? cf_small_face_view(aligned, false) : (CfImage){0};
+    g_auto(CfImage) mirrored =
+        is_small ? cf_small_face_view(aligned, true) : cf_image_mirrored(&aligned->image);
+    size_t length = cf_feature_length(feature);
+    g_autofree float *second = g_new(float, length);
+    if (!measure_view(feature, network, is_small ? &plain : &aligned->image, out, error) ||
+        !measure_view(feature, network, &mirrored, second, error))
+        return false;
+    cf_add_scaled(out, is_small ? 1 : mirror, second, length);
+    cf_normalize(out, length);
+    return true;
+}

@@ -1,0 +1,10 @@
+/* Local binary patterns: for each cell, the square root of its histogram of the 58 uniform
+ * patterns of eight neighbours on a circle, with one more bin for all other patterns. */
+#pragma once
+
+#include "core/runtime/feature/feature.h"
+
+size_t cf_lbp_length(const CfFeature *feature);
+
+/* `crop` is the blurred grey crop, in row order. The result is not scaled to unit length. */
+void cf_lbp_measure(const CfFeature *feature, const float *crop, float *out);

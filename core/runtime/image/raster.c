@@ -1,0 +1,129 @@
+#include "core/runtime/image/raster.h"
+
+#include "core/runtime/base/parallel.h"
+#include "core/runtime/base/simd.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { BAND_SAMPLES = 16384 }; /* enough work to be worth another core */
+
+bool cf_raster_allocate(CfRaster *raster, int width, int height, int channels, GError **error) {
+    raster->colours = channels < 3 ? CF_GREY : CF_RGB;
+    for (int i = 0; i < (channels < 3 ? 1 : 3); i++) {
+        raster->planes[i] = cf_plane_new(width, height);
+        if (!raster->planes[i])
+            return cf_fail_decoding_memory(error);
+    }
+    return true;
+}
+
+void cf_raster_clear(CfRaster *raster) {
+    for (int i = 0; i < 3; i++)
+        g_clear_pointer(&raster->planes[i], cf_plane_free);
+    raster->lost_rows = 0;
+}
+
+static inline uint8_t on_white(uint8_t value, uint8_t alpha) {
+    return 255 - (uint16_t)((255 - value) * alpha + 127) / 255;
+}
+
+/* One loop for each layout, as each vectorises only with a constant stride. */
+CF_SIMD_CLONES static void take_channel(const uint8_t *restrict pixels, int channels, int channel,
+                                        int width, uint8_t *restrict out) {
+    const uint8_t *values = pixels + channel;
+    if (channels == 1)
+        memcpy(out, values, width);
+    else if (channels == 2)
+        for (int x = 0; x < width; x++)
+            out[x] = on_white(pixels[2 * x], pixels[2 * x + 1]);
+    else if (channels == 3)
+        for (int x = 0; x < width; x++)
+            out[x] = values[3 * x];
+    else
+        for (int x = 0; x < width; x++)
+            out[x] = on_white(values[4 * x], pixels[4 * x + 3]);
+}
+
+void cf_raster_set_row(CfRaster *raster, int y, const uint8_t *pixels, int channels) {
+    for (int i = 0; i < 3 && raster->planes[i]; i++)
+        take_channel(pixels, channels, i, raster->planes[i]->width,
+                     cf_plane_row(raster->planes[i], y));
+}
+
+/* The conversions are those of JFIF, in 16-bit fixed point. */
+static inline uint8_t to_byte(int fixed) {
+    int value = (fixed + 32768) >> 16;
+    return CLAMP(value, 0, 255);
+}
+
+CF_SIMD_CLONES static void planes_to_grey(const uint8_t *restrict planes, size_t count,
+                                          uint8_t *restrict out) {
+    const uint8_t *red = planes, *green = red + count, *blue = green + count;
+    for (size_t i = 0; i < count; i++)
+        out[i] = to_byte(19595 * red[i] + 38470 * green[i] + 7471 * blue[i]);
+}
+
+CF_SIMD_CLONES static void ycbcr_to_rgb(uint8_t *restrict first, uint8_t *restrict second,
+                                        uint8_t *restrict third, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        int luma = first[i] << 16, blue = second[i] - 128, red = third[i] - 128;
+        first[i] = to_byte(luma + 91881 * red);
+        second[i] = to_byte(luma - 22554 * blue - 46802 * red);
+        third[i] = to_byte(luma + 116130 * blue);
+    }
+}
+
+/* A `gap` of 0 repeats one plane three times. */
+CF_SIMD_CLONES static void interleave(const uint8_t *restrict planes, size_t gap, size_t count,
+                                      uint8_t *restrict out) {
+    for (size_t i = 0; i < count; i++)
+        for (int channel = 0; channel < 3; channel++)
+            out[3 * i + channel] = planes[channel * gap + i];
+}
+
+typedef struct {
+    const CfPlane *planes[3];
+    bool luma_only, is_ycbcr;
+    CfAffine to_stored;
+    CfImage *out;
+    int band_rows;
+} Warp;
+
+static int planes_used(bool luma_only) {
+    return luma_only ? 1 : 3;
+}
+
+static void warp_band(size_t band, void *argument) {
+    const Warp *warp = argument;
+    const CfImage *out = warp->out;
+    int first = (int)band * warp->band_rows, end = MIN(first + warp->band_rows, out->height);
+    size_t count = (size_t)out->width * (end - first);
+    uint8_t *pixels = out->pixels + (size_t)first * out->width * out->channels;
+    bool luma_only = warp->luma_only;
+    g_autofree uint8_t *planes = g_malloc_n(count, planes_used(luma_only));
+    for (int i = 0; i < planes_used(luma_only); i++)
+        cf_plane_warp(warp->planes[i], warp->to_stored, out->width, first, end, planes + i * count);
+    if (!luma_only && warp->is_ycbcr)
+        ycbcr_to_rgb(planes, planes + count, planes + 2 * count, count);
+    if (out->channels == 3)
+        interleave(planes, luma_only ? 0 : count, count, pixels);
+    else if (luma_only)
+        memcpy(pixels, planes, count);
+    else
+        planes_to_grey(planes, count, pixels);
+}
+
+bool cf_raster_warp(CfRaster *raster, CfAffine to_stored, CfImage *out, GError **error) {
+    bool is_ycbcr = raster->colours == CF_YCBCR;
+    bool luma_only = raster->colours == CF_GREY || (is_ycbcr && out->channels == 1);
+    Warp warp = {.luma_only = luma_only, .is_ycbcr = is_ycbcr, .to_stored = to_stored, .out = out};
+    for (int i = 0; i < planes_used(luma_only); i++) {
+        warp.planes[i] = cf_plane_for_step(raster->planes[i], hypotf(to_stored.xx, to_stored.yx));
+        if (!warp.planes[i])
+            return cf_fail_decoding_memory(error);
+    }
+    warp.band_rows = 1 + BAND_SAMPLES / (out->width * planes_used(luma_only));
+    cf_parallel_for((out->height + warp.band_rows - 1) / warp.band_rows, warp_band, &warp);
+    return true;
+}

@@ -1,0 +1,18 @@
+/* The brightness of images: dark frames, and the shadows on a sheet of paper. */
+#pragma once
+
+#include "core/runtime/image/image.h"
+
+/* The level below which this share of the samples lie. */
+int cf_tone_quantile(const CfImage *image, float share);
+
+/* In place and linearly, so that `black` becomes 0 and `light` becomes `wanted`. */
+void cf_tone_stretch(CfImage *image, int black, int light, int wanted);
+
+/* The paper's own level under each sample: a morphological closing, which removes whatever is
+ * dark and narrower than 2 `radius` + 1 and keeps the edges of wider shadows in place. The caller
+ * owns the result. */
+CfImage cf_tone_paper(const CfImage *image, int radius);
+
+/* Divides by the paper's level in place, which makes it white. */
+void cf_tone_flatten(CfImage *image, const CfImage *paper);

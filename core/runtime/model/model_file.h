@@ -1,0 +1,16 @@
+/* The model file; docs/models.md gives its layout. */
+#pragma once
+
+#include "core/runtime/model/model.h"
+
+GBytes *cf_model_encode(const CfModel *model);
+CfModel *cf_model_decode(GBytes *bytes, GError **error);
+
+bool cf_model_save(const CfModel *model, const char *path, GError **error);
+
+/* `name` is a file's path, "built-in" (also NULL), "network" or "basic". `network` describes the
+ * embedding network, as in cf_feature_named(). Errors name the file. */
+CfModel *cf_model_open(const char *name, const char *network, GError **error);
+
+/* Everything but the arrays, as the file's header holds it. */
+cJSON *cf_model_describe(const CfModel *model);

@@ -1,0 +1,69 @@
+/* From pictures to features: the one path that the trainer and the daemon share. */
+#pragma once
+
+#include "core/runtime/feature/feature.h"
+
+enum { CF_MAX_BLOCKS = 4, CF_MAX_BANDS = 8, CF_MAX_MODALITIES = 16, CF_NAME_SIZE = 64 };
+
+enum { CF_MAX_BRANCHES = CF_MAX_MODALITIES * CF_MAX_BLOCKS };
+
+/* How one modality's pictures pass through one block, where that differs from the rest. */
+typedef struct {
+    char modality[CF_NAME_SIZE];
+    int block;
+    float mirror;    /* as for cf_feature_measure() */
+    GBytes *weights; /* a tuned copy of the network's .bin, or NULL; the model owns it */
+} CfBranch;
+
+/* A sample's features are its bands in order, and within a band its blocks in order.
+ * Copy it by assignment; the copy borrows the branches' weights. */
+typedef struct {
+    CfDetectorKind detector;
+    int block_count;
+    CfFeature blocks[CF_MAX_BLOCKS];
+    int band_count; /* 0 where a sample is one picture, else 2 or more */
+    char bands[CF_MAX_BANDS][CF_NAME_SIZE];
+    int branch_count;
+    CfBranch branches[CF_MAX_BRANCHES];
+} CfRecipe;
+
+size_t cf_recipe_length(const CfRecipe *recipe);
+
+/* Whether any branch has weights of its own. */
+bool cf_recipe_is_tuned(const CfRecipe *recipe);
+
+/* The index of a modality's branch for a block, or -1. */
+int cf_recipe_find_branch(const CfRecipe *recipe, const char *modality, int block);
+
+/* That branch, which is added if there is none. */
+CfBranch *cf_recipe_branch(CfRecipe *recipe, const char *modality, int block);
+
+/* One sample's pictures: the only one, or the registered bands in the recipe's order. */
+typedef struct {
+    CfPicture *pictures[CF_MAX_BANDS];
+    bool has_eyes;
+    CfPoint eyes[2];
+    bool take_largest;
+} CfCapture;
+
+/* A recipe with its detector and networks loaded. It may be used from several threads at once. */
+typedef struct CfExtractor CfExtractor;
+
+/* `provider` as for cf_network_open(). Missing or altered network weights are an error. A missing
+ * detector is not, since given eye points need none: see cf_extractor_finder(). */
+CfExtractor *cf_extractor_open(const CfRecipe *recipe, const char *provider, GError **error);
+void cf_extractor_free(CfExtractor *extractor);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfExtractor, cf_extractor_free)
+
+/* The detector, or the reason why there is none. */
+CfFinder *cf_extractor_finder(const CfExtractor *extractor, GError **error);
+
+/* The capture's face: on the given eyes, else from the band where it is clearest, in the first
+ * band's coordinates. An absent band is CF_ERROR_MISSING_BAND. */
+bool cf_extractor_locate(const CfExtractor *extractor, const CfCapture *capture, CfFace *face,
+                         GError **error);
+
+/* Writes cf_recipe_length() values. */
+bool cf_extractor_measure(const CfExtractor *extractor, const char *modality,
+                          const CfCapture *capture, const CfFace *face, float *features,
+                          GError **error);

@@ -1,0 +1,39 @@
+/* Neural networks on pictures, run by OpenVINO. A network may be run from several threads at once.
+ * It may have threads of its own, so it must not be used across fork(). */
+#pragma once
+
+#include "core/runtime/base/error.h"
+#include "core/runtime/image/image.h"
+
+typedef struct CfNetwork CfNetwork;
+
+/* How pixels become the NCHW float input: (pixel - mean) * scale, in the network's order of
+ * channels. */
+typedef struct {
+    bool bgr;
+    float mean[3], scale[3];
+} CfNetworkInput;
+
+/* `graph` is an ONNX file with `weights` NULL, or the .xml of an OpenVINO IR with its .bin. The
+ * network keeps references to them. `provider` is "cpu" for float32, or NULL or "auto" for
+ * bfloat16 where the processor has it. */
+CfNetwork *cf_network_open(GBytes *graph, GBytes *weights, const char *provider, GError **error);
+void cf_network_free(CfNetwork *network);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfNetwork, cf_network_free)
+
+typedef struct {
+    const char *name; /* NULL for the network's first output */
+    size_t count;     /* the number of values it must have */
+    float *values;    /* the caller's */
+} CfNetworkOutput;
+
+/* Runs a batch of RGB images of one size, and fills each of `outputs`. */
+bool cf_network_run(CfNetwork *network, const CfNetworkInput *input, const CfImage *images,
+                    int batch, const CfNetworkOutput *outputs, int output_count, GError **error);
+
+/* Runs one image through a network whose first output has exactly `count` values. */
+static inline bool cf_network_embed(CfNetwork *network, const CfNetworkInput *input,
+                                    const CfImage *image, float *out, size_t count,
+                                    GError **error) {
+    return cf_network_run(network, input, image, 1, &(CfNetworkOutput){NULL, count, out}, 1, error);
+}

@@ -1,0 +1,19 @@
+/* What a build --without-openvino has in the place of openvino.c. */
+#include "core/runtime/network/network.h"
+
+CfNetwork *cf_network_open(G_GNUC_UNUSED GBytes *graph, G_GNUC_UNUSED GBytes *weights,
+                           G_GNUC_UNUSED const char *provider, GError **error) {
+    return cf_fail_null(error, CF_ERROR_BAD_MODEL,
+                        "this build has no OpenVINO: run `./setup build`, or configure "
+                        "--with-openvino=DIR");
+}
+
+void cf_network_free(G_GNUC_UNUSED CfNetwork *network) {
+}
+
+bool cf_network_run(G_GNUC_UNUSED CfNetwork *network, G_GNUC_UNUSED const CfNetworkInput *input,
+                    G_GNUC_UNUSED const CfImage *images, G_GNUC_UNUSED int batch,
+                    G_GNUC_UNUSED const CfNetworkOutput *outputs, G_GNUC_UNUSED int output_count,
+                    G_GNUC_UNUSED GError **error) {
+    g_assert_not_reached();
+}

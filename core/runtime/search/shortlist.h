@@ -1,0 +1,53 @@
+/* The templates that may be among one query's best, gathered by any number of threads.
+ *
+ * Once k subjects each have a template whose lower bound is f or more, no template whose upper
+ * bound is below f can be in the top k, not even by a tie. That f is the floor. */
+#pragma once
+
+#include "core/runtime/search/leaders.h"
+#include "core/runtime/search/query.h"
+#include "core/runtime/search/table.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+typedef struct {
+    int64_t id, subject;
+    uint64_t fingerprint;
+    CfBounds bounds;
+} CfCandidate;
+
+typedef struct CfShortlist {
+    CfQuery query;
+    CfFilter filter;
+    const int64_t *absent; /* ids to pass over, ascending */
+    size_t absent_count;
+
+    _Atomic float floor;
+    bool out_of_memory;
+    pthread_mutex_t lock; /* for writing those two, and for what follows */
+    CfLeaders leaders;    /* by lower bound */
+    CfCandidate *candidates;
+    size_t count, capacity;
+} CfShortlist;
+
+/* `top_k` is 1 or more, and `inverse_length` as for cf_query_init(). Fails only for lack of memory,
+ * and needs cf_shortlist_clear() even then. */
+bool cf_shortlist_init(CfShortlist *list, const float *values, size_t dimension,
+                       double inverse_length, size_t top_k);
+void cf_shortlist_clear(CfShortlist *list);
+
+static inline float cf_shortlist_floor(const CfShortlist *list) {
+    return atomic_load_explicit(&list->floor, memory_order_relaxed);
+}
+
+void cf_shortlist_offer(CfShortlist *list, const CfRow *row, CfBounds bounds);
+
+/* Drops the candidates that the floor has passed, and orders the rest by falling upper bound, with
+ * exact copies side by side. */
+void cf_shortlist_finish(CfShortlist *list);
+
+bool cf_candidates_are_copies(const CfCandidate *a, const CfCandidate *b);
+
+/* For qsort() and bsearch() on int64_t. */
+int cf_compare_ids(const void *a, const void *b);

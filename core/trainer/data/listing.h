@@ -1,0 +1,14 @@
+/* What the readers of manifests and of folders share. */
+#pragma once
+
+#include "core/trainer/data/manifest.h"
+
+CfManifest *cf_manifest_new(const char *source);
+
+/* Checks the entry's names and copies its strings. */
+bool cf_manifest_add(CfManifest *manifest, CfManifestEntry entry, GError **error);
+
+CfManifest *cf_manifest_from_folder(const char *folder, const char *modality, GError **error);
+
+/* Formats that cannot be read count too, so that they are reported and not passed over. */
+bool cf_is_picture_name(const char *name);

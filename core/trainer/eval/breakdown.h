@@ -1,0 +1,30 @@
+/* The rate of strangers asked for against the rate seen: by gallery size, and by group of people.
+ */
+#pragma once
+
+#include "core/trainer/eval/figure.h"
+
+typedef struct {
+    size_t size; /* of the gallery, in subjects */
+    char *group; /* NULL for all probes */
+    double asked;
+    size_t people;                         /* behind the probes, in the first run */
+    CfEstimate rank1, found, false_alarms; /* `rank1` is that of the whole gallery */
+} CfSlice;
+
+/* An empty array of CfSlice. */
+GArray *cf_breakdown_new(void);
+
+/* Adds a run to the slices for galleries of 1, 5, 50, 500 ... and all subjects, at the rate of each
+ * CF_FIGURE_FOUND among `figures`. With a `column`, each of its values gets slices too. */
+void cf_breakdown_add(GArray *slices, const GArray *figures, const char *column,
+                      const CfTrial *trial);
+
+/* Fails unless the manifests have such a column, with few enough values to name groups. */
+bool cf_breakdown_check_column(const CfDataset *dataset, const char *column, GError **error);
+
+enum { CF_SLICE_CELLS = 7 };
+extern const char *const cf_slice_titles[CF_SLICE_CELLS + 1];
+
+/* A table's row under those titles, for the caller to free with g_strfreev(). */
+char **cf_slice_cells(const CfSlice *slice);

@@ -1,0 +1,205 @@
+/* The default recipe. It starts from the built-in model, and leaves the embedding of photos as it
+ * is. So each probe modality learns by itself how to meet them, and the modalities that the set
+ * lacks go on scoring exactly as they did. */
+#include "core/runtime/model/built_in.h"
+#include "core/trainer/fusion/aliases.h"
+#include "core/trainer/fusion/branch.h"
+#include "core/trainer/fusion/estimate.h"
+#include "core/trainer/fusion/whitening.h"
+#include "core/trainer/learn/held_out.h"
+#include "core/trainer/learn/validation.h"
+
+extern const CfMethod cf_fusion;
+
+static const CfParameter EPOCHS = {"epochs", "passes over the pairs that tune a branch; 0 for none",
+                                   .usual = 16, .least = 0, .most = 1000};
+
+typedef struct {
+    CfSamples *samples; /* a copy, in which a tuned branch replaces its features */
+    const CfTrainOptions *options;
+    const CfModel *built_in;
+    CfModel *model; /* its first modalities are those of the samples */
+    int gallery;    /* the modality that is enrolled */
+    double epochs;
+    int *people; /* for each subject */
+    bool changed[CF_MAX_MODALITIES];
+} Fusion;
+
+static int gallery_modality(const CfSamples *samples) {
+    for (int m = 0; m < samples->modality_count; m++)
+        if (cf_is_photo(samples->modality_names[m]))
+            return m;
+    return 0;
+}
+
+/* The built-in modality that one of the model's starts as, or -1 for a new one. */
+static int built_in_modality(const Fusion *fusion, int modality) {
+    int known = cf_model_modality(fusion->built_in, fusion->model->modalities[modality].name, NULL);
+    return known < 0 && modality == fusion->gallery
+               ? cf_model_modality(fusion->built_in, "photo", NULL)
+               : known;
+}
+
+/* A new modality gets a sketch's weights, and no mean until its pictures give one. */
+static void add_untrained(Fusion *fusion, const char *name) {
+    int index = fusion->model->modality_count++;
+    CfModality *modality = &fusion->model->modalities[index];
+    g_strlcpy(modality->name, name, sizeof modality->name);
+    int known = built_in_modality(fusion, index);
+    int pattern = known < 0 ? cf_model_modality(fusion->built_in, "sketch", NULL) : known;
+    *modality = cf_modality_copy(&fusion->built_in->modalities[pattern]);
+    g_strlcpy(modality->name, name, sizeof modality->name);
+    for (int b = 0; known < 0 && b < modality->part_count; b++)
+        cf_matrix_clear(&modality->parts[b].projection.mean);
+}
+
+static bool start_model(Fusion *fusion, GError **error) {
+    CfModel *model = fusion->model;
+    for (int m = 0; m < fusion->samples->modality_count; m++)
+        add_untrained(fusion, fusion->samples->modality_names[m]);
+    for (int m = 0; m < fusion->built_in->modality_count; m++) {
+        const char *name = fusion->built_in->modalities[m].name;
+        if (cf_model_modality(model, name, NULL) < 0 && model->modality_count < CF_MAX_MODALITIES)
+            add_untrained(fusion, name);
+    }
+    cJSON_AddObjectToObject(model->notes, "settings");
+    cJSON_AddArrayToObject(model->notes, "estimates");
+    return cf_model_check(model, error);
+}
+
+static void find_people(Fusion *fusion) {
+    const CfSamples *samples = fusion->samples;
+    g_auto(CfSamples) photos = cf_samples_with(samples, samples->modalities, fusion->gallery);
+    g_auto(CfMatrix) embeddings =
+        cf_model_project(fusion->model, fusion->gallery, &photos.features);
+    fusion->people = cf_find_aliases(&embeddings, photos.subjects, samples->subject_count);
+    int aliases = 0;
+    for (int subject = 0; subject < samples->subject_count; subject++)
+        aliases += fusion->people[subject] != subject;
+    if (aliases)
+        cJSON_AddNumberToObject(fusion->model->notes, "aliases", aliases);
+}
+
+static void note_fit(Fusion *fusion, int modality, const CfLinearFit *fit,
+                     const CfBranchFit *branch, const CfModality *untrained) {
+    CfModel *model = fusion->model;
+    const CfModality *gallery = &model->modalities[fusion->gallery];
+    g_autofree char *steps =
+        g_strdup_printf("%s and %s%s%s", fit->whitened ? "whitened" : "not whitened",
+                        branch->weights ? "tuned" : "not tuned (",
+                        branch->weights ? "" : branch->reason, branch->weights ? "" : ")");
+    cJSON_AddStringToObject(cJSON_GetObjectItem(model->notes, "settings"), untrained->name, steps);
+    if (fit->rounds == 0)
+        return;
+    CfScoring trained = cf_scoring(&fit->evidence, &fit->modality, gallery);
+    CfScoring built_in = cf_scoring(&fit->untrained_evidence, untrained, gallery);
+    cJSON *entry = cJSON_CreateObject();
+    cJSON_AddItemToArray(cJSON_GetObjectItem(model->notes, "estimates"), entry);
+    cJSON_AddStringToObject(entry, "probe", untrained->name);
+    cJSON_AddStringToObject(entry, "gallery", gallery->name);
+    cf_estimate(&trained, &built_in, entry);
+    model->calibration[modality][fusion->gallery] = model->calibration[fusion->gallery][modality] =
+        cf_estimate_calibration(&trained, fit->rounds);
+}
+
+static void keep_branch(Fusion *fusion, int modality, const CfBranchFit *branch,
+                        const CfSamples *probes) {
+    CfSamples *samples = fusion->samples;
+    cf_recipe_branch(&fusion->model->recipe, samples->modality_names[modality], branch->block)
+        ->weights = g_bytes_ref(branch->weights);
+    for (size_t row = 0, next = 0; row < samples->features.rows; row++)
+        if (samples->modalities[row] == modality)
+            memcpy(cf_matrix_row(&samples->features, row), cf_matrix_row(&probes->features, next++),
+                   samples->features.columns * sizeof(float));
+}
+
+static bool train_modality(Fusion *fusion, int index, GError **error) {
+    CfModality *modality = &fusion->model->modalities[index];
+    g_auto(CfPairing) pairing =
+        cf_pairing_new(fusion->samples, fusion->people, index, fusion->gallery, modality,
+                       &fusion->model->modalities[fusion->gallery]);
+    for (int b = 0; built_in_modality(fusion, index) < 0 && b < modality->part_count; b++)
+        cf_centre_part(&pairing, &modality->parts[b]);
+    g_auto(CfLinearFit) fit;
+    g_auto(CfBranchFit) branch = {0};
+    CfBranchTask task = {&fusion->model->recipe, modality, fusion->options, fusion->epochs};
+    if (!cf_linear_fit(&pairing, modality, fusion->options->seed, &fit, error) ||
+        !cf_branch_fit(&task, &pairing, &fit, &branch, error))
+        return false;
+    if (branch.weights)
+        keep_branch(fusion, index, &branch, &pairing.probes);
+    note_fit(fusion, index, &fit, &branch, modality);
+    fusion->changed[index] =
+        branch.weights || fit.whitened ||
+        fit.modality.parts[CF_GRADIENT_BLOCK].weight != modality->parts[CF_GRADIENT_BLOCK].weight;
+    cf_modality_clear(modality);
+    *modality = cf_modality_copy(&fit.modality);
+    return true;
+}
+
+/* Strangers among the training pictures themselves, for the pairs that no fold has measured. */
+static void calibrate_on_samples(const Fusion *fusion, CfModel *scratch) {
+    CfSamples joined = *fusion->samples;
+    g_autofree int *people = joined.subjects = g_new(int, joined.features.rows);
+    for (size_t row = 0; row < joined.features.rows; row++)
+        people[row] = fusion->people[fusion->samples->subjects[row]];
+    g_auto(CfHeldOut) scores = {0};
+    cf_held_out_add(&scores, fusion->model, &joined);
+    cf_held_out_calibrate(&scores, scratch);
+}
+
+/* A pair that scores as in the built-in model keeps its calibration, and so does one of which the
+ * set says nothing. */
+static void complete_calibration(Fusion *fusion) {
+    CfModel *model = fusion->model;
+    g_autofree CfModel *on_samples = g_new0(CfModel, 1);
+    on_samples->modality_count = model->modality_count;
+    calibrate_on_samples(fusion, on_samples);
+    for (int a = 0; a < model->modality_count; a++)
+        for (int b = 0; b < model->modality_count; b++) {
+            CfCalibration *own = &model->calibration[a][b];
+            if (own->pairs <= 0)
+                *own = on_samples->calibration[a][b];
+            int first = built_in_modality(fusion, a), second = built_in_modality(fusion, b);
+            if (first < 0 || second < 0 || fusion->built_in->calibration[first][second].pairs <= 0)
+                continue;
+            if (own->pairs <= 0 || !(fusion->changed[a] || fusion->changed[b]))
+                *own = fusion->built_in->calibration[first][second];
+        }
+}
+
+static CfModel *train(const CfSamples *samples, const CfRecipe *recipe,
+                      const CfTrainOptions *options, GError **error) {
+    CfGrid grid;
+    if (!cf_grid_read(&cf_fusion, options, &grid, error) ||
+        !cf_check_samples(&cf_fusion, samples, error))
+        return NULL;
+    if (grid.size > 1)
+        return cf_fail_null(error, CF_ERROR_INVALID,
+                            "epochs takes one value, since a branch is tuned only once");
+    g_auto(CfSamples) copy = cf_samples_without(samples, samples->modalities, -1);
+    g_autoptr(CfModel) built_in = cf_untrained_model(recipe, error);
+    g_autoptr(CfModel) model = cf_model_new(cf_fusion.name, recipe);
+    Fusion fusion = {
+        &copy, options, built_in, model, gallery_modality(samples), grid.of[0].values[0]};
+    if (!built_in || !start_model(&fusion, error))
+        return NULL;
+    find_people(&fusion);
+    g_autofree G_GNUC_UNUSED int *people = fusion.people;
+    for (int m = 0; m < samples->modality_count; m++)
+        if (m != fusion.gallery && !train_modality(&fusion, m, error))
+            return NULL;
+    complete_calibration(&fusion);
+    cf_note_samples(samples, options->seed, model->notes);
+    return cf_model_seal(model, error) ? g_steal_pointer(&model) : NULL;
+}
+
+const CfMethod cf_fusion = {
+    .name = "fusion",
+    .summary = "the default: a tuned network branch and whitening for each probe modality",
+    .features = "gradient+network",
+    .parameter_count = 1,
+    .parameters = &EPOCHS,
+    .recipe = cf_built_in_recipe,
+    .train = train,
+};

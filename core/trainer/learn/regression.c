@@ -1,0 +1,132 @@
+#include "core/trainer/learn/regression.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MEDIAN_SAMPLES = 100 };
+static const double LARGEST_MODEL = 2e9; /* bytes; cf_model_open() reads little more */
+
+/* The scaled indicators are orthonormal, and in their coordinates the constant vector is
+ * u = sqrt(sizes / N). A reflection along u + e_C takes it to the last axis, which is dropped. */
+CfMatrix cf_targets_times(const CfProblem *problem, const CfSamples *samples,
+                          const CfMatrix *values) {
+    g_autofree int *sizes = cf_class_sizes(&problem->all);
+    double total = (double)problem->all.features.rows;
+    CfMatrix sums = cf_class_sums(samples, values);
+    size_t last = sums.rows - 1, columns = sums.columns;
+    g_autofree float *along = g_new0(float, columns);
+    for (size_t c = 0; c <= last; c++) {
+        cf_scale(cf_matrix_row(&sums, c), (float)(1 / sqrt(sizes[c])), columns);
+        cf_add_scaled(along, (float)(sqrt(sizes[c] / total) + (c == last)), cf_matrix_row(&sums, c),
+                      columns);
+    }
+    double half_square = 1 + sqrt(sizes[last] / total);
+    for (size_t c = 0; c < last; c++)
+        cf_add_scaled(cf_matrix_row(&sums, c), (float)(-sqrt(sizes[c] / total) / half_square),
+                      along, columns);
+    sums.rows = last;
+    return sums;
+}
+
+bool cf_prefers_features(const CfProblem *problem) {
+    return problem->all.features.columns * problem->all.modality_count < problem->all.features.rows;
+}
+
+CfMatrix cf_targets_times_features(const CfProblem *problem) {
+    const CfSamples *all = &problem->all;
+    size_t length = all->features.columns;
+    CfMatrix joined = cf_matrix_new(all->subject_count - 1, length * all->modality_count);
+    for (int m = 0; m < all->modality_count; m++) {
+        const CfSamples *samples = &problem->of[m];
+        g_auto(CfMatrix) part = cf_targets_times(problem, samples, &samples->features);
+        cf_matrix_add(&joined, 0, m * length, 1, &part);
+    }
+    if (joined.rows > joined.columns) {
+        cf_matrix_replace(&joined, cf_matrix_scatter(&joined));
+        cf_matrix_replace(&joined, cf_symmetric_root(&joined));
+    }
+    return joined;
+}
+
+static CfMatrix squared_distances(const CfMatrix *features) {
+    CfMatrix square = cf_matrix_gram(features);
+    g_autofree float *norms = g_new(float, square.rows);
+    for (size_t i = 0; i < square.rows; i++)
+        norms[i] = cf_matrix_row(&square, i)[i];
+    for (size_t i = 0; i < square.rows; i++) {
+        float *row = cf_matrix_row(&square, i);
+        for (size_t j = 0; j < square.rows; j++)
+            row[j] = MAX(norms[i] + norms[j] - 2 * row[j], 0);
+    }
+    return square;
+}
+
+static int compare_floats(const void *a, const void *b) {
+    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
+}
+
+bool cf_kernel_width(const CfProblem *problem, double multiple, float *sigma, GError **error) {
+    const CfMatrix *features = &problem->all.features;
+    size_t count = MIN(features->rows, MEDIAN_SAMPLES);
+    g_auto(CfMatrix) some = cf_matrix_new(count, features->columns);
+    for (size_t i = 0; i < count; i++)
+        memcpy(cf_matrix_row(&some, i), cf_matrix_row(features, i * features->rows / count),
+               features->columns * sizeof(float));
+    g_auto(CfMatrix) squares = squared_distances(&some);
+    qsort(squares.values, count * count, sizeof(float), compare_floats);
+    /* The diagonal's zeros sort first, and are passed over. */
+    *sigma = (float)multiple * sqrtf(squares.values[count * (count + 1) / 2]);
+    if (!(*sigma > 0))
+        return cf_fail(error, CF_ERROR_NUMERIC, "the system is singular: the samples do not vary");
+    return true;
+}
+
+bool cf_check_expansion_fits(const CfProblem *problem, size_t size, float sigma, GError **error) {
+    if (problem->all.subject_count - 1 > CF_MAX_DIMENSION)
+        return cf_fail(error, CF_ERROR_TOO_LARGE,
+                       "too many people for this method: %d would pass the limit of %d values in "
+                       "an embedding; use a linear method on a short feature",
+                       problem->all.subject_count, CF_MAX_DIMENSION);
+    if (!cf_check_square_fits(size, 6 * sizeof(float), error))
+        return false;
+    size_t people = problem->all.subject_count, length = problem->all.features.columns;
+    size_t values = sigma == 0 ? people * length : size * (people + length);
+    double bytes = (double)(values * problem->all.modality_count * sizeof(float));
+    if (bytes > LARGEST_MODEL)
+        return cf_fail(error, CF_ERROR_TOO_LARGE,
+                       "too many samples for this method: its model would take %.1f GB, past the "
+                       "limit of %.0f GB; use fewer samples, or a linear method on a short feature",
+                       bytes / 1e9, LARGEST_MODEL / 1e9);
+    return true;
+}
+
+CfMatrix cf_kernel_matrix(const CfMatrix *features, float sigma) {
+    if (sigma == 0)
+        return cf_matrix_gram(features);
+    CfMatrix kernel = squared_distances(features);
+    float factor = -1 / (2 * sigma * sigma);
+    for (size_t i = 0; i < kernel.rows; i++) {
+        float *row = cf_matrix_row(&kernel, i);
+        for (size_t j = 0; j <= i; j++)
+            row[j] = expf(factor * row[j]);
+    }
+    cf_matrix_mirror(&kernel);
+    return kernel;
+}
+
+CfProjection cf_expansion(CfMatrix coefficients, const CfMatrix *features, float sigma) {
+    if (sigma == 0) {
+        cf_matrix_replace(&coefficients, cf_matrix_product(&coefficients, features));
+        return (CfProjection){.kind = CF_PROJECTION_LINEAR, .weights = coefficients};
+    }
+    return (CfProjection){.kind = CF_PROJECTION_KERNEL,
+                          .weights = coefficients,
+                          .basis = cf_matrix_copy(features),
+                          .sigma = sigma};
+}
+
+bool cf_invert_system(CfMatrix *system, const char *ridge, GError **error) {
+    if (!cf_symmetric_invert(system, NULL))
+        return cf_fail(error, CF_ERROR_NUMERIC, "the system is singular; raise %s", ridge);
+    return true;
+}

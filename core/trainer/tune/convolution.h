@@ -1,0 +1,26 @@
+/* The forward and backward pass of one convolution, with its bias and slope.
+ *
+ * With a row for each pixel, a 1 x 1 convolution is Y = X W', so dX = dY W and dW = dY' X: three
+ * OpenBLAS products. A larger kernel first gathers each pixel's patch into a row. A depthwise one
+ * is a product of channel vectors for each tap. */
+#pragma once
+
+#include "core/trainer/tune/layers.h"
+
+typedef struct {
+    const CfLayer *layer, *input;
+    const float *parameters;
+    const float *in;   /* the input layer's output or, for a larger kernel, its patches */
+    uint8_t *negative; /* for each output, whether the slope applied; a slope may be negative */
+} CfConvolution;
+
+/* Whether `in` must be patches, and then their number of values. */
+size_t cf_patches_size(const CfLayer *layer, const CfLayer *input);
+void cf_gather_patches(const CfLayer *layer, const CfLayer *input, const float *in, float *patches);
+
+void cf_convolution_forward(const CfConvolution *convolution, float *out);
+
+/* Overwrites `out_gradient`. Adds to `gradient`, which is laid out as the parameters, and to
+ * `in_gradient`, or sets the latter if `is_first`. Either may be NULL. */
+void cf_convolution_backward(const CfConvolution *convolution, float *out_gradient, float *gradient,
+                             float *in_gradient, bool is_first);

@@ -1,0 +1,67 @@
+/* A convolutional network in the form that training needs: a list of layers, and all their weights
+ * in one array of float32 parameters. It is read from an OpenVINO IR, and the parameters can be
+ * written back into a copy of that IR's .bin.
+ *
+ * A layer's output is height x width x channels, with channels last. */
+#pragma once
+
+#include "core/runtime/feature/network_spec.h"
+
+enum { CF_MOST_TAPS = 256 }; /* kernel x kernel */
+
+typedef enum {
+    CF_LAYER_INPUT,       /* the picture, scaled and shifted for each channel */
+    CF_LAYER_CONVOLUTION, /* weights: outputs x inputs x kernel x kernel; 1 x 1 except on the input
+                           */
+    CF_LAYER_DEPTHWISE,   /* weights: kernel x kernel x channels */
+    CF_LAYER_MEAN,        /* over all pixels */
+    CF_LAYER_SIGMOID,
+    CF_LAYER_GATE, /* `input` times the one pixel of `other` */
+    CF_LAYER_SUM,  /* `input` plus `other` */
+} CfLayerKind;
+
+typedef struct {
+    size_t start, count; /* in the parameters */
+    size_t file_offset;
+    bool is_half; /* in the file */
+} CfTensor;
+
+/* Both kinds of convolution add their bias, and then multiply negative values by `slope`. */
+typedef struct {
+    CfLayerKind kind;
+    int input, other; /* earlier layers */
+    int height, width, channels;
+    int kernel, stride, padding;
+    CfTensor weights, bias;
+    float slope;
+} CfLayer;
+
+typedef struct {
+    int count;
+    CfLayer *layers; /* the first is the input, and the last the output */
+    size_t parameter_count;
+    float *parameters; /* layer by layer */
+    float input_scale[3], input_shift[3];
+    GBytes *bin;
+} CfLayers;
+
+/* A network with any other kind of layer is CF_ERROR_BAD_MODEL, and the message names it. */
+CfLayers *cf_layers_read(const CfNetworkFiles *files, GError **error);
+void cf_layers_free(CfLayers *layers);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfLayers, cf_layers_free)
+
+/* A copy of the .bin with these parameters, which the caller releases. */
+GBytes *cf_layers_write(const CfLayers *layers, const float *parameters);
+
+static inline size_t cf_layer_pixels(const CfLayer *layer) {
+    return (size_t)layer->height * layer->width;
+}
+
+static inline size_t cf_layer_size(const CfLayer *layer) {
+    return cf_layer_pixels(layer) * layer->channels;
+}
+
+/* From a layer's weights to its bias, and from that to NULL. */
+static inline const CfTensor *cf_next_tensor(const CfLayer *layer, const CfTensor *tensor) {
+    return tensor == &layer->weights ? &layer->bias : NULL;
+}

@@ -1,0 +1,220 @@
+#include "core/trainer/tune/tuner.h"
+
+#include "core/runtime/base/parallel.h"
+#include "core/trainer/tune/augment.h"
+#include "core/trainer/tune/loss.h"
+#include "core/trainer/tune/pass.h"
+
+#include <math.h>
+#include <pthread.h>
+
+/* Shares of the layers: those before the first learn, and the maps are compared at the second. */
+static const float TUNED_DEPTH = 0.75f, MAP_DEPTH = 0.8f;
+
+static const float MOMENTUM = 0.9f, SQUARE_MOMENTUM = 0.99f, LEAST_SQUARE = 1e-24f;
+
+enum { WARM_UP_STEPS = 20 };
+
+/* One picture of a batch. */
+typedef struct {
+    const CfTuningPair *pair;
+    CfVariation variation;
+    float *gradient, loss;
+} Example;
+
+struct CfTuner {
+    CfFeature block;
+    CfLayers *network; /* with the fixed parameters */
+    int tuned_layers, map_layer;
+    size_t tuned_count; /* the parameters that learn, which are the first */
+    float *parameters, *scales, *mean, *mean_square;
+    size_t step, total_steps;
+    const CfProgress *progress;
+    GRand *random;
+    const CfMatrix *people;
+    Example batch[CF_TUNING_BATCH];
+    pthread_mutex_t lock; /* for `idle` */
+    GPtrArray *idle;      /* passes; there come to be as many as threads */
+};
+
+/* The last residual sum up to MAP_DEPTH or, in a network with none, the layer there. */
+static int choose_map_layer(const CfLayers *network) {
+    int deepest = (int)(MAP_DEPTH * (float)(network->count - 1));
+    for (int layer = deepest; layer > 0; layer--)
+        if (network->layers[layer].kind == CF_LAYER_SUM)
+            return layer;
+    return deepest;
+}
+
+/* Gives the root mean square of `count` parameters, `stride` apart, to each of them. */
+static void set_scale(CfTuner *tuner, size_t first, size_t count, size_t stride) {
+    double squares = 0;
+    for (size_t i = 0; i < count; i++)
+        squares += pow(tuner->parameters[first + i * stride], 2);
+    for (size_t i = 0; i < count; i++)
+        tuner->scales[first + i * stride] = (float)sqrt(squares / (double)count);
+}
+
+static void set_scales(CfTuner *tuner, const CfLayer *layer) {
+    size_t filters = layer->channels, length = layer->weights.count / filters;
+    bool depthwise = layer->kind == CF_LAYER_DEPTHWISE;
+    for (size_t filter = 0; filter < filters; filter++)
+        set_scale(tuner, layer->weights.start + filter * (depthwise ? 1 : length), length,
+                  depthwise ? filters : 1);
+    set_scale(tuner, layer->bias.start, layer->bias.count, 1);
+    for (const CfTensor *tensor = &layer->weights; tensor; tensor = cf_next_tensor(layer, tensor))
+        tuner->tuned_count = MAX(tuner->tuned_count, tensor->start + tensor->count);
+}
+
+static CfLayers *read_network(const CfFeature *block, GError **error) {
+    g_auto(CfNetworkFiles) files;
+    g_autoptr(CfLayers) network =
+        cf_network_spec_load(&block->network, &files, error) ? cf_layers_read(&files, error) : NULL;
+    if (network &&
+        (network->layers->width != block->crop.width ||
+         network->layers->height != block->crop.height ||
+         cf_layer_size(&network->layers[network->count - 1]) != cf_feature_length(block) ||
+         cf_layer_pixels(&network->layers[network->count - 1]) != 1))
+        return cf_fail_null(error, CF_ERROR_BAD_MODEL, "it does not take its crop to one vector");
+    return g_steal_pointer(&network);
+}
+
+CfTuner *cf_tuner_new(const CfFeature *block, uint32_t seed, const CfProgress *progress,
+                      size_t total_steps, GError **error) {
+    CfLayers *network = read_network(block, error);
+    if (!network)
+        return NULL;
+    size_t count = network->parameter_count;
+    CfTuner *tuner = g_new(CfTuner, 1);
+    *tuner = (CfTuner){.block = *block,
+                       .network = network,
+                       .tuned_layers = (int)ceilf(TUNED_DEPTH * (float)network->count),
+                       .map_layer = choose_map_layer(network),
+                       .parameters = g_memdup2(network->parameters, count * sizeof(float)),
+                       .scales = g_new0(float, count),
+                       .mean = g_new0(float, count),
+                       .mean_square = g_new0(float, count),
+                       .total_steps = total_steps,
+                       .progress = progress,
+                       .random = g_rand_new_with_seed(seed),
+                       .lock = PTHREAD_MUTEX_INITIALIZER,
+                       .idle = g_ptr_array_new_with_free_func((GDestroyNotify)cf_pass_free)};
+    for (int layer = 0; layer < tuner->tuned_layers; layer++)
+        set_scales(tuner, &network->layers[layer]);
+    for (int i = 0; i < CF_TUNING_BATCH; i++)
+        tuner->batch[i].gradient = g_new(float, tuner->tuned_count);
+    return tuner;
+}
+
+void cf_tuner_free(CfTuner *tuner) {
+    if (!tuner)
+        return;
+    for (int i = 0; i < CF_TUNING_BATCH; i++)
+        g_free(tuner->batch[i].gradient);
+    g_ptr_array_unref(tuner->idle);
+    g_rand_free(tuner->random);
+    g_free(tuner->mean_square);
+    g_free(tuner->mean);
+    g_free(tuner->scales);
+    g_free(tuner->parameters);
+    cf_layers_free(tuner->network);
+    g_free(tuner);
+}
+
+static CfPass *take_pass(CfTuner *tuner) {
+    pthread_mutex_lock(&tuner->lock);
+    guint count = tuner->idle->len;
+    CfPass *pass = count ? g_ptr_array_steal_index(tuner->idle, count - 1) : NULL;
+    pthread_mutex_unlock(&tuner->lock);
+    return pass ? pass : cf_pass_new(tuner->network);
+}
+
+static void return_pass(CfTuner *tuner, CfPass *pass) {
+    pthread_mutex_lock(&tuner->lock);
+    g_ptr_array_add(tuner->idle, pass);
+    pthread_mutex_unlock(&tuner->lock);
+}
+
+/* The fixed network's maps for the photo, varied as the probe is. */
+static float *target_map(const CfTuner *tuner, CfPass *pass, const Example *example) {
+    g_auto(CfImage) photo =
+        cf_vary_geometry(&tuner->block, &example->pair->photo, example->variation);
+    cf_pass_forward(pass, tuner->network->parameters, &tuner->block.network.input, &photo);
+    return g_memdup2(cf_pass_output(pass, tuner->map_layer),
+                     cf_layer_size(&tuner->network->layers[tuner->map_layer]) * sizeof(float));
+}
+
+static void learn_from(size_t index, void *context) {
+    CfTuner *tuner = context;
+    Example *example = &tuner->batch[index];
+    int last = tuner->network->count - 1, map = tuner->map_layer;
+    g_auto(CfImage) probe =
+        cf_vary_geometry(&tuner->block, &example->pair->probe, example->variation);
+    cf_vary_tones(&probe, example->variation);
+
+    CfPass *pass = take_pass(tuner);
+    g_autofree float *target =
+        example->pair->photo.image.pixels ? target_map(tuner, pass, example) : NULL;
+    cf_pass_forward(pass, tuner->parameters, &tuner->block.network.input, &probe);
+    example->loss = cf_identity_loss(cf_pass_output(pass, last), tuner->people,
+                                     example->pair->person, cf_pass_loss_gradient(pass, last));
+    if (target)
+        example->loss += cf_feature_map_loss(cf_pass_output(pass, map), target,
+                                             cf_layer_size(&tuner->network->layers[map]),
+                                             cf_pass_loss_gradient(pass, map));
+    memset(example->gradient, 0, tuner->tuned_count * sizeof(float));
+    cf_pass_backward(pass, tuner->tuned_layers, example->gradient);
+    return_pass(tuner, pass);
+}
+
+static void take_adam_step(CfTuner *tuner, float rate) {
+    float *gradient = tuner->batch[0].gradient, step = (float)++tuner->step;
+    for (int i = 1; i < CF_TUNING_BATCH; i++)
+        cf_add_scaled(gradient, 1, tuner->batch[i].gradient, tuner->tuned_count);
+    rate *= sqrtf(1 - powf(SQUARE_MOMENTUM, step)) / (1 - powf(MOMENTUM, step));
+    float *restrict mean = tuner->mean, *restrict square = tuner->mean_square;
+    float *restrict parameters = tuner->parameters;
+    const float *scales = tuner->scales;
+    for (size_t i = 0, count = tuner->tuned_count; i < count; i++) {
+        mean[i] += (1 - MOMENTUM) * (gradient[i] - mean[i]);
+        square[i] += (1 - SQUARE_MOMENTUM) * (gradient[i] * gradient[i] - square[i]);
+        parameters[i] -= rate * scales[i] * mean[i] / sqrtf(square[i] + LEAST_SQUARE);
+    }
+}
+
+/* Deals the pairs in a new random order each time that all have been seen. */
+static const CfTuningPair *deal(CfTuner *tuner, const CfTuningPair **deck, size_t count,
+                                size_t dealt) {
+    size_t place = dealt % count;
+    size_t chosen = g_rand_int_range(tuner->random, (gint32)place, (gint32)count);
+    const CfTuningPair *pair = deck[chosen];
+    deck[chosen] = deck[place];
+    return deck[place] = pair;
+}
+
+float cf_tuner_run(CfTuner *tuner, const CfTuningRun *run) {
+    g_autofree const CfTuningPair **deck = g_memdup2(run->pairs, run->pair_count * sizeof(void *));
+    size_t warm_up = CLAMP(run->steps / 5, 1, WARM_UP_STEPS), counted = run->steps / 10 + 1;
+    float loss = 0;
+    tuner->people = run->people;
+    int threads = cf_set_product_threads(1);
+    for (size_t step = 0; step < run->steps; step++) {
+        for (size_t i = 0; i < CF_TUNING_BATCH; i++) {
+            tuner->batch[i].pair = deal(tuner, deck, run->pair_count, step * CF_TUNING_BATCH + i);
+            tuner->batch[i].variation = cf_variation_draw(tuner->random);
+        }
+        cf_parallel_for(CF_TUNING_BATCH, learn_from, tuner);
+        float rise = (float)(step + 1) / warm_up;
+        float fall = (float)(run->steps - step) / (run->steps - warm_up + 1);
+        take_adam_step(tuner, run->rate * fminf(rise, fall));
+        for (int i = 0; step + counted >= run->steps && i < CF_TUNING_BATCH; i++)
+            loss += tuner->batch[i].loss / CF_TUNING_BATCH / counted;
+        cf_progress(tuner->progress, "tuning the network", tuner->step, tuner->total_steps);
+    }
+    cf_set_product_threads(threads);
+    return loss;
+}
+
+GBytes *cf_tuner_weights(const CfTuner *tuner) {
+    return cf_layers_write(tuner->network, tuner->parameters);
+}
