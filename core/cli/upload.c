@@ -2,16 +2,13 @@
 #include "core/cli/terminal.h"
 #include "core/runtime/base/file.h"
 #include "core/runtime/base/helpers.h"
+#include "core/runtime/enrol/template_id.h"
 
 #include <sodium.h>
 
-enum { ID_BYTES = 16 };
-
-/* The id is a hash of all that decides the template, so that a second run sends the same id. */
 typedef struct {
-    crypto_generichash_state hash;
     curl_mime *parts;
-    char id[2 * ID_BYTES + 1];
+    char id[CF_TEMPLATE_ID_SIZE];
 } Form;
 
 static void add_part(Form *form, const char *name, const void *data, size_t size) {
@@ -20,52 +17,45 @@ static void add_part(Form *form, const char *name, const void *data, size_t size
     curl_mime_data(part, size ? data : "", size);
 }
 
-static void add_hashed(Form *form, const char *name, const void *data, size_t size) {
-    g_autofree char *label = g_strdup_printf("%s %zu\n", name, size);
-    crypto_generichash_update(&form->hash, (const uint8_t *)label, strlen(label));
-    crypto_generichash_update(&form->hash, data, size);
-    add_part(form, name, data, size);
-}
-
 static void add_text(Form *form, const char *name, const char *text) {
     add_part(form, name, text, strlen(text));
 }
 
-static bool add_pictures(Form *form, const CfBands *bands, const CfItem *item, GError **error) {
+/* The caller releases the pictures, also on failure. */
+static bool add_pictures(Form *form, const CfBands *bands, const CfItem *item,
+                         CfTemplateSource *source, GError **error) {
     for (int band = 0; band < CF_MAX_BANDS; band++) {
         if (!item->pictures[band])
             continue;
-        g_autoptr(GBytes) bytes =
-            cf_file_read(item->pictures[band]->path, CF_PICTURE_MAX_FILE, error);
+        GBytes *bytes = cf_file_read(item->pictures[band]->path, CF_PICTURE_MAX_FILE, error);
         if (!bytes)
             return false;
+        source->bands[band] = bands->names[band];
+        source->pictures[band] = bytes;
         g_autofree char *name = g_strjoin(".", "image", bands->names[band], NULL);
-        add_hashed(form, name, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+        add_part(form, name, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
     }
     return true;
-}
-
-static void add_eyes(Form *form, const CfPoint *eyes) {
-    g_autofree char *text =
-        g_strdup_printf("%g,%g,%g,%g", eyes[0].x, eyes[0].y, eyes[1].x, eyes[1].y);
-    add_hashed(form, "eyes", text, strlen(text));
 }
 
 static bool fill_form(Form *form, const Upload *upload, const CfItem *item, GError **error) {
     const CfManifestEntry *entry = item->entry;
     CfPoint eyes[2];
     bool marked = cf_item_eyes(item, eyes);
-    const char *modality = upload->dataset->modalities->pdata[item->modality];
-    crypto_generichash_init(&form->hash, NULL, 0, ID_BYTES);
-    add_hashed(form, "subject", entry->subject, strlen(entry->subject));
-    add_hashed(form, "modality", modality, strlen(modality));
-    if (marked)
-        add_eyes(form, eyes);
-    if (!add_pictures(form, &upload->dataset->bands, item, error))
+    CfTemplateSource source = {entry->subject, upload->dataset->modalities->pdata[item->modality],
+                               marked ? eyes : NULL};
+    bool whole = add_pictures(form, &upload->dataset->bands, item, &source, error);
+    cf_template_id(&source, form->id);
+    for (int band = 0; band < CF_MAX_BANDS; band++)
+        g_bytes_unref(source.pictures[band]);
+    if (!whole)
         return false;
-    uint8_t digest[ID_BYTES];
-    crypto_generichash_final(&form->hash, digest, sizeof digest);
-    add_text(form, "id", sodium_bin2hex(form->id, sizeof form->id, digest, sizeof digest));
+    g_autofree char *eyes_text = marked ? cf_eyes_text(eyes) : NULL;
+    if (marked)
+        add_text(form, "eyes", eyes_text);
+    add_text(form, "subject", source.subject);
+    add_text(form, "modality", source.modality);
+    add_text(form, "id", form->id);
     add_text(form, "gallery", upload->gallery);
     if (upload->with_metadata && entry->metadata)
         add_text(form, "metadata", entry->metadata);

@@ -9,6 +9,3 @@ CfManifest *cf_manifest_new(const char *source);
 bool cf_manifest_add(CfManifest *manifest, CfManifestEntry entry, GError **error);
 
 CfManifest *cf_manifest_from_folder(const char *folder, const char *modality, GError **error);
-
-/* Formats that cannot be read count too, so that they are reported and not passed over. */
-bool cf_is_picture_name(const char *name);

@@ -1,5 +1,5 @@
 #include "core/runtime/base/file.h"
-#include "core/runtime/model/recipe.h"
+#include "core/runtime/enrol/layout.h"
 #include "core/trainer/data/listing.h"
 
 #include <errno.h>
@@ -34,33 +34,13 @@ static const char *kept(CfManifest *manifest, const char *text) {
     return text && *text ? g_string_chunk_insert(manifest->strings, text) : NULL;
 }
 
-static bool is_plain_text(const char *name) {
-    for (const char *at = name; *at; at++)
-        if (g_ascii_iscntrl(*at))
-            return false;
-    return g_utf8_validate(name, -1, NULL);
-}
-
 bool cf_manifest_add(CfManifest *manifest, CfManifestEntry entry, GError **error) {
-    if (!entry.modality)
-        return cf_fail(error, CF_ERROR_UNKNOWN_MODALITY, "the pictures' modality is not given");
-    if (!*entry.subject || !*entry.modality)
-        return cf_fail(error, CF_ERROR_INVALID, "the %s is empty",
-                       *entry.subject ? "modality" : "subject");
-    if (!is_plain_text(entry.subject) || !is_plain_text(entry.modality))
-        return cf_fail(error, CF_ERROR_INVALID,
-                       "the subject or modality of %s holds a control character, or is not UTF-8",
-                       entry.path);
-    /* macOS spells accents in file names as separate characters. */
-    g_autofree char *subject = g_utf8_normalize(entry.subject, -1, G_NORMALIZE_NFC);
-    g_autofree char *composed = g_utf8_normalize(entry.modality, -1, G_NORMALIZE_NFKC);
-    g_autofree char *modality = g_utf8_strdown(composed, -1);
-    if (strlen(modality) >= CF_NAME_SIZE)
-        return cf_fail(error, CF_ERROR_INVALID, "the modality is longer than %d bytes",
-                       CF_NAME_SIZE - 1);
+    g_auto(CfLabel) label = {0};
+    if (!cf_label_init(&label, entry.subject, entry.modality, entry.path, error))
+        return false;
     entry.path = kept(manifest, entry.path);
-    entry.subject = kept(manifest, subject);
-    entry.modality = g_string_chunk_insert_const(manifest->strings, modality);
+    entry.subject = kept(manifest, label.subject);
+    entry.modality = g_string_chunk_insert_const(manifest->strings, label.modality);
     entry.capture = kept(manifest, entry.capture);
     entry.metadata = kept(manifest, entry.metadata);
     g_array_append_val(manifest->entries, entry);
