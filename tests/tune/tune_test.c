@@ -59,7 +59,7 @@ static double loss_of(const CfLayers *network, const float *parameters, float *g
     return loss;
 }
 
-static double loss_moved(const CfLayers *network, const CfTensor *tensor, const float *direction,
+static double loss_moved(const CfLayers *network, const CfSlice *tensor, const float *direction,
                          float step) {
     g_autofree float *moved =
         g_memdup2(network->parameters, network->parameter_count * sizeof(float));
@@ -69,7 +69,7 @@ static double loss_moved(const CfLayers *network, const CfTensor *tensor, const 
 
 /* Along the gradient, which tests its length, and along a random direction, which tests the rest.
  */
-static void check_tensor(const CfLayers *network, const CfTensor *tensor, const float *gradient) {
+static void check_tensor(const CfLayers *network, const CfSlice *tensor, const float *gradient) {
     g_auto(CfMatrix) directions = toy_matrix(2, tensor->count, tensor->start);
     memcpy(directions.values, gradient + tensor->start, tensor->count * sizeof(float));
     float length = cf_normalize(directions.values, tensor->count);
@@ -92,8 +92,7 @@ START_TEST(every_tensors_gradient_agrees_with_finite_differences) {
     g_autofree float *gradient = g_new0(float, network->parameter_count);
     loss_of(network, network->parameters, gradient);
     for (const CfLayer *layer = network->layers; layer < network->layers + network->count; layer++)
-        for (const CfTensor *tensor = &layer->weights; tensor;
-             tensor = cf_next_tensor(layer, tensor))
+        for (const CfSlice *tensor = &layer->weights; tensor; tensor = cf_next_slice(layer, tensor))
             if (tensor->count)
                 check_tensor(network, tensor, gradient);
 }

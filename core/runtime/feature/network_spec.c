@@ -41,11 +41,6 @@ static char *bin_name(const CfNetworkSpec *spec) {
     return g_strdup_printf("%.*s.bin", stem, spec->file);
 }
 
-void cf_network_files_clear(CfNetworkFiles *files) {
-    g_clear_pointer(&files->graph, g_bytes_unref);
-    g_clear_pointer(&files->weights, g_bytes_unref);
-}
-
 bool cf_network_spec_load(const CfNetworkSpec *spec, CfNetworkFiles *files, GError **error) {
     g_autofree char *bin = bin_name(spec);
     *files = (CfNetworkFiles){cf_weights_read(spec->file, spec->sha256, error)};

@@ -13,14 +13,6 @@ bool cf_network_spec_read(const char *name, CfFeature *feature, GError **error);
 /* Whether `name` is not NULL, or the weights folder has an embedding.conf. */
 bool cf_network_is_chosen(const char *name);
 
-/* A network's files, as cf_network_open() takes them. */
-typedef struct {
-    GBytes *graph, *weights;
-} CfNetworkFiles;
-
-void cf_network_files_clear(CfNetworkFiles *files);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CfNetworkFiles, cf_network_files_clear)
-
 /* Refuses any but the pinned files. The caller clears `files`, also on failure. */
 bool cf_network_spec_load(const CfNetworkSpec *spec, CfNetworkFiles *files, GError **error);
 

@@ -14,6 +14,17 @@ typedef struct {
     float mean[3], scale[3];
 } CfNetworkInput;
 
+/* A network's files, as cf_network_open() takes them. */
+typedef struct {
+    GBytes *graph, *weights;
+} CfNetworkFiles;
+
+static inline void cf_network_files_clear(CfNetworkFiles *files) {
+    g_clear_pointer(&files->graph, g_bytes_unref);
+    g_clear_pointer(&files->weights, g_bytes_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CfNetworkFiles, cf_network_files_clear)
+
 /* `graph` is an ONNX file with `weights` NULL, or the .xml of an OpenVINO IR with its .bin. The
  * network keeps references to them. `provider` is "cpu" for float32, or NULL or "auto" for
  * bfloat16 where the processor has it. */

@@ -23,7 +23,7 @@ size_t cf_patches_size(const CfLayer *layer, const CfLayer *input) {
 
 void cf_gather_patches(const CfLayer *layer, const CfLayer *input, const float *in,
                        float *patches) {
-    int kernel = layer->kernel, taps = kernel * kernel, channels = input->channels;
+    int kernel = layer->filter, taps = kernel * kernel, channels = input->channels;
     for (int y = 0; y < layer->height; y++)
         for (int x = 0; x < layer->width; x++, patches += row_length(layer))
             for (int ky = 0, tap = 0; ky < kernel; ky++)
@@ -88,9 +88,9 @@ __attribute__((always_inline)) static inline void
 taps_into(const CfLayer *layer, const CfLayer *input, int y, int x, Taps *taps) {
     int top = y * layer->stride - layer->padding, left = x * layer->stride - layer->padding;
     taps->count = 0;
-    for (int ky = MAX(-top, 0); ky < MIN(layer->kernel, input->height - top); ky++)
-        for (int kx = MAX(-left, 0); kx < MIN(layer->kernel, input->width - left); kx++) {
-            taps->weights[taps->count] = (ky * layer->kernel + kx) * layer->channels;
+    for (int ky = MAX(-top, 0); ky < MIN(layer->filter, input->height - top); ky++)
+        for (int kx = MAX(-left, 0); kx < MIN(layer->filter, input->width - left); kx++) {
+            taps->weights[taps->count] = (ky * layer->filter + kx) * layer->channels;
             taps->pixels[taps->count++] = ((top + ky) * input->width + left + kx) * layer->channels;
         }
 }

@@ -5,7 +5,7 @@
  * is a product of channel vectors for each tap. */
 #pragma once
 
-#include "core/trainer/tune/layers.h"
+#include "core/runtime/network/layers.h"
 
 typedef struct {
     const CfLayer *layer, *input;

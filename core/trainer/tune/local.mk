@@ -1,6 +1,5 @@
 libtrainer_a_SOURCES += core/trainer/tune/augment.c core/trainer/tune/augment.h \
-    core/trainer/tune/convolution.c core/trainer/tune/convolution.h core/trainer/tune/ir.c \
-    core/trainer/tune/ir.h core/trainer/tune/layers.c core/trainer/tune/layers.h \
+    core/trainer/tune/convolution.c core/trainer/tune/convolution.h \
     core/trainer/tune/loss.c core/trainer/tune/loss.h core/trainer/tune/pass.c \
     core/trainer/tune/pass.h core/trainer/tune/tuner.c core/trainer/tune/tuner.h
 libtestsupport_a_SOURCES += tests/tune/small_ir.c tests/tune/small_ir.h

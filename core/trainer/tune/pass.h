@@ -2,7 +2,7 @@
  * output, and belongs to one thread at a time. Its results do not depend on which. */
 #pragma once
 
-#include "core/trainer/tune/layers.h"
+#include "core/runtime/network/layers.h"
 
 typedef struct CfPass CfPass;
 

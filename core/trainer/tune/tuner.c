@@ -1,5 +1,7 @@
 #include "core/trainer/tune/tuner.h"
 
+#include "core/runtime/feature/network_spec.h"
+
 #include "core/runtime/base/parallel.h"
 #include "core/trainer/tune/augment.h"
 #include "core/trainer/tune/loss.h"
@@ -62,7 +64,7 @@ static void set_scales(CfTuner *tuner, const CfLayer *layer) {
         set_scale(tuner, layer->weights.start + filter * (depthwise ? 1 : length), length,
                   depthwise ? filters : 1);
     set_scale(tuner, layer->bias.start, layer->bias.count, 1);
-    for (const CfTensor *tensor = &layer->weights; tensor; tensor = cf_next_tensor(layer, tensor))
+    for (const CfSlice *tensor = &layer->weights; tensor; tensor = cf_next_slice(layer, tensor))
         tuner->tuned_count = MAX(tuner->tuned_count, tensor->start + tensor->count);
 }
 

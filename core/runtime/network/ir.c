@@ -1,4 +1,4 @@
-#include "core/trainer/tune/ir.h"
+#include "core/runtime/network/ir.h"
 
 #include <stdlib.h>
 

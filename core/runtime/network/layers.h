@@ -1,19 +1,19 @@
-/* A convolutional network in the form that training needs: a list of layers, and all their weights
+/* A convolutional network in the form that tuning and quantising need: layers, and their weights
  * in one array of float32 parameters. It is read from an OpenVINO IR, and the parameters can be
  * written back into a copy of that IR's .bin.
  *
  * A layer's output is height x width x channels, with channels last. */
 #pragma once
 
-#include "core/runtime/feature/network_spec.h"
+#include "core/runtime/network/network.h"
 
-enum { CF_MOST_TAPS = 256 }; /* kernel x kernel */
+enum { CF_MOST_TAPS = 256 }; /* filter x filter */
 
 typedef enum {
     CF_LAYER_INPUT,       /* the picture, scaled and shifted for each channel */
-    CF_LAYER_CONVOLUTION, /* weights: outputs x inputs x kernel x kernel; 1 x 1 except on the input
+    CF_LAYER_CONVOLUTION, /* weights: outputs x inputs x filter x filter; 1 x 1 except on the input
                            */
-    CF_LAYER_DEPTHWISE,   /* weights: kernel x kernel x channels */
+    CF_LAYER_DEPTHWISE,   /* weights: filter x filter x channels */
     CF_LAYER_MEAN,        /* over all pixels */
     CF_LAYER_SIGMOID,
     CF_LAYER_GATE, /* `input` times the one pixel of `other` */
@@ -24,15 +24,15 @@ typedef struct {
     size_t start, count; /* in the parameters */
     size_t file_offset;
     bool is_half; /* in the file */
-} CfTensor;
+} CfSlice;
 
 /* Both kinds of convolution add their bias, and then multiply negative values by `slope`. */
 typedef struct {
     CfLayerKind kind;
     int input, other; /* earlier layers */
     int height, width, channels;
-    int kernel, stride, padding;
-    CfTensor weights, bias;
+    int filter, stride, padding;
+    CfSlice weights, bias;
     float slope;
 } CfLayer;
 
@@ -62,6 +62,6 @@ static inline size_t cf_layer_size(const CfLayer *layer) {
 }
 
 /* From a layer's weights to its bias, and from that to NULL. */
-static inline const CfTensor *cf_next_tensor(const CfLayer *layer, const CfTensor *tensor) {
-    return tensor == &layer->weights ? &layer->bias : NULL;
+static inline const CfSlice *cf_next_slice(const CfLayer *layer, const CfSlice *slice) {
+    return slice == &layer->weights ? &layer->bias : NULL;
 }

@@ -1,6 +1,6 @@
-#include "core/trainer/tune/layers.h"
+#include "core/runtime/network/layers.h"
 
-#include "core/trainer/tune/ir.h"
+#include "core/runtime/network/ir.h"
 
 #include <math.h>
 
@@ -26,38 +26,38 @@ static uint16_t to_half(float value) {
     return MIN(bits, HALF_LARGEST) | (signbit(value) ? HALF_SIGN : 0);
 }
 
-static float stored_value(const uint8_t *bin, const CfTensor *tensor, size_t index) {
+static float stored_value(const uint8_t *bin, const CfSlice *slice, size_t index) {
     uint16_t half = 0;
     float single = 0;
-    if (tensor->is_half)
-        memcpy(&half, bin + tensor->file_offset + index * sizeof half, sizeof half);
+    if (slice->is_half)
+        memcpy(&half, bin + slice->file_offset + index * sizeof half, sizeof half);
     else
-        memcpy(&single, bin + tensor->file_offset + index * sizeof single, sizeof single);
-    return tensor->is_half ? from_half(half) : single;
+        memcpy(&single, bin + slice->file_offset + index * sizeof single, sizeof single);
+    return slice->is_half ? from_half(half) : single;
 }
 
-static void store_value(uint8_t *bin, const CfTensor *tensor, size_t index, float value) {
+static void store_value(uint8_t *bin, const CfSlice *slice, size_t index, float value) {
     uint16_t half = to_half(value);
-    if (tensor->is_half)
-        memcpy(bin + tensor->file_offset + index * sizeof half, &half, sizeof half);
+    if (slice->is_half)
+        memcpy(bin + slice->file_offset + index * sizeof half, &half, sizeof half);
     else
-        memcpy(bin + tensor->file_offset + index * sizeof value, &value, sizeof value);
+        memcpy(bin + slice->file_offset + index * sizeof value, &value, sizeof value);
 }
 
 /* Where the file's value number `index` lies in the parameters: depthwise weights are transposed.
  */
-static size_t place_of(const CfLayer *layer, const CfTensor *tensor, size_t index) {
-    size_t taps = (size_t)layer->kernel * layer->kernel;
-    if (layer->kind != CF_LAYER_DEPTHWISE || tensor != &layer->weights)
-        return tensor->start + index;
-    return tensor->start + index % taps * layer->channels + index / taps;
+static size_t place_of(const CfLayer *layer, const CfSlice *slice, size_t index) {
+    size_t taps = (size_t)layer->filter * layer->filter;
+    if (layer->kind != CF_LAYER_DEPTHWISE || slice != &layer->weights)
+        return slice->start + index;
+    return slice->start + index % taps * layer->channels + index / taps;
 }
 
 /* Turns operations into layers. A constant sum or a slope joins the convolution before it. */
 typedef struct {
     CfLayers *network;
     int *layer_of; /* for each operation, the layer that holds its output, or -1 for a constant */
-    GHashTable *offsets; /* of the tensors so far; tuning would tear apart one that is shared */
+    GHashTable *offsets; /* of the slices so far; tuning would tear apart one that is shared */
 } Builder;
 
 static bool is_type(const CfOperation *operation, const char *type) {
@@ -65,24 +65,24 @@ static bool is_type(const CfOperation *operation, const char *type) {
 }
 
 static bool read_constant(const Builder *builder, const CfOperation *operation, size_t count,
-                          CfTensor *tensor) {
+                          CfSlice *slice) {
     const CfOperation *constant = is_type(operation, "Convert") ? operation->inputs[0] : operation;
     if (!is_type(constant, "Const") || cf_operation_size(constant) != count)
         return false;
     const char *type = cf_operation_text(constant, "element_type");
     long offset = cf_operation_number(constant, "offset");
-    *tensor = (CfTensor){0, count, offset, g_str_equal(type, "f16")};
-    return (tensor->is_half || g_str_equal(type, "f32")) && offset >= 0 &&
-           offset + count * (tensor->is_half ? 2 : 4) <= g_bytes_get_size(builder->network->bin);
+    *slice = (CfSlice){0, count, offset, g_str_equal(type, "f16")};
+    return (slice->is_half || g_str_equal(type, "f32")) && offset >= 0 &&
+           offset + count * (slice->is_half ? 2 : 4) <= g_bytes_get_size(builder->network->bin);
 }
 
 static bool add_parameters(Builder *builder, const CfOperation *operation, size_t count,
-                           CfTensor *tensor) {
-    if (!read_constant(builder, operation, count, tensor))
+                           CfSlice *slice) {
+    if (!read_constant(builder, operation, count, slice))
         return false;
-    tensor->start = builder->network->parameter_count;
+    slice->start = builder->network->parameter_count;
     builder->network->parameter_count += count;
-    return g_hash_table_add(builder->offsets, g_strdup_printf("%zu", tensor->file_offset));
+    return g_hash_table_add(builder->offsets, g_strdup_printf("%zu", slice->file_offset));
 }
 
 static CfLayer *layer_into(const Builder *builder, const CfOperation *operation, int port) {
@@ -122,13 +122,13 @@ static bool add_convolution(Builder *builder, const CfOperation *operation, cons
     CfLayer *layer =
         add_layer(builder, operation, depthwise ? CF_LAYER_DEPTHWISE : CF_LAYER_CONVOLUTION,
                   operation->sides[2], operation->sides[3], operation->sides[1]);
-    layer->kernel = weights->sides[weights->rank - 1];
+    layer->filter = weights->sides[weights->rank - 1];
     layer->stride = (int)stride;
     layer->padding = (int)padding;
-    bool pointwise = layer->kernel == 1 && layer->height == input->height &&
+    bool pointwise = layer->filter == 1 && layer->height == input->height &&
                      layer->width == input->width && stride == 1;
-    size_t count = (size_t)layer->channels * layer->kernel * layer->kernel;
-    return layer->kernel * layer->kernel <= CF_MOST_TAPS &&
+    size_t count = (size_t)layer->channels * layer->filter * layer->filter;
+    return layer->filter * layer->filter <= CF_MOST_TAPS &&
            (depthwise ? layer->channels == input->channels
                       : pointwise || input->kind == CF_LAYER_INPUT) &&
            add_parameters(builder, weights, depthwise ? count : count * input->channels,
@@ -137,11 +137,11 @@ static bool add_convolution(Builder *builder, const CfOperation *operation, cons
 
 static bool scale_input(Builder *builder, const CfOperation *operation) {
     CfLayers *network = builder->network;
-    CfTensor tensor;
-    if (!read_constant(builder, operation->inputs[1], 3, &tensor))
+    CfSlice slice;
+    if (!read_constant(builder, operation->inputs[1], 3, &slice))
         return false;
     for (size_t c = 0; c < 3; c++) {
-        float value = stored_value(g_bytes_get_data(network->bin, NULL), &tensor, c);
+        float value = stored_value(g_bytes_get_data(network->bin, NULL), &slice, c);
         bool adds = is_type(operation, "Add");
         network->input_scale[c] *= adds ? 1 : value;
         network->input_shift[c] =
@@ -162,7 +162,7 @@ static bool join_layer(Builder *builder, const CfOperation *operation, CfLayer *
     if (is_type(operation, "Add"))
         return !layer->bias.count &&
                add_parameters(builder, operation->inputs[1], layer->channels, &layer->bias);
-    CfTensor slope;
+    CfSlice slope;
     if (!read_constant(builder, operation->inputs[1], 1, &slope))
         return false;
     layer->slope = stored_value(g_bytes_get_data(builder->network->bin, NULL), &slope, 0);
@@ -207,10 +207,9 @@ static void load_parameters(CfLayers *network) {
     const uint8_t *bin = g_bytes_get_data(network->bin, NULL);
     network->parameters = g_new(float, network->parameter_count);
     for (const CfLayer *layer = network->layers; layer < network->layers + network->count; layer++)
-        for (const CfTensor *tensor = &layer->weights; tensor;
-             tensor = cf_next_tensor(layer, tensor))
-            for (size_t i = 0; i < tensor->count; i++)
-                network->parameters[place_of(layer, tensor, i)] = stored_value(bin, tensor, i);
+        for (const CfSlice *slice = &layer->weights; slice; slice = cf_next_slice(layer, slice))
+            for (size_t i = 0; i < slice->count; i++)
+                network->parameters[place_of(layer, slice, i)] = stored_value(bin, slice, i);
 }
 
 CfLayers *cf_layers_read(const CfNetworkFiles *files, GError **error) {
@@ -252,9 +251,8 @@ GBytes *cf_layers_write(const CfLayers *layers, const float *parameters) {
     size_t size = g_bytes_get_size(layers->bin);
     uint8_t *bin = g_memdup2(g_bytes_get_data(layers->bin, NULL), size);
     for (const CfLayer *layer = layers->layers; layer < layers->layers + layers->count; layer++)
-        for (const CfTensor *tensor = &layer->weights; tensor;
-             tensor = cf_next_tensor(layer, tensor))
-            for (size_t i = 0; i < tensor->count; i++)
-                store_value(bin, tensor, i, parameters[place_of(layer, tensor, i)]);
+        for (const CfSlice *slice = &layer->weights; slice; slice = cf_next_slice(layer, slice))
+            for (size_t i = 0; i < slice->count; i++)
+                store_value(bin, slice, i, parameters[place_of(layer, slice, i)]);
     return g_bytes_new_take(bin, size);
 }
