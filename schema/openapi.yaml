@@ -513,6 +513,31 @@ components:
       properties:
         subjects: {type: array, items: {$ref: "#/components/schemas/SubjectSummary"}}
         next: *next
+    Duplicate:
+      type: object
+      description: Each array has the template that was enrolled earlier first.
+      required: [subjects, score, false_match_chance, templates, modalities, has_crop, metadata]
+      properties:
+        subjects: &two_texts {type: array, minItems: 2, maxItems: 2, items: *text}
+        score: {type: number, description: The cosine of the two templates.}
+        false_match_chance:
+          type: number
+          description: How likely a stranger is to stand out as much in a search of this gallery.
+        templates: *two_texts
+        modalities: *two_texts
+        has_crop: {type: array, minItems: 2, maxItems: 2, items: *flag}
+        metadata: {type: array, minItems: 2, maxItems: 2, items: {type: object}}
+    DuplicatePage:
+      type: object
+      required: [pairs, total, next, complete, progress, false_match_rate, expected_false_pairs]
+      properties:
+        pairs: {type: array, items: {$ref: "#/components/schemas/Duplicate"}}
+        total: *count
+        next: *next
+        complete: *flag
+        progress: {type: number, minimum: 0, maximum: 1}
+        false_match_rate: {type: number}
+        expected_false_pairs: {type: number, description: In the whole list at that rate.}
     Erasure:
       type: object
       required: [deleted_subjects, deleted_templates]
@@ -887,6 +912,24 @@ paths:
         content:
           application/json: {schema: {type: object, required: [into], properties: {into: *name}}}
       responses: {"200": *subject_reply, <<: *write_errors}
+  /duplicates:
+    get:
+      operationId: list_duplicates
+      tags: [subjects]
+      summary: List pairs of subjects who may be one person, likeliest first
+      description: >-
+        A large gallery is compared in the background; ask again until `complete`. The default
+        `false_match_rate` is one over the number of templates, and at most 0.01. Each template is
+        paired with at most 8 subjects that were enrolled before it.
+      x-scope: search
+      parameters: [*q_gallery, *q_false_match_rate, *q_after, *q_limit]
+      responses:
+        "200":
+          description: A page of the whole list.
+          content: &duplicate_page
+            {application/json: {schema: {$ref: "#/components/schemas/DuplicatePage"}}}
+        "202": {description: A page of the pairs found so far., content: *duplicate_page}
+        <<: *lookup_errors
   /templates:
     get:
       operationId: list_templates

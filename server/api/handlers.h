@@ -11,6 +11,7 @@ Handler handle_enroll;
 Handler handle_detect, handle_embed;
 Handler handle_list_subjects, handle_get_subject, handle_edit_subject, handle_delete_subject,
     handle_merge_subject;
+Handler handle_list_duplicates;
 Handler handle_list_templates, handle_get_template, handle_get_crop, handle_edit_template,
     handle_delete_template;
 Handler handle_list_galleries, handle_get_gallery, handle_put_gallery, handle_delete_gallery;

@@ -16,3 +16,5 @@ libserver_a_SOURCES += server/api/events.c server/api/liveness.c server/api/live
     server/api/verify.h server/compreface/compreface.h server/compreface/dialect.c \
     server/compreface/examples.c server/compreface/recognition.c server/compreface/subjects.c
 SCRIPT_TESTS += tests/api/compreface_test.py tests/api/door_test.py
+libserver_a_SOURCES += server/api/duplicates.c
+SCRIPT_TESTS += tests/api/duplicates_test.py

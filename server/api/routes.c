@@ -50,6 +50,8 @@ const Route ROUTES[] = {
      .parameters = ONE_SUBJECT | TAKES(ALL_GALLERIES)},
     {ROUTE(POST, "/subjects/{name}/merge", merge_subject, ENROLL), STORAGE,
      .parameters = ONE_SUBJECT | TAKES(INTO), .required = TAKES(INTO)},
+    {ROUTE(GET, "/duplicates", list_duplicates, SEARCH), STORAGE,
+     .parameters = TAKES(GALLERY) | TAKES(FALSE_MATCH_RATE) | PAGE},
 
     {ROUTE(GET, "/templates", list_templates, SEARCH),
      .parameters = TAKES(GALLERY) | TAKES(SUBJECT) | PAGE},

@@ -9,6 +9,10 @@ libserver_a_SOURCES += server/gallery/audit.c server/gallery/audit.h server/gall
     server/gallery/subjects.h server/gallery/switch.c server/gallery/switch.h \
     server/gallery/view.c server/gallery/export.c server/gallery/export.h \
     server/gallery/reembed.c server/gallery/reembed.h
+libserver_a_SOURCES += server/gallery/duplicate_finder.c server/gallery/duplicate_finder.h \
+    server/gallery/duplicate_job.c server/gallery/duplicate_job.h \
+    server/gallery/duplicate_pairs.c server/gallery/duplicate_pairs.h \
+    server/gallery/duplicates.c server/gallery/duplicates.h
 
 libtestsupport_a_SOURCES += tests/gallery/fixture.c tests/gallery/fixture.h
 C_TESTS += tests/gallery/backup_test tests/gallery/cluster_test tests/gallery/crop_real_test \

@@ -46,6 +46,7 @@ void view_retire_shelves(const View *old, const View *next); /* with NULL, all o
 void view_free(View *view);
 
 typedef struct AuditQueue AuditQueue;
+typedef struct DuplicateFinder DuplicateFinder;
 
 enum { SERVICE_THREADS = 4 };
 
@@ -81,6 +82,7 @@ struct Service {
 
     FilterCache *filters;
     AuditQueue *audit;
+    DuplicateFinder *duplicates;
 
     int stop, switch_wanted, load_wanted; /* eventfds */
     pthread_t threads[SERVICE_THREADS];

@@ -1,3 +1,4 @@
+#include "server/gallery/duplicate_finder.h"
 #include "server/gallery/private.h"
 #include "server/store/backup.h"
 #include "server/store/restore.h"
@@ -160,6 +161,7 @@ static Service *service_new(const ServiceOptions *options) {
     service->follower = db_new(options->database, DB_READER);
     service->filters = filter_cache_new();
     service->audit = audit_queue_new();
+    service->duplicates = duplicate_finder_new(service);
     service->stop = eventfd(0, EFD_CLOEXEC);
     service->switch_wanted = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     service->load_wanted = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -188,6 +190,7 @@ void service_close(Service *service) {
         return;
     service_prepare_to_close(service);
     eventfd_write(service->stop, 1);
+    duplicate_finder_free(service->duplicates);
     for (int i = 0; i < service->thread_count; i++)
         pthread_join(service->threads[i], NULL);
     g_autoptr(GError) error = NULL;

@@ -160,7 +160,7 @@ static bool lists_the_best(const CfShortlist *list, const double *scores) {
 }
 
 static const char *check_scan(const CfKernel *kernel, Trial *trial) {
-    CfScan scan = {.table = &trial->table, .kernel = kernel, .count = QUERIES};
+    CfScan scan = {.table = &trial->table, .kernel = kernel, .count = QUERIES, .end_row = ROWS};
     for (size_t q = 0; q < QUERIES; q++)
         scan.lists[q] = &trial->lists[q];
     cf_scan_work(&scan);

@@ -42,13 +42,12 @@ static void drop_unwanted(const CfBacklog *backlog, CfSurvivors *found) {
     while (found->count && found->rows[found->count - 1] >= backlog->table->count)
         found->count--;
     CfFilter filter = backlog->list->filter;
-    if (!filter.accepts && !filter.skipped_kinds)
+    if (!filter.accepts && !filter.skipped_kinds && !backlog->list->range)
         return;
-    for (size_t i = 0; i < found->count; i++) {
-        const CfRow *row = &backlog->table->rows[found->rows[i]];
-        if (cf_filter_skips(filter, row->kind) || !cf_filter_accepts(filter, row->subject))
+    const CfRow *rows = backlog->table->rows;
+    for (size_t i = 0; i < found->count; i++)
+        if (!cf_shortlist_wants(backlog->list, &rows[found->rows[i]], found->uppers[i]))
             found->uppers[i] = DROPPED;
-    }
     sift(backlog, found);
 }
 

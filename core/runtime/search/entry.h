@@ -32,3 +32,15 @@ typedef struct {
     int64_t id; /* the subject's best template; the lowest id among equals */
     float score;
 } CfHit;
+
+enum { CF_INDEX_KINDS = 256, CF_RANGE_HITS = 8 };
+
+/* A search for other subjects' templates with a lower id than `own.id` and a high score. */
+typedef struct {
+    const float *values; /* of `own`; finite and not all zero */
+    CfEntry own;
+    const float *min_scores; /* by kind, CF_INDEX_KINDS of them; INFINITY leaves a kind out */
+    /* Set by the search. Each hit's score is a lower bound, within 0.04 of the cosine. */
+    CfHit hits[CF_RANGE_HITS];
+    size_t hit_count;
+} CfRangeSearch;

@@ -26,6 +26,7 @@ void cf_index_free(CfIndex *index) {
 
 static void end_write(CfIndex *index) {
     index->size = index->table.count;
+    index->version++;
     pthread_rwlock_unlock(&index->table_lock);
 }
 
@@ -119,6 +120,23 @@ size_t cf_index_merge(CfIndex *index, int64_t from_subject, int64_t to_subject) 
 
 size_t cf_index_size(CfIndex *index) {
     return index->size;
+}
+
+uint64_t cf_index_version(CfIndex *index) {
+    return index->version;
+}
+
+GArray *cf_index_entries(CfIndex *index) {
+    GArray *entries = g_array_new(false, false, sizeof(CfEntry));
+    pthread_rwlock_rdlock(&index->table_lock);
+    g_array_set_size(entries, index->table.count);
+    for (size_t i = 0; i < entries->len; i++) {
+        const CfRow *row = &index->table.rows[i];
+        g_array_index(entries, CfEntry, i) = (CfEntry){row->id, row->subject, row->kind};
+    }
+    pthread_rwlock_unlock(&index->table_lock);
+    g_array_sort(entries, cf_compare_ids);
+    return entries;
 }
 
 static size_t count_chosen(const CfTable *table, CfFilter filter, size_t counts[CF_INDEX_KINDS]) {

@@ -24,8 +24,6 @@ float cf_cosine(const float *a, const float *b, size_t dimension);
 
 typedef struct CfIndex CfIndex;
 
-enum { CF_INDEX_KINDS = 256 };
-
 /* An empty index takes next to no memory. */
 CfIndex *cf_index_new(size_t dimension);
 void cf_index_free(CfIndex *index);
@@ -42,6 +40,12 @@ size_t cf_index_move(CfIndex *index, int64_t id, int64_t to_subject);
 size_t cf_index_merge(CfIndex *index, int64_t from_subject, int64_t to_subject);
 
 size_t cf_index_size(CfIndex *index);
+
+/* A number that rises with every write. */
+uint64_t cf_index_version(CfIndex *index);
+
+/* Every CfEntry, by rising id. The caller owns the array. */
+GArray *cf_index_entries(CfIndex *index);
 
 /* Counts the chosen subjects' templates of each kind and returns their sum. Only a filter costs a
  * pass. */
@@ -69,6 +73,14 @@ typedef struct {
  */
 bool cf_index_search(CfIndex *index, CfSearch *searches, size_t count, CfSource source,
                      GError **error);
+
+enum { CF_RANGE_BATCH = 64 };
+
+/* Runs up to CF_RANGE_BATCH range searches on the calling thread, giving way to writes every few
+ * milliseconds. Each finds every subject with a template that reaches its minimum score, and
+ * perhaps some that just miss it. Of more than CF_RANGE_HITS it keeps nearly the best. Fails only
+ * for lack of memory. */
+bool cf_index_range_search(CfIndex *index, CfRangeSearch *searches, size_t count, GError **error);
 
 enum { CF_INDEX_SAMPLE = 1024 };
 

@@ -14,6 +14,7 @@ struct CfIndex {
     int sample_level;
     size_t kind_counts[CF_INDEX_KINDS];
     atomic_size_t size; /* table.count, for reading without the lock */
+    atomic_uint_least64_t version;
 
     pthread_mutex_t queue_lock;
     pthread_cond_t scan_ended;

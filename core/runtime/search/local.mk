@@ -11,7 +11,7 @@ SCAN_FILES = core/runtime/search/backlog.c core/runtime/search/backlog.h \
 libcrossface_a_SOURCES += $(SCAN_FILES) core/runtime/search/code.c core/runtime/search/index.c \
     core/runtime/search/index.h core/runtime/search/index_private.h core/runtime/search/rescore.c \
     core/runtime/search/rescore.h core/runtime/search/sample.c core/runtime/search/schedule.c \
-    core/runtime/search/search.c
+    core/runtime/search/search.c core/runtime/search/range.c
 
 libtestsupport_a_SOURCES += tests/search/collection.c tests/search/collection.h \
     tests/search/kernel_checks.c tests/search/kernel_checks.h tests/search/vectors.c \

@@ -80,12 +80,12 @@ static void start_worker(Worker *worker, const CfScan *scan) {
 void cf_scan_work(void *argument) {
     CfScan *scan = argument;
     size_t stretch = blocks_in(STRETCH_BYTES, sizeof(CfTile), scan->table);
-    size_t blocks = (scan->table->count + CF_BLOCK - 1) / CF_BLOCK;
-    size_t stretches = (blocks + stretch - 1) / stretch;
+    size_t start = scan->first_row / CF_BLOCK, blocks = (scan->end_row + CF_BLOCK - 1) / CF_BLOCK;
+    size_t stretches = (blocks - start + stretch - 1) / stretch;
     Worker worker;
     start_worker(&worker, scan);
     for (size_t taken = scan->next++; taken < stretches; taken = scan->next++) {
-        size_t first = (scan->backwards ? stretches - 1 - taken : taken) * stretch;
+        size_t first = start + (scan->backwards ? stretches - 1 - taken : taken) * stretch;
         scan_stretch(&worker, first, least(first + stretch, blocks));
     }
     for (size_t i = 0; i < scan->count; i++)

@@ -11,6 +11,7 @@ typedef struct {
     const CfKernel *kernel;
     CfShortlist *lists[CF_SCAN_QUERIES];
     size_t count;
+    size_t first_row, end_row; /* the first is a multiple of CF_BLOCK */
     bool backwards;     /* start from the end, which the scan before this one left in the cache */
     atomic_size_t next; /* the first stretch that no thread has taken; starts at 0 */
 } CfScan;

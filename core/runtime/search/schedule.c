@@ -50,6 +50,7 @@ static void run_scan(CfIndex *index, CfScan *scan) {
     scan->kernel = cf_chosen_kernel();
     scan->backwards = index->scans++ % 2;
     pthread_rwlock_rdlock(&index->table_lock);
+    scan->end_row = index->table.count;
     cf_run_with_helpers(MIN(wanted, thread_limit()), cf_scan_work, scan);
     pthread_rwlock_unlock(&index->table_lock);
 }

@@ -5,6 +5,10 @@
 
 enum { FIRST_CAPACITY = 64 };
 
+/* A range search whose list is full takes only what may be better by this much. That exceeds the
+ * width of the 8-bit bounds, so a gallery of copies is pruned like any other. */
+#define RANGE_TOLERANCE 0.05f
+
 bool cf_shortlist_init(CfShortlist *list, const float *values, size_t dimension,
                        double inverse_length, size_t top_k) {
     *list = (CfShortlist){.floor = -INFINITY, .lock = PTHREAD_MUTEX_INITIALIZER};
@@ -59,12 +63,22 @@ static void admit(CfShortlist *list, const CfRow *row, CfBounds bounds) {
     atomic_store_explicit(&list->floor, cf_leaders_floor(&list->leaders), memory_order_relaxed);
 }
 
+static void admit_in_range(CfShortlist *list, const CfRow *row, CfBounds bounds) {
+    if (!cf_shortlist_wants(list, row, bounds.upper))
+        return;
+    cf_leaders_offer(&list->leaders, (CfHit){row->subject, row->id, bounds.lower});
+    list->floor = fmaxf(list->floor, cf_leaders_floor(&list->leaders) + RANGE_TOLERANCE);
+}
+
 void cf_shortlist_offer(CfShortlist *list, const CfRow *row, CfBounds bounds) {
     if (list->absent_count &&
         bsearch(&row->id, list->absent, list->absent_count, sizeof row->id, cf_compare_ids))
         return;
     pthread_mutex_lock(&list->lock);
-    if (!list->out_of_memory && bounds.upper >= cf_leaders_floor_for(&list->leaders, row->subject))
+    if (list->range)
+        admit_in_range(list, row, bounds);
+    else if (!list->out_of_memory &&
+             bounds.upper >= cf_leaders_floor_for(&list->leaders, row->subject))
         admit(list, row, bounds);
     pthread_mutex_unlock(&list->lock);
 }

@@ -22,6 +22,7 @@ typedef struct CfShortlist {
     CfFilter filter;
     const int64_t *absent; /* ids to pass over, ascending */
     size_t absent_count;
+    const CfRangeSearch *range; /* NULL in a top-k search */
 
     _Atomic float floor;
     bool out_of_memory;
@@ -39,6 +40,16 @@ void cf_shortlist_clear(CfShortlist *list);
 
 static inline float cf_shortlist_floor(const CfShortlist *list) {
     return atomic_load_explicit(&list->floor, memory_order_relaxed);
+}
+
+/* Whether a row with that upper bound is one that the search looks for. */
+static inline bool cf_shortlist_wants(const CfShortlist *list, const CfRow *row, float upper) {
+    const CfRangeSearch *range = list->range;
+    if (range)
+        return row->id < range->own.id && row->subject != range->own.subject &&
+               upper >= range->min_scores[row->kind];
+    return !cf_filter_skips(list->filter, row->kind) &&
+           cf_filter_accepts(list->filter, row->subject);
 }
 
 void cf_shortlist_offer(CfShortlist *list, const CfRow *row, CfBounds bounds);

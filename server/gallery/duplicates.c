@@ -1,0 +1,190 @@
+/* The job finds pairs of templates; names and owners come from the database each time. So however
+ * far the job lags, it cannot bring up someone who has been erased or merged. */
+#include "server/gallery/duplicates.h"
+
+#include "server/gallery/condition.h"
+#include "server/gallery/duplicate_finder.h"
+#include "server/store/templates.h"
+
+#include <math.h>
+#include <sodium.h>
+
+#define MOST_DEFAULT_RATE 0.01
+
+/* A page ends early once it holds this much metadata. */
+enum { PAGE_BYTES = 16 << 20 };
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* A pair's place in the list. A cursor is one of these, so that merges between pages skip none. */
+typedef struct {
+    double chance;
+    int64_t later, earlier;
+} Rank;
+
+static Rank rank_of(const TemplatePair *pair) {
+    return (Rank){pair->chance, pair->later.id, pair->earlier.id};
+}
+
+static int compare_ranks(Rank a, Rank b) {
+    if (a.chance != b.chance)
+        return COMPARE(a.chance, b.chance);
+    return a.later != b.later ? COMPARE(a.later, b.later) : COMPARE(a.earlier, b.earlier);
+}
+
+static int by_rank(const void *a, const void *b) {
+    return compare_ranks(rank_of(a), rank_of(b));
+}
+
+static int by_subjects(const void *first, const void *second) {
+    const TemplatePair *a = first, *b = second;
+    int order = COMPARE(MIN(a->earlier.subject, a->later.subject),
+                        MIN(b->earlier.subject, b->later.subject));
+    return order ? order
+                 : COMPARE(MAX(a->earlier.subject, a->later.subject),
+                           MAX(b->earlier.subject, b->later.subject));
+}
+
+static bool read_cursor(const char *text, Rank *rank, GError **error) {
+    *rank = (Rank){.chance = -1};
+    size_t size = 0;
+    return !text || !*text ||
+           (sodium_hex2bin((uint8_t *)rank, sizeof *rank, text, strlen(text), NULL, &size, NULL) ==
+                0 &&
+            size == sizeof *rank) ||
+           cf_fail(error, CF_ERROR_INVALID, "after: must be the `next` of the page before");
+}
+
+static char *write_cursor(Rank rank) {
+    size_t size = 2 * sizeof rank + 1;
+    return sodium_bin2hex(g_malloc(size), size, (const uint8_t *)&rank, sizeof rank);
+}
+
+/* The likeliest pair of each two subjects, in order. */
+static GArray *rank_pairs(GBytes *found, double max_chance, CfFilter filter) {
+    size_t size = 0, kept = 0;
+    const TemplatePair *all = g_bytes_get_data(found, &size);
+    GArray *chosen = g_array_new(false, false, sizeof *all);
+    for (size_t i = 0; i < size / sizeof *all; i++)
+        if (all[i].chance <= max_chance && cf_filter_accepts(filter, all[i].earlier.subject) &&
+            cf_filter_accepts(filter, all[i].later.subject))
+            g_array_append_val(chosen, all[i]);
+    g_array_sort(chosen, by_subjects);
+    TemplatePair *pairs = (TemplatePair *)chosen->data;
+    for (size_t i = 0; i < chosen->len; i++)
+        if (!kept || by_subjects(&pairs[kept - 1], &pairs[i]) != 0)
+            pairs[kept++] = pairs[i];
+        else if (by_rank(&pairs[i], &pairs[kept - 1]) < 0)
+            pairs[kept - 1] = pairs[i];
+    g_array_set_size(chosen, kept);
+    g_array_sort(chosen, by_rank);
+    return chosen;
+}
+
+static void duplicate_free(void *data) {
+    Duplicate *duplicate = data;
+    for (size_t side = 0; side < 2; side++) {
+        g_clear_pointer(&duplicate->templates[side], template_free);
+        g_free(duplicate->metadata[side]);
+    }
+    g_free(duplicate);
+}
+
+void duplicate_page_clear(DuplicatePage *page) {
+    g_clear_pointer(&page->duplicates, g_ptr_array_unref);
+    g_clear_pointer(&page->next, g_free);
+}
+
+/* Returns whether the template is still there, and still that subject's. */
+static bool read_side(Db *db, int64_t gallery, CfEntry entry, Duplicate *duplicate, size_t side) {
+    DbValue key = as_integer(entry.id);
+    store_query_owners(db, &key, 1);
+    if (!db_next(db) || db_integer(db, 2) != entry.subject)
+        return false;
+    g_autofree char *label = db_string(db, 0);
+    duplicate->metadata[side] = db_string(db, 4);
+    duplicate->templates[side] = store_need_template(db, gallery, label);
+    return duplicate->templates[side];
+}
+
+/* Returns the bytes of metadata that it added. */
+static size_t add_to_page(Db *db, int64_t gallery, const TemplatePair *pair, double templates,
+                          DuplicatePage *page) {
+    Duplicate *duplicate = g_new0(Duplicate, 1);
+    if (!read_side(db, gallery, pair->earlier, duplicate, 0) ||
+        !read_side(db, gallery, pair->later, duplicate, 1)) {
+        duplicate_free(duplicate);
+        page->total--;
+        return 0;
+    }
+    duplicate->score = pair->score;
+    duplicate->false_match_chance = -expm1(templates * log1p(-pair->chance));
+    g_ptr_array_add(page->duplicates, duplicate);
+    return strlen(duplicate->metadata[0]) + strlen(duplicate->metadata[1]);
+}
+
+static void read_page(Db *db, int64_t gallery, const GArray *ranked, Rank after, size_t limit,
+                      double templates, DuplicatePage *page) {
+    const TemplatePair *pairs = (const TemplatePair *)ranked->data;
+    page->duplicates = g_ptr_array_new_with_free_func(duplicate_free);
+    page->total = ranked->len;
+    size_t i = 0, bytes = 0;
+    while (i < ranked->len && compare_ranks(rank_of(&pairs[i]), after) <= 0)
+        i++;
+    for (; i < ranked->len && page->duplicates->len < limit && bytes < PAGE_BYTES && db_ok(db); i++)
+        bytes += add_to_page(db, gallery, &pairs[i], templates, page);
+    if (i > 0 && i < ranked->len)
+        page->next = write_cursor(rank_of(&pairs[i - 1]));
+}
+
+static Selection *select_subjects(Service *service, const Shelf *shelf, const char *text,
+                                  bool *failed, GError **error) {
+    if (!text)
+        return NULL;
+    g_autoptr(cJSON) filter = cJSON_Parse(text);
+    g_autoptr(GPtrArray) conditions = conditions_parse(filter, error);
+    if (conditions && !conditions->len)
+        return NULL;
+    Selection *selection = conditions ? filter_select(service->filters, service->store, shelf->id,
+                                                      shelf->index, conditions, error)
+                                      : NULL;
+    *failed = !selection;
+    return selection;
+}
+
+static bool list_gallery(Service *service, Shelf *shelf, const DuplicateQuery *query, Rank after,
+                         DuplicatePage *page, GError **error) {
+    double size = (double)MAX(cf_index_size(shelf->index), 1), rate = query->false_match_rate;
+    page->false_match_rate = rate > 0 ? rate : MIN(MOST_DEFAULT_RATE, 1 / size);
+    double max_chance = -expm1(log1p(-page->false_match_rate) / size);
+    page->expected_false_pairs = max_chance * size * (size - 1) / 2;
+    FoundPairs found;
+    if (!duplicate_finder_ask(service->duplicates, shelf, query->engine, max_chance, &found, error))
+        return false;
+    g_autoptr(GBytes) pairs = found.pairs;
+    page->complete = found.complete;
+    page->progress = found.progress;
+    bool failed = false;
+    g_autoptr(Selection) selection =
+        select_subjects(service, shelf, query->key_filter, &failed, error);
+    if (failed)
+        return false;
+    g_autoptr(GArray) ranked =
+        rank_pairs(pairs, max_chance, selection ? selection_filter(selection) : (CfFilter){0});
+    Db *db = store_read(service->store, DB_SNAPSHOT);
+    read_page(db, shelf->id, ranked, after, query->limit, size, page);
+    return service_end_read(service, db, error);
+}
+
+bool duplicates_list(Service *service, const DuplicateQuery *query, DuplicatePage *page,
+                     GError **error) {
+    Rank after;
+    if (!read_cursor(query->after, &after, error) || !service_check_health(service, error))
+        return false;
+    g_autoptr(Shelf) shelf = service_shelf(service, query->gallery);
+    if (!shelf)
+        return cf_fail(error, CF_ERROR_NOT_FOUND, "there is no such gallery");
+    if (!g_str_equal(shelf->model_name, query->engine->model->id))
+        return cf_fail(error, CF_ERROR_UNAVAILABLE, "the model has just been changed; try again");
+    return list_gallery(service, shelf, query, after, page, error);
+}
