@@ -19,7 +19,7 @@ info:
 
     **Scopes.** An operation's `x-scope` is the least that its key needs, in the order `decide`,
     `monitor`, `search`, `enroll`, `admin`; but `monitor` gets no decisions. A `decide` key is told
-    only `match`, `modality`, `frames` and why a face is not shown to be live. It may not send
+    only `match`, its gallery, `modality`, `frames` and why a face is not shown to be live. It may not send
     a parameter whose own `x-scope` is higher, nor another `modality` than the key's own, if it has
     one.
 
@@ -38,7 +38,8 @@ info:
     | Faces in a picture | the 64 largest | |
     | Frames in a request | 32 | |
     | Streams of events | 128 a daemon | |
-    | Galleries | 10,000 | |
+    | Galleries | 10,000, and 64 in a search | |
+    | Filter | 32 conditions, and 1,024 values in a list | |
     | Requests a second | the key's `rate` | |
 servers: [{url: /}]
 security: [{key: []}]
@@ -67,7 +68,33 @@ components:
     gallery: &q_gallery
       name: gallery
       in: query
-      schema: &gallery {<<: *name, description: "The gallery; `default` if absent."}
+      schema: &gallery {<<: *name, description: "If absent, the key's only gallery, or else `default`."}
+    galleries: &q_galleries
+      name: galleries
+      in: query
+      schema: &galleries
+        type: string
+        description: >-
+          Up to 64 names between commas, in place of `gallery`. They are searched as one gallery, so
+          the false match rate and chances are those of the whole.
+    template: &q_template
+      name: template
+      in: query
+      schema: &template
+        <<: *name
+        x-scope: search
+        description: A stored template's id, in place of a picture.
+    template_gallery: &q_template_gallery
+      name: template_gallery
+      in: query
+      schema: &template_gallery
+        <<: *name
+        x-scope: search
+        description: The gallery that holds `template`; if absent, `gallery` or one of `galleries`.
+    reference_template: &q_reference_template
+      name: reference_template
+      in: query
+      schema: *template
     subject: &q_subject
       name: subject
       in: query
@@ -79,6 +106,16 @@ components:
         type: string
         x-scope: search
         description: x1,y1,x2,y2, the eye on the picture's left first. They replace the detector.
+    frame_eyes: &q_frame_eyes
+      name: frame_eyes
+      in: query
+      schema: &frame_eyes
+        type: string
+        maxLength: 1024
+        x-scope: search
+        description: >-
+          As `eyes`, for each of several images in order, between semicolons. An empty entry leaves
+          its image to the detector.
     face: &q_face
       name: face
       in: query
@@ -146,8 +183,11 @@ components:
         x-scope: search
         description: >-
           Conditions on subjects' metadata, all of which must hold, such as
-          {"site": "north", "age": {"gte": 18}}. The operators are eq, in, gt, gte, lt and lte.
-          Dots reach into objects, and an array matches if any element does.
+          {"site": "north", "age": {"gte": 18}}. The operators are eq, ne, in, gt, gte, lt, lte,
+          exists and or_missing. Dots reach into objects. An array matches if any element does, and
+          matches ne if none is equal. A field is missing if it is absent, null, "" or [], or, for a
+          range, has no value of the bounds' type. It then passes only with "or_missing": true or
+          "exists": false, or where it equals the value given.
     classifier: &q_classifier
       name: classifier
       in: query
@@ -268,11 +308,18 @@ components:
                     - &sample_fields
                       {<<: *embed_fields, embedding: *embedding, model: *model, gallery: *gallery}
                     - &decision_fields
-                      {false_match_rate: *false_match_rate, threshold: *threshold, liveness: *liveness}
+                      false_match_rate: *false_match_rate
+                      threshold: *threshold
+                      liveness: *liveness
+                      frame_eyes: *frame_eyes
+                      template: *template
+                      template_gallery: *template_gallery
+                  galleries: *galleries
                   top_k: *top_k
                   filter: *filter
                   classifier: *classifier
               filter: {<<: *filter, type: object}
+              galleries: {type: array, items: *name, minItems: 1, maxItems: 64}
         multipart/form-data:
           schema: {type: object, properties: {<<: [*image_parts, *identify_fields]}}
         application/x-www-form-urlencoded:
@@ -298,6 +345,7 @@ components:
                   reference_modality: *reference_modality
                   reference_eyes: *eyes
                   reference_embedding: *embedding
+                  reference_template: *template
               reference_eyes: *eyes_json
         multipart/form-data:
           schema:
@@ -384,9 +432,10 @@ components:
             roll: *degrees
     Candidate:
       type: object
-      required: [subject, score, template, modality, metadata]
+      required: [subject, gallery, score, template, modality, metadata]
       properties:
         subject: &text {type: string}
+        gallery: *text
         score: {type: number, description: The cosine with the subject's best template.}
         false_match_chance: &chance
           type: number
@@ -422,11 +471,17 @@ components:
               score: {type: number, nullable: true, description: Live from 0.5; null if not judged.}
               reason: {type: string, nullable: true, description: Why it is not shown to be live.}
           face: &face_reply
-            description: Null for an embedding.
+            description: Null for an embedding or a template.
             nullable: true
             allOf: [&face_ref {$ref: "#/components/schemas/Face"}]
         match: {type: string, nullable: true, description: The subject who passes the threshold.}
+        match_gallery: {type: string, nullable: true, description: "With `galleries`, the match's."}
         searched: {type: integer, description: How many templates passed the filter.}
+        gallery_size: {type: integer, description: "Subjects in the galleries, within the key's filter."}
+        subjects_searched: {type: integer, description: How many of them passed the filter.}
+        left_out_missing:
+          type: integer
+          description: How many more would pass if every condition had or_missing.
         candidates:
           type: array
           description: One for each subject, by falling score, but with the match first.
@@ -551,6 +606,33 @@ components:
       type: object
       required: [galleries]
       properties: {galleries: {type: array, items: {$ref: "#/components/schemas/Gallery"}}}
+    Field:
+      type: object
+      required: [name, type, subjects, min, max, distinct, values]
+      properties:
+        name: {type: string, description: "Dotted, as a filter takes it."}
+        type: {type: string, enum: [number, string, boolean], description: The commonest.}
+        subjects: {type: integer, description: How many have a value that is not null or empty.}
+        min: &extreme {type: number, nullable: true, description: Of its numbers.}
+        max: *extreme
+        distinct: {type: integer, description: How many different values it has.}
+        values:
+          type: array
+          description: The 50 commonest, without text of over 256 bytes.
+          items:
+            type: object
+            required: [value, subjects]
+            properties: {value: {description: "A string, number or boolean."}, subjects: *count}
+    FieldList:
+      type: object
+      required: [subjects, fields, fields_left_out]
+      properties:
+        subjects: *count
+        fields:
+          type: array
+          description: The 256 commonest, commonest first.
+          items: {$ref: "#/components/schemas/Field"}
+        fields_left_out: *flag
     Line:
       type: object
       description: One line of /export and /import.
@@ -644,7 +726,12 @@ components:
         gallery_erased: *flag
         subject: *text_or_null
         subject_erased: *flag
-        outcome: {type: string, description: "ok, match, no_match, not_live, abandoned or an error's code."}
+        outcome:
+          type: string
+          description: >-
+            ok, match, no_match, not_live, abandoned or an error's code. A search of several
+            galleries has an entry in each, with searched in those that lack the match. A stored
+            template that stood in for a picture has another, with template_used.
         request: {<<: *text_or_null, description: The reply's X-Request-Id.}
     AuditPage:
       type: object
@@ -753,7 +840,8 @@ paths:
         JSON make it an array.
       x-scope: decide
       parameters: [*q_modality, *q_gallery, *q_top_k, *q_false_match_rate, *q_threshold, *q_filter,
-                   *q_classifier, *q_eyes, *q_face, *q_embedding, *q_model, *q_liveness]
+                   *q_classifier, *q_eyes, *q_face, *q_embedding, *q_model, *q_liveness,
+                   *q_frame_eyes, *q_galleries, *q_template, *q_template_gallery]
       requestBody: {$ref: "#/components/requestBodies/Identify"}
       responses:
         "200":
@@ -782,7 +870,8 @@ paths:
       x-scope: decide
       parameters: [*q_modality, *q_gallery, *q_subject, *q_false_match_rate, *q_threshold, *q_eyes,
                    *q_face, *q_embedding, *q_model, *q_reference_modality, *q_reference_eyes,
-                   *q_reference_embedding, *q_liveness]
+                   *q_reference_embedding, *q_liveness, *q_template, *q_template_gallery,
+                   *q_reference_template, *q_frame_eyes]
       requestBody: {$ref: "#/components/requestBodies/Verify"}
       responses:
         "200":
@@ -986,7 +1075,11 @@ paths:
         - *q_gallery
         - {name: band, in: query, schema: {<<: *name, description: The first if absent.}}
       responses:
-        "200": {description: The crop., content: {image/jpeg: *raw}}
+        "200":
+          description: The crop.
+          headers:
+            X-Eyes: {description: "x1,y1,x2,y2 in the crop's pixels.", schema: *text}
+          content: {image/jpeg: *raw}
         <<: *lookup_errors
 
   /galleries:
@@ -1034,6 +1127,19 @@ paths:
       x-scope: admin
       parameters: [*p_gallery]
       responses: *done
+  /fields:
+    get:
+      operationId: list_fields
+      tags: [galleries]
+      summary: List the fields of a gallery's metadata, for building a filter
+      description: Only the subjects within the key's filter are counted.
+      x-scope: search
+      parameters: [*q_gallery]
+      responses:
+        "200":
+          description: The fields.
+          content: {application/json: {schema: {$ref: "#/components/schemas/FieldList"}}}
+        <<: *lookup_errors
   /export:
     get:
       operationId: export

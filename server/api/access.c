@@ -63,6 +63,13 @@ bool access_allows_gallery(const Key *key, const char *gallery) {
     return !key->galleries || g_strv_contains((const char *const *)key->galleries, gallery);
 }
 
+bool access_check_gallery(const Key *key, Parameter parameter, const char *gallery,
+                          GError **error) {
+    return access_allows_gallery(key, gallery) ||
+           api_fail(error, API_FORBIDDEN, "%s: this key may not use \"%s\"",
+                    PARAMETERS[parameter].name, gallery);
+}
+
 typedef struct {
     int64_t key, filled;
     double tokens;

@@ -14,6 +14,8 @@ Key *access_find_key(Service *service, Span text, GError **error);
 bool access_check_route(const Key *key, const Route *route, GError **error);
 bool access_check_arguments(const Key *key, const Arguments *arguments, GError **error);
 bool access_allows_gallery(const Key *key, const char *gallery);
+/* The same as a failure, which blames `parameter`. */
+bool access_check_gallery(const Key *key, Parameter parameter, const char *gallery, GError **error);
 
 /* A token bucket for each key, which holds one second's worth of requests, and at least one. */
 typedef struct Limiter Limiter;

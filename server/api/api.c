@@ -3,7 +3,7 @@
 #include "server/api/call.h"
 #include "server/api/handlers.h"
 #include "server/compreface/compreface.h"
-#include "server/gallery/galleries.h"
+#include "server/gallery/search.h"
 #include "server/log.h"
 
 #include <inttypes.h>
@@ -147,27 +147,45 @@ static void refuse(HttpExchange *exchange, HttpRefusal reason) {
 }
 
 /* Two pictures are compared with no gallery, and erasing everywhere concerns all of them. */
-static bool uses_one_gallery(const Call *call) {
+static bool uses_gallery(const Call *call) {
     if (call->route->handle == handle_verify)
-        return call_has(call, P_SUBJECT);
+        return call_has(call, P_SUBJECT) || call_has(call, P_REFERENCE_TEMPLATE) ||
+               (call_has(call, P_TEMPLATE) && !call_has(call, P_TEMPLATE_GALLERY));
     return call->route->parameters & TAKES(GALLERY) && !call_flag(call, P_ALL_GALLERIES);
 }
 
-/* CompreFace's clients name no gallery: there, a key is a collection. */
-static const char *usual_gallery(const Call *call) {
-    char **allowed = call->key->galleries;
-    return call->route->stands_for && allowed && allowed[0] && !allowed[1] ? allowed[0]
-                                                                           : DEFAULT_GALLERY;
+static const char *usual_gallery(const Key *key) {
+    char **allowed = key->galleries;
+    return allowed && allowed[0] && !allowed[1] ? allowed[0] : DEFAULT_GALLERY;
+}
+
+static bool choose_galleries(Call *call, GError **error) {
+    char **names = call->arguments.values[P_GALLERIES].names;
+    if (call_has(call, P_GALLERY))
+        return cf_fail(error, CF_ERROR_INVALID, "galleries: send either it or gallery, not both");
+    if (g_strv_length(names) > MAX_SEARCHED_GALLERIES)
+        return cf_fail(error, CF_ERROR_TOO_LARGE, "galleries: more than the limit of %d",
+                       MAX_SEARCHED_GALLERIES);
+    call->audit.gallery = names[0];
+    call->audit.galleries = names;
+    for (char **name = names; *name; name++)
+        if (!access_check_gallery(call->key, P_GALLERIES, *name, error))
+            return false;
+    call->gallery = names[0];
+    call->galleries = names;
+    return true;
 }
 
 static bool choose_gallery(Call *call, GError **error) {
-    if (!uses_one_gallery(call))
+    if (!uses_gallery(call))
         return true;
+    if (call_has(call, P_GALLERIES))
+        return choose_galleries(call, error);
     const char *gallery =
-        call_has(call, P_GALLERY) ? call_text(call, P_GALLERY) : usual_gallery(call);
+        call_has(call, P_GALLERY) ? call_text(call, P_GALLERY) : usual_gallery(call->key);
     call->audit.gallery = gallery;
-    if (!access_allows_gallery(call->key, gallery))
-        return api_fail(error, API_FORBIDDEN, "gallery: this key may not use \"%s\"", gallery);
+    if (!access_check_gallery(call->key, P_GALLERY, gallery, error))
+        return false;
     call->gallery = gallery;
     return true;
 }

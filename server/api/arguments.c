@@ -79,13 +79,12 @@ static bool add_value(Arguments *arguments, Parameter parameter, Span text, Orig
     return true;
 }
 
-/* A web form sends every field, filled or not. A key with no `galleries` would reach them all. */
+/* A web form sends every field, filled or not. */
 static bool is_absent(const Arguments *arguments, Parameter parameter, Span text, Origin origin) {
     if (origin == ORIGIN_JSON && span_is(text, "null"))
         return true;
     bool is_empty = origin == ORIGIN_JSON ? span_is(text, "\"\"") : !text.size;
-    return is_empty && parameter != P_GALLERIES &&
-           !(arguments->never_empty & PARAMETER_BIT(parameter));
+    return is_empty && !(arguments->never_empty & PARAMETER_BIT(parameter));
 }
 
 bool arguments_add(Arguments *arguments, Span name, Span text, Origin origin, GError **error) {

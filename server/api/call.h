@@ -39,15 +39,17 @@ struct Call {
     Scope scope;
     Arguments arguments;
     const char *gallery; /* set where the route takes one, once the key is known to allow it */
+    char **galleries;    /* the same for a search of several, of which `gallery` is the first */
     Engine *engine;
     Audit audit;
     bool audited;
     const ErrorSpec *failure;
     Export export;
     struct {
-        bool open;     /* it counts in `event_streams` */
-        int64_t last;  /* the audit entry that was read last */
-        int64_t spoke; /* when something was last sent; monotonic */
+        bool open;                     /* it counts in `event_streams` */
+        int64_t last;                  /* the audit entry that was read last */
+        int64_t spoke;                 /* when something was last sent; monotonic */
+        char request[REQUEST_ID_SIZE]; /* of the last event */
     } events;
     struct {
         size_t lines, added, repeated;

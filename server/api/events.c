@@ -26,6 +26,12 @@ static bool is_shown(const Call *call, const AuditEntry *entry) {
            (!galleries || (entry->gallery && g_strv_contains(galleries, entry->gallery)));
 }
 
+/* A search of several galleries that matched nobody has an entry in each, and is one event. */
+static bool repeats_last(const Call *call, const AuditEntry *entry) {
+    return !g_str_equal(entry->outcome, "match") &&
+           g_strcmp0(entry->request, call->events.request) == 0;
+}
+
 static void put_event(GString *text, const AuditEntry *entry) {
     g_autofree char *id = g_strdup_printf("%" PRId64, entry->id);
     g_autoptr(GString) json = g_string_new("{");
@@ -49,8 +55,10 @@ HttpPiece events_piece(Call *call, GBytes **piece, GError **error) {
     for (size_t i = 0; i < entries->len; i++) {
         const AuditEntry *entry = entries->pdata[i];
         call->events.last = entry->id;
-        if (is_shown(call, entry))
-            put_event(text, entry);
+        if (!is_shown(call, entry) || repeats_last(call, entry))
+            continue;
+        put_event(text, entry);
+        g_strlcpy(call->events.request, entry->request ? entry->request : "", REQUEST_ID_SIZE);
     }
     int64_t now = g_get_monotonic_time();
     if (!text->len && now - call->events.spoke >= HEARTBEAT_MICROSECONDS)
@@ -77,9 +85,8 @@ static bool find_start(Call *call, GError **error) {
 
 bool handle_events(Call *call, GError **error) {
     for (char **gallery = shown_galleries(call); gallery && *gallery; gallery++)
-        if (!access_allows_gallery(call->key, *gallery))
-            return api_fail(error, API_FORBIDDEN, "galleries: this key may not use \"%s\"",
-                            *gallery);
+        if (!access_check_gallery(call->key, P_GALLERIES, *gallery, error))
+            return false;
     call->events.open = true;
     if (++call->api->event_streams > MAX_STREAMS)
         return api_fail(error, API_BUSY, "the limit of %d streams of events is reached",

@@ -15,6 +15,7 @@ Handler handle_list_duplicates;
 Handler handle_list_templates, handle_get_template, handle_get_crop, handle_edit_template,
     handle_delete_template;
 Handler handle_list_galleries, handle_get_gallery, handle_put_gallery, handle_delete_gallery;
+Handler handle_list_fields;
 Handler handle_export;
 Handler handle_import;
 Handler handle_get_model, handle_switch_model, handle_get_switch, handle_cancel_switch;

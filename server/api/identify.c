@@ -56,13 +56,13 @@ static void put_to_vote(const Sample *sample, Answer *answer) {
     if (!match)
         return;
     g_auto(Vectors) templates = {0};
-    search_subject(call->service, call->engine, call->gallery, match->subject, &(int64_t){0},
+    search_subject(call->service, call->engine, match->gallery, match->subject, &(int64_t){0},
                    &templates, NULL);
     passage_vote(sample, &templates, &answer->verdict);
 }
 
-static bool answer_face(const Sample *sample, const Embedded *face, const cJSON *filter,
-                        Answer *answer, GError **error) {
+static bool answer_face(const Sample *sample, const Embedded *face, Answer *answer,
+                        GError **error) {
     const Call *call = sample->call;
     const float *probe = face->values;
     size_t top_k = call_sees_scores(call) ? (size_t)call_number(call, P_TOP_K) : 1;
@@ -70,7 +70,8 @@ static bool answer_face(const Sample *sample, const Embedded *face, const cJSON 
         argument_is(&call->arguments, P_CLASSIFIER, "sparse") ? CF_SPARSE_SHORTLIST : 0;
     Search search = {.probe = probe,
                      .top_k = MAX(top_k, shortlist),
-                     .filter = filter,
+                     .filter = call_text(call, P_FILTER),
+                     .wants_counts = call_sees_scores(call),
                      .vector_limit = shortlist};
     if (!verdict_search(call, search, sample->modality,
                         call->api->settings->identify_false_match_rate, &answer->found,
@@ -93,6 +94,7 @@ static void put_candidate(GString *json, const CfModel *model, const Verdict *ve
     const Candidate *candidate = rank->candidate;
     json_open(json, NULL, '{');
     json_put_text(json, "subject", candidate->subject);
+    json_put_text(json, "gallery", candidate->gallery);
     put_comparison(json, verdict, &candidate->comparison);
     if (!isnan(rank->residual))
         json_put_number(json, "residual", rank->residual);
@@ -107,12 +109,17 @@ static void put_answer(GString *json, const Sample *sample, const Answer *answer
     const Call *call = sample->call;
     const Candidate *match = match_of(answer);
     json_put_text(json, "match", match ? match->subject : NULL);
+    if (call->galleries)
+        json_put_text(json, "match_gallery", match ? match->gallery : NULL);
     put_probe(json, sample, probe);
     put_verdict(json, call, &answer->verdict,
                 answer->count ? &answer->ranks[0].candidate->comparison : NULL);
     if (!call_sees_scores(call))
         return;
     json_put_integer(json, "searched", (int64_t)answer->found.searched);
+    json_put_integer(json, "gallery_size", (int64_t)answer->found.counts.enrolled);
+    json_put_integer(json, "subjects_searched", (int64_t)answer->found.counts.searched);
+    json_put_integer(json, "left_out_missing", (int64_t)answer->found.counts.missing);
     json_open(json, "candidates", '[');
     for (size_t i = 0; i < answer->count; i++)
         put_candidate(json, call->engine->model, &answer->verdict, &answer->ranks[i]);
@@ -122,13 +129,11 @@ static void put_answer(GString *json, const Sample *sample, const Answer *answer
 
 /* The largest face answers at the top level, and again as the first of "faces". */
 static bool put_answers(GString *json, Call *call, const Sample *sample, GError **error) {
-    g_autoptr(cJSON) filter = cJSON_Parse(call_text(call, P_FILTER));
     for (size_t i = 0; i < sample->count; i++) {
         g_auto(Answer) answer = {0};
-        if (!answer_face(sample, &sample->faces[i], filter, &answer, error))
+        if (!answer_face(sample, &sample->faces[i], &answer, error))
             return false;
-        const Candidate *match = match_of(&answer);
-        audit_decision(call, &sample->faces[i], match, match ? match->subject_ref : 0, i == 0);
+        audit_search(call, &sample->faces[i], match_of(&answer), i == 0);
         if (i == 0)
             put_answer(json, sample, &answer, sample->faces);
         if (!sample->all_faces)

@@ -1,6 +1,6 @@
 #include "server/api/call.h"
 #include "server/api/handlers.h"
-#include "server/gallery/search.h"
+#include "server/gallery/condition.h"
 
 static void put_key(GString *json, const void *item) {
     const Key *key = item;
@@ -42,7 +42,7 @@ static bool check_rules(const Call *call, const Key *key, GError **error) {
         return blame(error, "modality");
     if (call_has(call, P_EXPIRES) && key->expires <= g_get_real_time())
         return cf_fail(error, CF_ERROR_INVALID, "expires: that time has passed");
-    return !key->filter || search_check_filter(key->filter, error);
+    return !key->filter || filter_check(key->filter, error);
 }
 
 bool handle_add_key(Call *call, GError **error) {

@@ -15,6 +15,8 @@ libserver_a_SOURCES += server/api/events.c server/api/liveness.c server/api/live
     server/api/modality.c server/api/modality.h server/api/passage.c server/api/passage.h \
     server/api/verify.h server/compreface/compreface.h server/compreface/dialect.c \
     server/compreface/examples.c server/compreface/recognition.c server/compreface/subjects.c
-SCRIPT_TESTS += tests/api/compreface_test.py tests/api/door_test.py
+libserver_a_SOURCES += server/api/fields.c server/api/stored_probe.c server/api/stored_probe.h
+SCRIPT_TESTS += tests/api/case_test.py tests/api/compreface_test.py tests/api/door_test.py
 libserver_a_SOURCES += server/api/duplicates.c
-SCRIPT_TESTS += tests/api/duplicates_test.py
+libserver_a_SOURCES += server/api/fields.c server/api/stored_probe.c server/api/stored_probe.h
+SCRIPT_TESTS += tests/api/case_test.py tests/api/duplicates_test.py

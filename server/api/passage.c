@@ -16,6 +16,7 @@ enum { BLEND_CAUTION = 10 };
 
 typedef struct {
     Sample samples[MAX_FRAMES]; /* one with no faces is skipped */
+    Value eyes[MAX_FRAMES];
     size_t count;
 } Frames;
 
@@ -91,23 +92,42 @@ static void average(const Frames *frames, Sample *probe) {
 static bool check_passage(const Call *call, GError **error) {
     if (call_has(call, P_EYES))
         return cf_fail(error, CF_ERROR_INVALID,
-                       "eyes: belong to one picture, not to several frames");
+                       "eyes: belong to one picture, not to several frames; use frame_eyes");
     return !argument_is(&call->arguments, P_FACE, "all") ||
            cf_fail(error, CF_ERROR_INVALID,
                    "face: several frames are of one person, the largest in each; leave out all");
 }
 
+/* An empty entry leaves its frame to the detector. */
+static bool read_frame_eyes(const Call *call, Frames *frames, GError **error) {
+    if (!call_has(call, P_FRAME_EYES))
+        return true;
+    g_auto(GStrv) entries = g_strsplit(call_text(call, P_FRAME_EYES), ";", 0);
+    if (g_strv_length(entries) != frames->count || !call_has(call, P_IMAGE))
+        return cf_fail(error, CF_ERROR_INVALID,
+                       "frame_eyes: must have one entry for each image, between semicolons");
+    for (size_t i = 0; i < frames->count; i++) {
+        if (!*g_strstrip(entries[i]))
+            continue;
+        if (!value_read(&PARAMETERS[P_EYES], span_of(entries[i]), ORIGIN_TEXT, &frames->eyes[i],
+                        error))
+            return blame(error, "frame_eyes");
+        frames->samples[i].eyes = frames->eyes[i].eyes;
+    }
+    return true;
+}
+
 bool passage_measure(Sample *probe, GError **error) {
     const Call *call = probe->call;
     const GPtrArray *later = call->arguments.later_frames;
-    if (!later)
+    if (!later && !call_has(call, P_FRAME_EYES))
         return sample_measure(probe, error);
-    g_auto(Frames) frames = {.count = later->len + 1};
+    g_auto(Frames) frames = {.count = later ? later->len + 1 : 1};
     for (size_t i = 0; i < frames.count; i++) {
         frames.samples[i] = *probe;
         frames.samples[i].frame = i ? later->pdata[i - 1] : NULL;
     }
-    if (!check_passage(call, error) ||
+    if (!check_passage(call, error) || !read_frame_eyes(call, &frames, error) ||
         cf_parallel_until_failure(frames.count, measure_frame, &frames, error) < frames.count)
         return false;
     const char *not_live = keep_live(call, &frames);

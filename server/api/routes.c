@@ -6,6 +6,7 @@
 #define PICTURE (TAKES(IMAGE) | TAKES(EYES) | TAKES(FACE) | TAKES(MODALITY))
 #define SAMPLE (PICTURE | TAKES(EMBEDDING) | TAKES(MODEL))
 #define DECISION (TAKES(FALSE_MATCH_RATE) | TAKES(THRESHOLD) | TAKES(LIVENESS))
+#define PROBE (SAMPLE | TAKES(FRAME_EYES) | TAKES(TEMPLATE) | TAKES(TEMPLATE_GALLERY))
 #define PAGE (TAKES(AFTER) | TAKES(LIMIT))
 #define ONE_SUBJECT (TAKES(GALLERY) | TAKES(NAME))
 #define ONE_TEMPLATE (TAKES(GALLERY) | TAKES(ID))
@@ -28,11 +29,12 @@
 
 const Route ROUTES[] = {
     {ROUTE(POST, "/identify", identify, DECIDE), .body = BODY_PICTURES, .takes_frames = true,
-     .parameters =
-         SAMPLE | DECISION | TAKES(GALLERY) | TAKES(TOP_K) | TAKES(FILTER) | TAKES(CLASSIFIER)},
+     .parameters = PROBE | DECISION | TAKES(GALLERY) | TAKES(GALLERIES) | TAKES(TOP_K) |
+                   TAKES(FILTER) | TAKES(CLASSIFIER)},
     {ROUTE(POST, "/verify", verify, DECIDE), .body = BODY_PICTURES, .takes_frames = true,
-     .parameters = SAMPLE | DECISION | TAKES(GALLERY) | TAKES(SUBJECT) | TAKES(REFERENCE) |
-                   TAKES(REFERENCE_EYES) | TAKES(REFERENCE_EMBEDDING) | TAKES(REFERENCE_MODALITY)},
+     .parameters = PROBE | DECISION | TAKES(GALLERY) | TAKES(SUBJECT) | TAKES(REFERENCE) |
+                   TAKES(REFERENCE_EYES) | TAKES(REFERENCE_EMBEDDING) | TAKES(REFERENCE_MODALITY) |
+                   TAKES(REFERENCE_TEMPLATE)},
     {ROUTE(POST, "/enroll", enroll, ENROLL), STORAGE, .body = BODY_PICTURES,
      .parameters = SAMPLE | ONE_TEMPLATE | TAKES(SUBJECT) | TAKES(METADATA) |
                    TAKES(TEMPLATE_METADATA) | TAKES(CHECK_DUPLICATE),
@@ -70,6 +72,7 @@ const Route ROUTES[] = {
      .parameters = TAKES(GALLERY) | TAKES(KEEP_CROPS)},
     {ROUTE(DELETE, "/galleries/{gallery}", delete_gallery, ADMIN), STORAGE,
      .parameters = TAKES(GALLERY)},
+    {ROUTE(GET, "/fields", list_fields, SEARCH), STORAGE, .parameters = TAKES(GALLERY)},
     {ROUTE(GET, "/export", export, ADMIN), STORAGE, .produce = export_piece,
      .parameters = TAKES(GALLERY) | TAKES(CROPS)},
     {ROUTE(POST, "/import", import, ENROLL), STORAGE, .body = BODY_LINES,

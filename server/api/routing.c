@@ -56,10 +56,13 @@ static bool read_path(const Route *route, Span path, Arguments *arguments, GErro
                                   ORIGIN_TEXT, error);
 }
 
-/* A script whose variable is unset must not delete, merge or overwrite in the default gallery. */
+/* A script whose variable is unset must not delete, merge or overwrite in the default gallery,
+ * nor make a key that reaches every gallery. */
 static ParameterSet never_empty(const Route *route) {
     if (g_str_equal(route->method, "DELETE"))
         return route->parameters;
+    if (!(route->parameters & TAKES(GALLERY)))
+        return TAKES(GALLERIES);
     return strchr(route->path, '{') && !g_str_equal(route->method, "GET") ? TAKES(GALLERY) : 0;
 }
 

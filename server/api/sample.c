@@ -2,15 +2,16 @@
 
 #include "server/api/liveness.h"
 #include "server/api/modality.h"
+#include "server/api/stored_probe.h"
 #include "server/gallery/crop.h"
 
 #include <math.h>
 
 _Static_assert(G_BYTE_ORDER == G_LITTLE_ENDIAN, "embeddings are sent as they lie in memory");
 
-const Source SOURCE_MAIN = {P_IMAGE, P_EYES, P_EMBEDDING, P_MODALITY};
+const Source SOURCE_MAIN = {P_IMAGE, P_EYES, P_EMBEDDING, P_MODALITY, P_TEMPLATE};
 const Source SOURCE_REFERENCE = {P_REFERENCE, P_REFERENCE_EYES, P_REFERENCE_EMBEDDING,
-                                 P_REFERENCE_MODALITY};
+                                 P_REFERENCE_MODALITY, P_REFERENCE_TEMPLATE};
 
 /* Open pictures, with their claim on the memory for decoding. */
 typedef struct {
@@ -92,9 +93,10 @@ static bool open_capture(const Sample *sample, Pictures *pictures, GError **erro
     if (!(has_bands ? open_bands(call, sample->source->picture, pictures, error)
                     : open_single(call, sample->source->picture, sample->frame, pictures, error)))
         return false;
-    const float *eyes = call->arguments.values[sample->source->eyes].eyes;
+    const float *eyes =
+        sample->eyes ? sample->eyes : call->arguments.values[sample->source->eyes].eyes;
     CfCapture *capture = &pictures->capture;
-    capture->has_eyes = call_has(call, sample->source->eyes);
+    capture->has_eyes = sample->eyes || call_has(call, sample->source->eyes);
     capture->eyes[0] = (CfPoint){eyes[0], eyes[1]};
     capture->eyes[1] = (CfPoint){eyes[2], eyes[3]};
     capture->take_largest = sample->purpose == PURPOSE_PROBE || call_has(call, P_FACE);
@@ -174,7 +176,8 @@ static bool measure_pictures(Sample *sample, GError **error) {
     if ((*error)->code == CF_ERROR_SEVERAL_FACES)
         append_advice(*error, "choose one with face=largest or with eye points");
     bool eyes_at_fault = pictures.capture.has_eyes && (*error)->code == CF_ERROR_INVALID;
-    return blame(error, name_of(eyes_at_fault ? sample->source->eyes : sample->source->picture));
+    Parameter eyes = sample->eyes ? P_FRAME_EYES : sample->source->eyes;
+    return blame(error, name_of(eyes_at_fault ? eyes : sample->source->picture));
 }
 
 static bool check_model_id(const CfModel *model, const char *id, GError **error) {
@@ -213,13 +216,25 @@ static bool take_embedding(Sample *sample, GError **error) {
     return true;
 }
 
+static bool take_template(Sample *sample, GError **error) {
+    const Call *call = sample->call;
+    StoredProbe stored = {.values = g_new(float, call->engine->model->dimension)};
+    sample->faces = g_new0(Embedded, 1);
+    sample->faces[sample->count++].values = stored.values;
+    bool found =
+        stored_probe_read(call, sample->source->template, sample->source->modality, &stored, error);
+    sample->modality = stored.modality;
+    return found;
+}
+
 static bool has_picture(const Call *call, const Source *source) {
     return call_has(call, source->picture) ||
            argument_band_count(&call->arguments, source->picture);
 }
 
 bool source_is_given(const Call *call, const Source *source) {
-    return has_picture(call, source) || call_has(call, source->embedding);
+    return has_picture(call, source) || call_has(call, source->embedding) ||
+           call_has(call, source->template);
 }
 
 static bool check_choice(const Sample *sample, GError **error) {
@@ -229,6 +244,16 @@ static bool check_choice(const Sample *sample, GError **error) {
         return api_fail(error, API_MISSING_PARAMETER,
                         "%s: is required, as the body, a multipart part or base64 in JSON",
                         name_of(source->picture));
+    if (call_has(call, P_TEMPLATE_GALLERY) && !call_has(call, P_TEMPLATE))
+        return api_fail(error, API_MISSING_PARAMETER,
+                        "template: is required with template_gallery");
+    if (call_has(call, source->template) &&
+        (has_picture(call, source) || call_has(call, source->eyes) ||
+         call_has(call, source->embedding)))
+        return cf_fail(error, CF_ERROR_INVALID,
+                       "%s: stands in for %s, %s and %s; send one or the other",
+                       name_of(source->template), name_of(source->picture), name_of(source->eyes),
+                       name_of(source->embedding));
     if (call_has(call, source->embedding) &&
         (has_picture(call, source) || call_has(call, source->eyes)))
         return cf_fail(error, CF_ERROR_INVALID,
@@ -240,7 +265,11 @@ static bool check_choice(const Sample *sample, GError **error) {
 
 bool sample_measure(Sample *sample, GError **error) {
     const Call *call = sample->call;
-    if (!check_choice(sample, error) || !modality_choose(sample, error))
+    if (!check_choice(sample, error))
+        return false;
+    if (call_has(call, sample->source->template))
+        return take_template(sample, error) && liveness_judge(sample, NULL, error);
+    if (!modality_choose(sample, error))
         return false;
     if (call_has(call, sample->source->embedding))
         return take_embedding(sample, error) && liveness_judge(sample, NULL, error);

@@ -5,7 +5,7 @@
 
 /* The parameters that describe one sample. */
 typedef struct {
-    Parameter picture, eyes, embedding, modality;
+    Parameter picture, eyes, embedding, modality, template;
 } Source;
 
 extern const Source SOURCE_MAIN, SOURCE_REFERENCE;
@@ -31,8 +31,9 @@ typedef struct {
     const Source *source;
     Purpose purpose;
     bool all_faces, wants_crop;
-    bool is_decided; /* a match will rest on it, so its liveness may matter */
-    GBytes *frame;   /* if not NULL, it takes the place of the source's picture */
+    bool is_decided;   /* a match will rest on it, so its liveness may matter */
+    GBytes *frame;     /* if not NULL, it takes the place of the source's picture */
+    const float *eyes; /* and these four of the source's eye points */
 
     int modality;
     bool is_told; /* see modality.h */
@@ -49,7 +50,7 @@ bool sample_measure(Sample *sample, GError **error);
 void sample_clear(Sample *sample);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sample, sample_clear)
 
-/* Whether the request has any picture, band or embedding for `source`. */
+/* Whether the request has any picture, band, embedding or template for `source`. */
 bool source_is_given(const Call *call, const Source *source);
 
 /* The faces in the request's `image`, as CfFace; the picture's size; and whether it has more. */

@@ -130,11 +130,18 @@ bool handle_get_template(Call *call, GError **error) {
 }
 
 bool handle_get_crop(Call *call, GError **error) {
+    CropDetails details = {0};
     GBytes *jpeg = template_crop(call->service, call->gallery, call_text(call, P_ID),
-                                 call_text(call, P_BAND), &call->audit.subject, error);
-    if (jpeg)
-        http_reply_set(&call->exchange->reply, 200, "image/jpeg", jpeg);
-    return jpeg;
+                                 call_text(call, P_BAND), &details, error);
+    call->audit.subject = details.subject_ref;
+    if (!jpeg)
+        return false;
+    g_autofree char *eyes =
+        g_strdup_printf("%.2f,%.2f,%.2f,%.2f", details.eyes[0].x, details.eyes[0].y,
+                        details.eyes[1].x, details.eyes[1].y);
+    http_reply_add_header(&call->exchange->reply, "X-Eyes", eyes);
+    http_reply_set(&call->exchange->reply, 200, "image/jpeg", jpeg);
+    return true;
 }
 
 bool handle_edit_template(Call *call, GError **error) {

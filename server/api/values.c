@@ -38,6 +38,17 @@ static char *read_choice(const char *const *choices, Span text, GError **error) 
     return cf_fail_null(error, CF_ERROR_INVALID, "must be one of %s", list);
 }
 
+static void drop_repeats(char **names) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    char **kept = names;
+    for (char **name = names; *name; name++)
+        if (g_hash_table_contains(seen, *name))
+            g_free(*name);
+        else
+            g_hash_table_add(seen, *kept++ = *name);
+    *kept = NULL;
+}
+
 static char **split_names(Span text, bool is_array) {
     g_autofree char *copy = span_copy(text);
     if (!is_array) {
@@ -62,6 +73,7 @@ static char **read_names(Span text, bool is_array, GError **error) {
     for (char **name = names; *name; name++)
         if (!check_name(span_of(*name), error))
             return NULL;
+    drop_repeats(names);
     return g_steal_pointer(&names);
 }
 

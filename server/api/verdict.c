@@ -43,8 +43,9 @@ static bool uncover_match(const Call *call, Search search, const Verdict *verdic
         if (m == best.modality || !found->templates[m] ||
             !verdict_accepts(verdict, &(CfComparison){.score = best.score, .modality = m}))
             continue;
-        Search narrow = {search.engine, search.gallery, search.probe, 1, search.filter};
-        narrow.key_filter = search.key_filter;
+        Search narrow = search;
+        narrow.top_k = 1;
+        narrow.wants_cohort = narrow.wants_counts = false;
         narrow.skipped_modalities = ~(1U << m);
         g_auto(Found) other = {0};
         if (!search_gallery(call->service, &narrow, &other, error))
@@ -61,6 +62,7 @@ bool verdict_search(const Call *call, Search search, int modality, double usual_
                     Verdict *verdict, GError **error) {
     search.engine = call->engine;
     search.gallery = call->gallery;
+    search.galleries = call->galleries;
     search.key_filter = call->key->filter;
     search.wants_cohort = true;
     int64_t since = g_get_monotonic_time();
@@ -109,10 +111,26 @@ void put_probe(GString *json, const Sample *probe, const Embedded *face) {
         json_put_text(json, "reason", face->not_live);
 }
 
-void audit_decision(Call *call, const Embedded *face, bool match, int64_t subject, bool is_first) {
-    Audit further = call->audit, *entry = is_first ? &call->audit : &further;
-    entry->outcome = match ? "match" : liveness_bar(call, face) ? "not_live" : "no_match";
-    entry->subject = subject;
-    if (match && !is_first)
-        audit_record(call->service, entry);
+static void audit_decision(Call *call, const Embedded *face, bool match, Audit entry,
+                           bool is_first) {
+    entry.outcome = match ? "match" : liveness_bar(call, face) ? "not_live" : "no_match";
+    if (is_first) {
+        call->audit = entry;
+    } else if (match) {
+        entry.galleries = NULL;
+        audit_record(call->service, &entry);
+    }
+}
+
+void audit_search(Call *call, const Embedded *face, const Candidate *match, bool is_first) {
+    Audit entry = call->audit;
+    if (match) {
+        entry.subject = match->subject_ref;
+        entry.gallery = match->gallery;
+    }
+    audit_decision(call, face, match, entry, is_first);
+}
+
+void audit_verification(Call *call, const Embedded *face, bool match, bool is_first) {
+    audit_decision(call, face, match, call->audit, is_first);
 }

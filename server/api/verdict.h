@@ -38,5 +38,7 @@ void put_comparison(GString *json, const Verdict *verdict, const CfComparison *c
  * they apply `frames`, `liveness` and, to a key that sees no scores, liveness's `reason`. */
 void put_probe(GString *json, const Sample *probe, const Embedded *face);
 
-/* The request's own entry is for its first face; each further match gets another. */
-void audit_decision(Call *call, const Embedded *face, bool match, int64_t subject, bool is_first);
+/* The request's own audit entry is for its first face, and each further match gets another. A
+ * search's `match` is NULL if there was none; a verification's subject is in the entry already. */
+void audit_search(Call *call, const Embedded *face, const Candidate *match, bool is_first);
+void audit_verification(Call *call, const Embedded *face, bool match, bool is_first);

@@ -4,6 +4,7 @@
 #include "core/runtime/search/index.h"
 #include "server/api/handlers.h"
 #include "server/api/passage.h"
+#include "server/gallery/condition.h"
 
 #include <math.h>
 
@@ -39,7 +40,7 @@ static bool apply_key_filter(const Call *call, const char *name, Verdict *verdic
     if (!call->key->filter)
         return true;
     g_autoptr(Subject) subject = subject_get(call->service, call->gallery, name, error);
-    if (subject && !search_filter_passes(call->key->filter, subject->metadata))
+    if (subject && !filter_passes(call->key->filter, subject->metadata))
         verdict->veto = "the key's filter leaves this subject out";
     return subject;
 }
@@ -103,7 +104,7 @@ static bool check_counterpart(const Call *call, GError **error) {
 static bool send_verdict(Call *call, const Sample *probe, const Sample *reference,
                          const Outcome *outcome) {
     bool match = verdict_accepts(&outcome->verdict, &outcome->best);
-    audit_decision(call, probe->faces, match, call->audit.subject, true);
+    audit_verification(call, probe->faces, match, true);
     GString *json = reply_begin();
     json_put_bool(json, "match", match);
     put_probe(json, probe, probe->faces);

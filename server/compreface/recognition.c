@@ -162,7 +162,7 @@ static bool put_subjects(GString *json, Task *task, const Embedded *face, GError
     bool is_open = call_sees_scores(call);
     bool match = found.count && (is_open ? verdict_accepts(&verdict, &best->candidate->comparison)
                                          : best->similarity >= DECIDING_SIMILARITY);
-    audit_decision(call, face, match, match ? best->candidate->subject_ref : 0, !task->answered);
+    audit_search(call, face, match ? best->candidate : NULL, !task->answered);
     json_open(json, "subjects", '[');
     for (size_t i = 0; i < found.count && (is_open || match); i++) {
         json_open(json, NULL, '{');
@@ -189,8 +189,8 @@ static bool put_similarity(GString *json, Task *task, const Embedded *face, GErr
     else
         return false;
     json_put_number(json, "similarity", similarity_of(&outcome.verdict, &outcome.best));
-    audit_decision(call, face, verdict_accepts(&outcome.verdict, &outcome.best),
-                   call->audit.subject, !task->answered);
+    audit_verification(call, face, verdict_accepts(&outcome.verdict, &outcome.best),
+                       !task->answered);
     return true;
 }
 

@@ -65,19 +65,31 @@ void audit_write(Service *service, Txn *txn, const Audit *audit) {
     audit_entry_free(entry);
 }
 
+static GPtrArray *entries_of(Service *service, const Audit *audit) {
+    GPtrArray *entries = g_ptr_array_new_with_free_func(audit_entry_free);
+    g_ptr_array_add(entries, entry_of(service, audit));
+    Audit other = *audit;
+    other.subject = 0;
+    if (g_strcmp0(audit->outcome, "match") == 0)
+        other.outcome = "searched";
+    for (char *const *name = audit->galleries; name && (other.gallery = *name); name++)
+        if (g_strcmp0(*name, audit->gallery) != 0)
+            g_ptr_array_add(entries, entry_of(service, &other));
+    return entries;
+}
+
 void audit_record(Service *service, Audit *audit) {
     if (!audit || audit->recorded)
         return;
     audit->recorded = true;
     AuditQueue *queue = service->audit;
-    AuditEntry *entry = entry_of(service, audit);
+    g_autoptr(GPtrArray) entries = entries_of(service, audit);
     pthread_mutex_lock(&queue->lock);
     if (queue->waiting->len < MAX_WAITING)
-        g_ptr_array_add(queue->waiting, g_steal_pointer(&entry));
+        g_ptr_array_extend_and_steal(queue->waiting, g_steal_pointer(&entries));
     else
-        queue->dropped++;
+        queue->dropped += entries->len;
     pthread_mutex_unlock(&queue->lock);
-    audit_entry_free(entry);
 }
 
 static void write_entries(Txn *txn, void *context) {

@@ -16,6 +16,9 @@ typedef struct {
     const char *outcome; /* NULL for "ok"; else such as "match" or an error's code */
     int64_t subject;     /* a Subject's `ref`, or 0; writes set it themselves */
     bool recorded;
+    /* All that a search of several covered, or NULL. Each but `gallery` gets an entry too, with no
+     * subject, and "searched" in place of "match". The entries of one Audit lie together. */
+    char *const *galleries;
 } Audit;
 
 void audit_record(Service *service, Audit *audit); /* from memory */

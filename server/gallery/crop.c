@@ -144,9 +144,15 @@ static GBytes *band_picture(const Unpacked *crop, const char *band, GError **err
     return cf_fail_null(error, CF_ERROR_MISSING_BAND, "the crop has no band '%s'", band);
 }
 
-GBytes *crop_picture(GBytes *crop, const char *band, GError **error) {
+GBytes *crop_picture(GBytes *crop, const char *band, CfPoint eyes[2], GError **error) {
     g_auto(Unpacked) unpacked = {0};
-    return unpack(crop, &unpacked, error) ? band_picture(&unpacked, band, error) : NULL;
+    if (!unpack(crop, &unpacked, error))
+        return NULL;
+    if (eyes) {
+        eyes[0] = unpacked.face.points[CF_LEFT_EYE];
+        eyes[1] = unpacked.face.points[CF_RIGHT_EYE];
+    }
+    return band_picture(&unpacked, band, error);
 }
 
 static bool open_bands(const Unpacked *crop, const CfRecipe *recipe, CfCapture *capture,

@@ -12,8 +12,8 @@ GBytes *crop_make(const CfRecipe *recipe, const CfCapture *capture, const CfFace
 /* Checks the packing of a crop that came from outside, without decoding its pictures. */
 bool crop_check(GBytes *crop, GError **error);
 
-/* One band's JPEG; NULL means the first. */
-GBytes *crop_picture(GBytes *crop, const char *band, GError **error);
+/* One band's JPEG; NULL means the first. `eyes`, which may be NULL, is set in its pixels. */
+GBytes *crop_picture(GBytes *crop, const char *band, CfPoint eyes[2], GError **error);
 
 /* Writes `model->dimension` values. */
 bool crop_embed(GBytes *crop, const CfModel *model, const CfExtractor *extractor, int modality,

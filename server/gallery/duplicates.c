@@ -137,21 +137,6 @@ static void read_page(Db *db, int64_t gallery, const GArray *ranked, Rank after,
         page->next = write_cursor(rank_of(&pairs[i - 1]));
 }
 
-static Selection *select_subjects(Service *service, const Shelf *shelf, const char *text,
-                                  bool *failed, GError **error) {
-    if (!text)
-        return NULL;
-    g_autoptr(cJSON) filter = cJSON_Parse(text);
-    g_autoptr(GPtrArray) conditions = conditions_parse(filter, error);
-    if (conditions && !conditions->len)
-        return NULL;
-    Selection *selection = conditions ? filter_select(service->filters, service->store, shelf->id,
-                                                      shelf->index, conditions, error)
-                                      : NULL;
-    *failed = !selection;
-    return selection;
-}
-
 static bool list_gallery(Service *service, Shelf *shelf, const DuplicateQuery *query, Rank after,
                          DuplicatePage *page, GError **error) {
     double size = (double)MAX(cf_index_size(shelf->index), 1), rate = query->false_match_rate;
@@ -164,10 +149,9 @@ static bool list_gallery(Service *service, Shelf *shelf, const DuplicateQuery *q
     g_autoptr(GBytes) pairs = found.pairs;
     page->complete = found.complete;
     page->progress = found.progress;
-    bool failed = false;
-    g_autoptr(Selection) selection =
-        select_subjects(service, shelf, query->key_filter, &failed, error);
-    if (failed)
+    g_autoptr(Selection) selection = NULL;
+    FilterTarget from = {service->filters, service->store, shelf->id, shelf->index};
+    if (!filter_select_text(&from, query->key_filter, &selection, error))
         return false;
     g_autoptr(GArray) ranked =
         rank_pairs(pairs, max_chance, selection ? selection_filter(selection) : (CfFilter){0});

@@ -1,19 +1,16 @@
 #include "server/gallery/filter.h"
 
-#include "server/gallery/condition.h"
 #include "server/store/subjects.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 
-enum { REMEMBERED_FILTERS = 64, REMEMBERED_TOUCHES = 4096, WORD_BITS = 64 };
+enum { REMEMBERED_FILTERS = 128, REMEMBERED_TOUCHES = 4096 };
 
-/* Never changed once others can see it. */
-struct Selection {
+typedef struct {
+    Selection selection;
     atomic_int references;
-    GArray *bits; /* uint64_t words, by subject_number() */
-    size_t total, counts[CF_INDEX_KINDS];
-};
+} CountedSelection;
 
 typedef struct {
     uint8_t hash[FILTER_HASH_SIZE];
@@ -60,77 +57,78 @@ void filter_cache_clear(FilterCache *cache) {
 }
 
 static Selection *selection_ref(Selection *selection) {
-    selection->references++;
+    ((CountedSelection *)selection)->references++;
     return selection;
 }
 
 void selection_unref(Selection *selection) {
-    if (!selection || --selection->references)
+    if (!selection || --((CountedSelection *)selection)->references)
         return;
-    g_array_unref(selection->bits);
+    subject_set_clear(&selection->members);
     g_free(selection);
 }
 
-static bool is_selected(int64_t subject, const void *context) {
-    const GArray *bits = context;
-    size_t number = subject_number(subject);
-    return number / WORD_BITS < bits->len &&
-           g_array_index(bits, uint64_t, number / WORD_BITS) >> number % WORD_BITS & 1;
+static bool is_member(int64_t subject, const void *set) {
+    return subject_set_has(set, subject);
 }
 
 CfFilter selection_filter(const Selection *selection) {
-    return (CfFilter){is_selected, selection->bits};
+    return (CfFilter){is_member, &selection->members};
 }
 
-size_t selection_count(const Selection *selection, size_t counts[CF_INDEX_KINDS]) {
-    memcpy(counts, selection->counts, sizeof selection->counts);
-    return selection->total;
+static void put_rows(Db *db, SubjectSet *set, bool are_members) {
+    for (int64_t subject; (subject = store_next_subject_id(db));)
+        subject_set_put(set, subject, are_members);
 }
 
-static GArray *bits_new(void) {
-    return g_array_new(false, true, sizeof(uint64_t));
-}
-
-static void set_bit(GArray *bits, int64_t subject, bool value) {
-    size_t number = subject_number(subject);
-    if (number / WORD_BITS >= bits->len)
-        g_array_set_size(bits, number / WORD_BITS + 1);
-    uint64_t *word = &g_array_index(bits, uint64_t, number / WORD_BITS);
-    *word = (*word & ~(UINT64_C(1) << number % WORD_BITS)) | (uint64_t)value << number % WORD_BITS;
-}
-
-/* Those who meet the condition, among `so_far` if that is given. */
-static GArray *meet_condition(Db *db, int64_t gallery, const GArray *ranges, const GArray *so_far) {
-    GArray *bits = bits_new();
-    for (size_t r = 0; r < ranges->len; r++) {
-        store_query_terms(db, gallery, g_array_index(ranges, TermRange, r));
-        for (int64_t subject; (subject = db_next_integer(db));)
-            if (!so_far || is_selected(subject, so_far))
-                set_bit(bits, subject, true);
+static SubjectSet meet_clause(Db *db, int64_t gallery, const Clause *clause) {
+    SubjectSet set = {0};
+    if (clause->negated) {
+        store_query_subject_ids(db, gallery);
+        put_rows(db, &set, true);
     }
-    return bits;
-}
-
-static GArray *evaluate_all(Db *db, int64_t gallery, const GPtrArray *conditions) {
-    GArray *bits = meet_condition(db, gallery, conditions->pdata[0], NULL);
-    for (size_t i = 1; i < conditions->len && bits->len; i++) {
-        g_autoptr(GArray) so_far = bits;
-        bits = meet_condition(db, gallery, conditions->pdata[i], so_far);
+    for (size_t r = 0; r < clause->ranges->len; r++) {
+        store_query_terms(db, gallery, g_array_index(clause->ranges, TermRange, r));
+        put_rows(db, &set, !clause->negated);
     }
-    return bits;
+    return set;
 }
 
-static GArray *evaluate_touched(Db *db, const Selection *before, const GArray *touched,
-                                const GPtrArray *conditions) {
-    GArray *bits = g_array_append_vals(bits_new(), before->bits->data, before->bits->len);
+static SubjectSet meet_condition(Db *db, int64_t gallery, const Condition *condition) {
+    SubjectSet set = meet_clause(db, gallery, condition->clauses);
+    for (size_t i = 1; i < condition->count && set.size; i++) {
+        g_auto(SubjectSet) other = meet_clause(db, gallery, &condition->clauses[i]);
+        subject_set_intersect(&set, &other);
+    }
+    if (condition->or_missing) {
+        g_auto(SubjectSet) missing = meet_clause(db, gallery, &condition->missing);
+        subject_set_unite(&set, &missing);
+    }
+    return set;
+}
+
+static SubjectSet evaluate_all(Db *db, int64_t gallery, const Condition *conditions, size_t count) {
+    SubjectSet set = meet_condition(db, gallery, conditions);
+    for (size_t i = 1; i < count && set.size; i++) {
+        g_auto(SubjectSet) other = meet_condition(db, gallery, &conditions[i]);
+        subject_set_intersect(&set, &other);
+    }
+    return set;
+}
+
+static SubjectSet evaluate_touched(Db *db, const Selection *before, const GArray *touched,
+                                   const Condition *conditions, size_t count) {
+    SubjectSet set = {0};
+    subject_set_unite(&set, &before->members);
     const int64_t *ids = (const int64_t *)touched->data;
     g_autofree Subject **subjects = g_new(Subject *, touched->len);
     store_get_subjects(db, ids, touched->len, subjects);
     for (size_t i = 0; i < touched->len; i++) {
         g_autoptr(Subject) subject = subjects[i];
-        set_bit(bits, ids[i], subject && conditions_hold(conditions, subject->metadata));
+        subject_set_put(&set, ids[i],
+                        subject && conditions_hold(conditions, count, subject->metadata));
     }
-    return bits;
+    return set;
 }
 
 /* The filter's own place, or else the one that was used longest ago. */
@@ -177,23 +175,65 @@ static void remember(FilterCache *cache, const Remembered *answer) {
     pthread_mutex_unlock(&cache->lock);
 }
 
-Selection *filter_select(FilterCache *cache, Store *store, int64_t gallery, CfIndex *index,
-                         const GPtrArray *conditions, GError **error) {
-    Remembered answer = {.gallery = gallery};
-    conditions_hash(conditions, answer.hash);
+Selection *filter_select(const FilterTarget *from, const Condition *conditions, size_t count,
+                         GError **error) {
+    Remembered answer = {.gallery = from->gallery};
+    conditions_hash(conditions, count, answer.hash);
     g_autoptr(GArray) touched = g_array_new(false, false, sizeof(int64_t));
-    g_autoptr(Selection) selection = recall(cache, &answer, touched);
+    g_autoptr(Selection) selection = recall(from->cache, &answer, touched);
     if (!selection || touched->len) {
         g_autoptr(Selection) before = selection;
-        selection = selection_ref(g_new0(Selection, 1));
-        Db *db = store_read(store, DB_SNAPSHOT);
-        selection->bits = before ? evaluate_touched(db, before, touched, conditions)
-                                 : evaluate_all(db, gallery, conditions);
-        if (!store_end_read(store, db, error))
+        selection = selection_ref((Selection *)g_new0(CountedSelection, 1));
+        Db *db = store_read(from->store, DB_SNAPSHOT);
+        selection->members = before ? evaluate_touched(db, before, touched, conditions, count)
+                                    : evaluate_all(db, from->gallery, conditions, count);
+        if (!store_end_read(from->store, db, error))
             return NULL;
-        selection->total = cf_index_count(index, selection_filter(selection), selection->counts);
+        selection->subjects = subject_set_count(&selection->members);
+        selection->templates =
+            cf_index_count(from->index, selection_filter(selection), selection->by_modality);
     }
     answer.selection = selection;
-    remember(cache, &answer);
+    remember(from->cache, &answer);
     return g_steal_pointer(&selection);
+}
+
+bool filter_select_text(const FilterTarget *from, const char *filter, Selection **selection,
+                        GError **error) {
+    g_autoptr(GArray) conditions = conditions_parse(filter ? filter : "{}", error);
+    if (!conditions || !conditions->len)
+        return conditions;
+    *selection = filter_select(from, (const Condition *)conditions->data, conditions->len, error);
+    return *selection;
+}
+
+/* Adds those who pass the condition or lack its field. The second takes a pass over the field, so
+ * it is remembered apart, and serves whatever value is asked for next. */
+static bool add_passing_or_missing(const FilterTarget *from, const Condition *condition,
+                                   SubjectSet *set, GError **error) {
+    Condition lack = {.clauses = (Clause *)&condition->missing, .count = 1};
+    g_autoptr(Selection) passing = filter_select(from, condition, 1, error);
+    g_autoptr(Selection) missing = passing ? filter_select(from, &lack, 1, error) : NULL;
+    if (!missing)
+        return false;
+    subject_set_unite(set, &passing->members);
+    subject_set_unite(set, &missing->members);
+    return true;
+}
+
+bool filter_count_missing(const FilterTarget *from, const Condition *conditions, size_t count,
+                          const Selection *chosen, const Selection *within, size_t *missing,
+                          GError **error) {
+    g_auto(SubjectSet) lenient = {0};
+    for (size_t i = 0; i < count; i++) {
+        g_auto(SubjectSet) one = {0};
+        if (!add_passing_or_missing(from, &conditions[i], &one, error))
+            return false;
+        (i ? subject_set_intersect : subject_set_unite)(&lenient, &one);
+    }
+    if (within)
+        subject_set_intersect(&lenient, &within->members);
+    subject_set_subtract(&lenient, &chosen->members);
+    *missing = subject_set_count(&lenient);
+    return true;
 }

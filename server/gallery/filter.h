@@ -1,10 +1,14 @@
 /* Which subjects pass a filter. Metadata is not held in memory, so the answer comes from the
  * database as a bitmap. The filters in use are remembered, and after a write only the subjects that
- * it touched are looked at again. */
+ * it touched are looked at again.
+ *
+ * Threads: any may select, and the follower reports writes. The cache's mutex is never held while
+ * the database is read, and no other lock is taken under it. */
 #pragma once
 
 #include "core/runtime/search/index.h"
-#include "server/store/store.h"
+#include "server/gallery/condition.h"
+#include "server/gallery/subject_set.h"
 
 typedef struct FilterCache FilterCache;
 
@@ -15,15 +19,37 @@ void filter_cache_free(FilterCache *cache);
 void filter_cache_touch(FilterCache *cache, int64_t gallery, int64_t subject);
 void filter_cache_clear(FilterCache *cache);
 
-typedef struct Selection Selection;
+/* Those of a gallery's subjects who pass a filter. It is shared by reference, and never changes. */
+typedef struct {
+    SubjectSet members;
+    size_t subjects;
+    size_t templates, by_modality[CF_INDEX_KINDS];
+} Selection;
 
-/* `conditions` are from conditions_parse(); there is at least one. */
-Selection *filter_select(FilterCache *cache, Store *store, int64_t gallery, CfIndex *index,
-                         const GPtrArray *conditions, GError **error);
 void selection_unref(Selection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selection, selection_unref)
 
+/* It borrows the selection. */
 CfFilter selection_filter(const Selection *selection);
 
-/* As cf_index_count(), without its pass over the index. */
-size_t selection_count(const Selection *selection, size_t counts[CF_INDEX_KINDS]);
+/* A gallery to choose from. */
+typedef struct {
+    FilterCache *cache;
+    Store *store;
+    int64_t gallery;
+    CfIndex *index;
+} FilterTarget;
+
+/* There is at least one condition. The caller unrefs the answer. */
+Selection *filter_select(const FilterTarget *from, const Condition *conditions, size_t count,
+                         GError **error);
+
+/* The same from a filter's text. `*selection` stays NULL if that is NULL or has no conditions. */
+bool filter_select_text(const FilterTarget *from, const char *filter, Selection **selection,
+                        GError **error);
+
+/* Counts the subjects outside `chosen` who would pass if every condition had `or_missing`. Only
+ * those in `within` count, unless that is NULL. There is at least one condition. */
+bool filter_count_missing(const FilterTarget *from, const Condition *conditions, size_t count,
+                          const Selection *chosen, const Selection *within, size_t *missing,
+                          GError **error);

@@ -8,6 +8,8 @@ libserver_a_SOURCES += server/gallery/audit.c server/gallery/audit.h server/gall
     server/gallery/service.c server/gallery/service.h server/gallery/subjects.c \
     server/gallery/subjects.h server/gallery/switch.c server/gallery/switch.h \
     server/gallery/view.c server/gallery/export.c server/gallery/export.h \
+    server/gallery/cohort.c server/gallery/cohort.h server/gallery/field_summary.c \
+    server/gallery/field_summary.h server/gallery/subject_set.c server/gallery/subject_set.h \
     server/gallery/reembed.c server/gallery/reembed.h
 libserver_a_SOURCES += server/gallery/duplicate_finder.c server/gallery/duplicate_finder.h \
     server/gallery/duplicate_job.c server/gallery/duplicate_job.h \

@@ -2,7 +2,7 @@
  * however far an index lags, it cannot bring up someone who has been erased. */
 #include "server/gallery/search.h"
 
-#include "server/gallery/condition.h"
+#include "server/gallery/cohort.h"
 #include "server/gallery/private.h"
 #include "server/store/catalog.h"
 #include "server/store/subjects.h"
@@ -67,14 +67,47 @@ typedef struct {
     CfDrift drift;
 } Fetched;
 
+/* One of the galleries that are searched. */
+typedef struct {
+    const char *name;
+    Shelf *shelf;
+    Selection *selection; /* NULL for everyone */
+} Part;
+
+typedef struct {
+    CfHit hit;
+    const char *gallery;
+} Hit;
+
 typedef struct {
     Service *service;
     const Search *search;
     const CfModel *model;
-    Shelf *shelf;
+    const GArray *conditions; /* the key's and then the request's; it borrows their insides */
+    size_t key_conditions;
+    Part parts[MAX_SEARCHED_GALLERIES];
+    size_t part_count;
+    GArray *hits;    /* of Hit */
     GArray *fetched; /* of Fetched, so that no candidate's values are read twice */
     bool overtaken;  /* by a write, so that another attempt is needed */
 } Attempt;
+
+static void attempt_clear(Attempt *attempt) {
+    for (size_t i = 0; i < attempt->part_count; i++) {
+        shelf_unref(attempt->parts[i].shelf);
+        selection_unref(attempt->parts[i].selection);
+    }
+    g_array_unref(attempt->hits);
+    g_array_unref(attempt->fetched);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Attempt, attempt_clear)
+
+static bool any_retired(const Attempt *attempt) {
+    for (size_t i = 0; i < attempt->part_count; i++)
+        if (attempt->parts[i].shelf->retired)
+            return true;
+    return false;
+}
 
 static bool overtaken(Attempt *attempt, GError **error) {
     attempt->overtaken = true;
@@ -86,8 +119,8 @@ static bool fetch(const int64_t *ids, size_t count, float *values, bool *found, 
     Attempt *attempt = context;
     Store *store = attempt->service->store;
     Db *db = store_read(store, DB_READ);
-    store_fetch_vectors(db, attempt->shelf->generation, ids, count, attempt->model->dimension,
-                        values, found);
+    store_fetch_vectors(db, attempt->parts->shelf->generation, ids, count,
+                        attempt->model->dimension, values, found);
     if (!store_end_read(store, db, error))
         return false;
     for (size_t i = 0; i < count; i++) {
@@ -97,9 +130,8 @@ static bool fetch(const int64_t *ids, size_t count, float *values, bool *found, 
         g_array_append_val(attempt->fetched, one);
     }
     /* One that is missing was deleted by a write that the index has yet to see. */
-    return !memchr(found, false, count) ||
-           (service_catch_up(attempt->service, 0, error) &&
-            (!attempt->shelf->retired || overtaken(attempt, error)));
+    return !memchr(found, false, count) || (service_catch_up(attempt->service, 0, error) &&
+                                            (!any_retired(attempt) || overtaken(attempt, error)));
 }
 
 bool candidates_check_size(size_t bytes, GError **error) {
@@ -121,23 +153,34 @@ static bool count_candidate(Db *db, size_t *bytes) {
 }
 
 /* Returns whether the database still agrees with every hit. */
-static bool read_candidates(Db *db, const CfModel *model, const CfSearch *scan, Found *found) {
-    g_autofree DbValue *keys = g_new(DbValue, scan->hit_count + 1);
-    for (size_t i = 0; i < scan->hit_count; i++)
-        keys[i] = as_integer(scan->hits[i].id);
-    found->candidates = g_new0(Candidate, scan->hit_count);
-    store_query_owners(db, keys, scan->hit_count);
+static bool read_candidates(Db *db, const CfModel *model, const GArray *hits, Found *found) {
+    g_autofree DbValue *keys = g_new(DbValue, hits->len + 1);
+    for (size_t i = 0; i < hits->len; i++)
+        keys[i] = as_integer(g_array_index(hits, Hit, i).hit.id);
+    found->candidates = g_new0(Candidate, hits->len);
+    store_query_owners(db, keys, hits->len);
     for (size_t bytes = 0; db_next(db) && count_candidate(db, &bytes);) {
-        const CfHit *hit = &scan->hits[db_key_index(db)];
-        if (db_integer(db, 2) == hit->subject)
+        const Hit *one = &g_array_index(hits, Hit, db_key_index(db));
+        if (db_integer(db, 2) == one->hit.subject)
             found->candidates[found->count++] = (Candidate){
-                .subject_ref = hit->subject,
+                .subject_ref = one->hit.subject,
+                .gallery = one->gallery,
                 .subject = db_string(db, 3),
                 .metadata = db_string(db, 4),
                 .template_id = db_string(db, 0),
-                .comparison = {hit->score, cf_model_modality(model, db_text(db, 1), NULL)}};
+                .comparison = {one->hit.score, cf_model_modality(model, db_text(db, 1), NULL)}};
     }
-    return found->count == scan->hit_count;
+    return found->count == hits->len;
+}
+
+/* The counts that no filter gives. */
+static void count_enrolled(Db *db, const Attempt *attempt, SearchCounts *counts) {
+    for (size_t i = 0; i < attempt->part_count; i++) {
+        g_autoptr(Gallery) gallery = store_find_gallery(db, attempt->parts[i].name);
+        counts->enrolled += gallery ? gallery->subjects : 0;
+    }
+    if (!attempt->conditions->len)
+        counts->searched = counts->enrolled;
 }
 
 static void read_shortlist(Db *db, const Attempt *attempt, Found *found) {
@@ -149,10 +192,12 @@ static void read_shortlist(Db *db, const Attempt *attempt, Found *found) {
     read_vectors(db, generation, attempt->model, subjects, count, limit, &found->vectors);
 }
 
-static bool describe_hits(Attempt *attempt, const CfSearch *scan, Found *found, GError **error) {
+static bool describe_hits(Attempt *attempt, Found *found, GError **error) {
     Store *store = attempt->service->store;
     Db *db = store_read(store, attempt->search->vector_limit ? DB_SNAPSHOT : DB_READ);
-    bool agreed = read_candidates(db, attempt->model, scan, found);
+    bool agreed = read_candidates(db, attempt->model, attempt->hits, found);
+    if (attempt->search->wants_counts && !attempt->key_conditions)
+        count_enrolled(db, attempt, &found->counts);
     if (agreed && attempt->search->vector_limit)
         read_shortlist(db, attempt, found);
     return service_end_read(attempt->service, db, error) &&
@@ -165,12 +210,12 @@ static int by_id(const void *first, const void *second) {
 }
 
 /* The index fetches only one of several exact copies, so a hit may still have to be read. */
-static bool add_drifts(Attempt *attempt, const CfSearch *scan, Found *found, GError **error) {
+static bool add_drifts(Attempt *attempt, Found *found, GError **error) {
     GArray *fetched = attempt->fetched;
     g_array_sort(fetched, by_id);
     size_t sorted = fetched->len;
     for (size_t i = 0; i < found->count; i++) {
-        Fetched wanted = {scan->hits[i].id};
+        Fetched wanted = {g_array_index(attempt->hits, Hit, i).hit.id};
         const Fetched *known = bsearch(&wanted, fetched->data, sorted, sizeof wanted, by_id);
         if (!known) {
             g_autofree float *values = g_new(float, attempt->model->dimension);
@@ -186,99 +231,143 @@ static bool add_drifts(Attempt *attempt, const CfSearch *scan, Found *found, GEr
     return true;
 }
 
-static CfCohort draw_cohort(CfIndex *index, const float *probe, int64_t except_subject,
-                            CfFilter filter) {
-    _Static_assert((int)CF_INDEX_SAMPLE <= (int)CF_MAX_COHORT, "a sample must fit in a cohort");
-    CfSampled sample[CF_INDEX_SAMPLE];
-    size_t count = cf_index_sample(index, probe, sample);
-    CfCohort cohort = {g_new(CfCohortScore, count), 0};
-    for (size_t i = 0; i < count; i++)
-        if (sample[i].subject != except_subject)
-            cohort.scores[cohort.count++] = (CfCohortScore){
-                sample[i].score, sample[i].kind, cf_filter_accepts(filter, sample[i].subject)};
-    return cohort;
+static CfFilter filter_of(const Part *part) {
+    return part->selection ? selection_filter(part->selection) : (CfFilter){0};
 }
 
-static bool scan_shelf(Attempt *attempt, const Selection *selection, Found *found, GError **error) {
+static bool scan_part(Attempt *attempt, const Part *part, Found *found, GError **error) {
     const Search *search = attempt->search;
-    CfIndex *index = attempt->shelf->index;
+    CfIndex *index = part->shelf->index;
     g_autofree CfHit *hits = g_new(CfHit, search->top_k);
-    CfSearch scan = {.values = search->probe, .top_k = search->top_k, .hits = hits};
-    if (selection)
-        scan.filter = selection_filter(selection);
+    CfSearch scan = {search->probe, search->top_k, filter_of(part), hits};
     scan.filter.skipped_kinds = search->skipped_modalities;
     if (!cf_index_search(index, &scan, 1, (CfSource){fetch, attempt}, error))
         return false;
+    for (size_t i = 0; i < scan.hit_count; i++)
+        g_array_append_vals(attempt->hits, &(Hit){hits[i], part->name}, 1);
     /* Counted after the scan, so that every hit is among them. */
     size_t counts[CF_INDEX_KINDS];
-    found->searched =
-        selection ? selection_count(selection, counts) : cf_index_count(index, scan.filter, counts);
-    memcpy(found->templates, counts, sizeof found->templates);
-    if (search->wants_cohort && scan.hit_count)
-        /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the scan has filled `hits` */
-        found->cohort = draw_cohort(index, search->probe, hits[0].subject, scan.filter);
-    return describe_hits(attempt, &scan, found, error) && add_drifts(attempt, &scan, found, error);
-}
-
-static bool attempt_search(Attempt *attempt, const GPtrArray *conditions, Found *found,
-                           GError **error) {
-    Service *service = attempt->service;
-    g_autoptr(Shelf) shelf = attempt->shelf = service_shelf(service, attempt->search->gallery);
-    if (!shelf)
-        return cf_fail(error, CF_ERROR_NOT_FOUND, "there is no such gallery");
-    if (!g_str_equal(shelf->model_name, attempt->model->id))
-        return engine_fail_replaced(error);
-    if (!conditions || !conditions->len)
-        return scan_shelf(attempt, NULL, found, error);
-    g_autoptr(Selection) selection =
-        filter_select(service->filters, service->store, shelf->id, shelf->index, conditions, error);
-    return selection && scan_shelf(attempt, selection, found, error);
-}
-
-static GPtrArray *read_filter(const char *text, GError **error) {
-    g_autoptr(cJSON) filter = cJSON_Parse(text);
-    return conditions_parse(filter, error);
-}
-
-bool search_check_filter(const char *filter, GError **error) {
-    g_autoptr(GPtrArray) conditions = read_filter(filter, error);
-    return conditions;
-}
-
-bool search_filter_passes(const char *filter, const char *metadata) {
-    g_autoptr(GPtrArray) conditions = read_filter(filter, NULL);
-    return conditions && conditions_hold(conditions, metadata);
-}
-
-static bool add_key_filter(GPtrArray **conditions, const char *filter, GError **error) {
-    GPtrArray *more = read_filter(filter, error);
-    if (!more)
-        return false;
-    if (*conditions)
-        g_ptr_array_extend_and_steal(*conditions, more);
-    else
-        *conditions = more;
+    const Selection *selection = part->selection;
+    found->searched +=
+        selection ? selection->templates : cf_index_count(index, scan.filter, counts);
+    for (int m = 0; m < CF_MAX_MODALITIES; m++)
+        found->templates[m] += selection ? selection->by_modality[m] : counts[m];
     return true;
 }
 
+/* The order of one index's hits. */
+static int best_first(const void *first, const void *second) {
+    const CfHit *a = first, *b = second;
+    if (a->score != b->score)
+        return a->score > b->score ? -1 : 1;
+    return (a->subject > b->subject) - (a->subject < b->subject);
+}
+
+static CfCohort draw_cohort(const Attempt *attempt) {
+    CohortSource sources[MAX_SEARCHED_GALLERIES];
+    for (size_t i = 0; i < attempt->part_count; i++)
+        sources[i] = (CohortSource){attempt->parts[i].shelf->index, filter_of(&attempt->parts[i])};
+    return cohort_draw(sources, attempt->part_count, attempt->search->probe,
+                       g_array_index(attempt->hits, Hit, 0).hit.subject);
+}
+
+static bool count_filtered(const Attempt *attempt, const FilterTarget *from,
+                           const Selection *chosen, SearchCounts *counts, GError **error) {
+    const Condition *conditions = (const Condition *)attempt->conditions->data;
+    size_t of_key = attempt->key_conditions, asked = attempt->conditions->len - of_key, missing = 0;
+    g_autoptr(Selection) allowed = of_key ? filter_select(from, conditions, of_key, error) : NULL;
+    if ((of_key && !allowed) || (asked && !filter_count_missing(from, conditions + of_key, asked,
+                                                                chosen, allowed, &missing, error)))
+        return false;
+    counts->enrolled += allowed ? allowed->subjects : 0;
+    counts->searched += chosen->subjects;
+    counts->missing += missing;
+    return true;
+}
+
+static bool add_part(Attempt *attempt, const char *name, SearchCounts *counts, GError **error) {
+    Service *service = attempt->service;
+    Part *part = &attempt->parts[attempt->part_count++];
+    *part = (Part){name, service_shelf(service, name)};
+    if (!part->shelf && attempt->search->galleries)
+        return cf_fail(error, CF_ERROR_NOT_FOUND, "galleries: there is no gallery \"%s\"", name);
+    if (!part->shelf)
+        return cf_fail(error, CF_ERROR_NOT_FOUND, "there is no such gallery");
+    if (!g_str_equal(part->shelf->model_name, attempt->model->id))
+        return engine_fail_replaced(error);
+    if (!attempt->conditions->len)
+        return true;
+    FilterTarget from = {service->filters, service->store, part->shelf->id, part->shelf->index};
+    part->selection = filter_select(&from, (const Condition *)attempt->conditions->data,
+                                    attempt->conditions->len, error);
+    return part->selection && (!attempt->search->wants_counts ||
+                               count_filtered(attempt, &from, part->selection, counts, error));
+}
+
+static bool attempt_search(Attempt *attempt, Found *found, GError **error) {
+    const Search *search = attempt->search;
+    char *const one[] = {(char *)search->gallery, NULL};
+    for (char *const *name = search->galleries ? search->galleries : one; *name; name++)
+        if (!add_part(attempt, *name, &found->counts, error))
+            return false;
+    for (size_t i = 0; i < attempt->part_count; i++) {
+        if (!scan_part(attempt, &attempt->parts[i], found, error))
+            return false;
+        if (i > 0)
+            g_array_sort(attempt->hits, best_first);
+        g_array_set_size(attempt->hits, MIN(attempt->hits->len, search->top_k));
+    }
+    if (search->wants_cohort && attempt->hits->len)
+        found->cohort = draw_cohort(attempt);
+    return describe_hits(attempt, found, error) && add_drifts(attempt, found, error);
+}
+
+/* Parses the filter, if there is one, into `*parsed`, and lends its conditions to `all`. */
+static bool add_conditions(const char *filter, GArray **parsed, GArray *all, GError **error) {
+    if (filter && (*parsed = conditions_parse(filter, error)))
+        g_array_append_vals(all, (*parsed)->data, (*parsed)->len);
+    return !filter || *parsed;
+}
+
 bool search_gallery(Service *service, const Search *search, Found *found, GError **error) {
-    if (!service_check_health(service, error))
-        return false;
-    g_autoptr(GPtrArray) conditions = NULL;
-    if (search->filter && !(conditions = conditions_parse(search->filter, error)))
-        return false;
-    if (search->key_filter && !add_key_filter(&conditions, search->key_filter, error))
+    g_autoptr(GArray) of_key = NULL, asked = NULL;
+    g_autoptr(GArray) conditions = g_array_new(false, false, sizeof(Condition));
+    if (!service_check_health(service, error) ||
+        !add_conditions(search->key_filter, &of_key, conditions, error) ||
+        !add_conditions(search->filter, &asked, conditions, error))
         return false;
     for (int attempts = 1;; attempts++) {
-        g_autoptr(GArray) fetched = g_array_new(false, false, sizeof(Fetched));
-        Attempt attempt = {service, search, search->engine->model, .fetched = fetched};
-        if (attempt_search(&attempt, conditions, found, error))
+        g_auto(Attempt) attempt = {.service = service,
+                                   .search = search,
+                                   .model = search->engine->model,
+                                   .conditions = conditions,
+                                   .key_conditions = of_key ? of_key->len : 0,
+                                   .hits = g_array_new(false, false, sizeof(Hit)),
+                                   .fetched = g_array_new(false, false, sizeof(Fetched))};
+        if (attempt_search(&attempt, found, error))
             return true;
         if (!attempt.overtaken || attempts == ATTEMPTS)
             return false;
         g_clear_error(error);
         found_clear(found);
     }
+}
+
+bool search_read_template(Service *service, Engine *engine, const char *gallery, const char *id,
+                          const char *key_filter, StoredProbe *probe, GError **error) {
+    Db *db = store_read(service->store, DB_SNAPSHOT);
+    State state = {.generation = service_generation_of(service, db, engine)};
+    DbValue label = as_text(id);
+    store_query_labelled(db, &state, store_gallery_id(db, gallery), &label, 1);
+    WholeTemplate template;
+    if (store_next_whole(db, &template) && filter_passes(key_filter, template.subject_metadata)) {
+        probe->subject_ref = template.subject;
+        probe->modality = cf_model_modality(engine->model, template.modality, NULL);
+        store_copy_embedding(db, template.embedding, engine->model->dimension, probe->values);
+    } else {
+        db_fail(db, CF_ERROR_NOT_FOUND, "there is no such template");
+    }
+    return service_end_read(service, db, error);
 }
 
 bool search_subject(Service *service, Engine *engine, const char *gallery, const char *name,
@@ -300,5 +389,5 @@ CfCohort search_cohort(Service *service, Engine *engine, const char *gallery, co
     g_autoptr(Shelf) shelf = service_shelf(service, gallery);
     if (!shelf || !g_str_equal(shelf->model_name, engine->model->id))
         return (CfCohort){0};
-    return draw_cohort(shelf->index, probe, except_subject, (CfFilter){0});
+    return cohort_draw(&(CohortSource){shelf->index}, 1, probe, except_subject);
 }

@@ -4,30 +4,25 @@
 #include "core/runtime/model/decision.h"
 #include "server/gallery/subjects.h"
 
+enum { MAX_SEARCHED_GALLERIES = 64 }; /* the caller keeps to it */
+
+/* It borrows all that it points to. */
 typedef struct {
     Engine *engine;
     const char *gallery;
     const float *probe; /* the model's dimension, of any length but zero */
     size_t top_k;
-    /* NULL, or an object of conditions on subjects' metadata, all of which must hold:
-     *   {"site": "north", "age": {"gte": 18, "lt": 65}, "badge.colour": {"in": ["red", "blue"]}}
-     * The operators are eq, in, gt, gte, lt and lte. Dots reach into objects, and an array matches
-     * if any element does. Anything else is CF_ERROR_INVALID. */
-    const cJSON *filter;
+    const char *filter;          /* as in condition.h, or NULL */
+    const char *key_filter;      /* the same; those whom it leaves out are in no count */
+    char *const *galleries;      /* if not NULL, these in place of `gallery`, searched as one */
     uint32_t skipped_modalities; /* a bit for each whose templates are no candidates */
-    bool wants_cohort;
-    size_t vector_limit;    /* how many of the candidates' templates to return; may be 0 */
-    const char *key_filter; /* NULL, or the text of another filter, which must hold too */
+    bool wants_cohort, wants_counts;
+    size_t vector_limit; /* how many of the candidates' templates to return; may be 0 */
 } Search;
-
-/* Whether the text is a filter. */
-bool search_check_filter(const char *filter, GError **error);
-
-/* Whether a subject's metadata passes the text of a filter; one that cannot be read passes none. */
-bool search_filter_passes(const char *filter, const char *metadata);
 
 typedef struct {
     int64_t subject_ref;
+    const char *gallery; /* one of the Search's own strings */
     char *subject, *metadata;
     char *template_id; /* the subject's best */
     CfComparison comparison;
@@ -43,6 +38,13 @@ typedef struct {
 void vectors_clear(Vectors *vectors);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Vectors, vectors_clear)
 
+/* In subjects. */
+typedef struct {
+    size_t enrolled; /* within the key's filter */
+    size_t searched;
+    size_t missing; /* left out only for lack of a field */
+} SearchCounts;
+
 typedef struct {
     Candidate *candidates; /* one a subject, best first */
     size_t count;
@@ -50,6 +52,7 @@ typedef struct {
     size_t templates[CF_MAX_MODALITIES]; /* and the same by modality */
     CfCohort cohort;                     /* a sample of the gallery, less the best candidate */
     Vectors vectors;                     /* of the best candidates first, until the limit */
+    SearchCounts counts;
 } Found;
 
 void found_clear(Found *found);
@@ -71,6 +74,17 @@ bool search_gallery(Service *service, const Search *search, Found *found, GError
 /* All of one subject's templates, for a verification; `vectors` as `found` above. */
 bool search_subject(Service *service, Engine *engine, const char *gallery, const char *name,
                     int64_t *subject_ref, Vectors *vectors, GError **error);
+
+/* A stored template, as a probe. */
+typedef struct {
+    int64_t subject_ref;
+    int modality;
+    float *values; /* the caller's room for the model's dimension */
+} StoredProbe;
+
+/* A template whose subject `key_filter` leaves out is CF_ERROR_NOT_FOUND, as an unknown one is. */
+bool search_read_template(Service *service, Engine *engine, const char *gallery, const char *id,
+                          const char *key_filter, StoredProbe *probe, GError **error);
 
 /* A sample of the gallery without one subject, as in a search; empty while the gallery has no index
  * for this model. The caller frees its scores. */

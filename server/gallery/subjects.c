@@ -141,7 +141,7 @@ static void merge_subjects(Txn *txn, void *context) {
     g_autoptr(GArray) templates = store_template_ids(db, from->ref);
     for (size_t i = 0; i < templates->len; i++)
         store_move_template(txn, g_array_index(templates, int64_t, i), into->ref);
-    store_drop_if_empty(db, gallery, from->ref);
+    store_drop_if_empty(txn, gallery, from->ref);
     store_add_alias(db, from->ref, into->ref);
     store_log_change(txn, (Change){CHANGE_MERGED, gallery, from->ref, into->ref});
 }
@@ -193,15 +193,17 @@ GPtrArray *template_list(Service *service, const char *gallery, const char *subj
 }
 
 GBytes *template_crop(Service *service, const char *gallery, const char *id, const char *band,
-                      int64_t *subject_ref, GError **error) {
+                      CropDetails *details, GError **error) {
     Db *db = store_read(service->store, DB_READ);
     g_autoptr(Template) template = store_need_template(db, store_gallery_id(db, gallery), id);
     g_autoptr(GBytes) crop = template ? store_crop(db, template->ref) : NULL;
-    if (template && subject_ref)
-        *subject_ref = template->subject_ref;
+    if (template && details)
+        details->subject_ref = template->subject_ref;
     if (!crop)
         db_fail(db, CF_ERROR_NOT_FOUND, "the template has no crop");
-    return store_end_read(service->store, db, error) ? crop_picture(crop, band, error) : NULL;
+    return store_end_read(service->store, db, error)
+               ? crop_picture(crop, band, details ? details->eyes : NULL, error)
+               : NULL;
 }
 
 static int64_t find_or_add_subject(Txn *txn, int64_t gallery, const char *name) {
@@ -211,6 +213,7 @@ static int64_t find_or_add_subject(Txn *txn, int64_t gallery, const char *name) 
     Subject added = {.name = (char *)name, .metadata = NO_METADATA, .created = g_get_real_time()};
     store_add_subject(txn, gallery, &added);
     store_add_to_counts(txn->db, gallery, 1, 0);
+    store_log_change(txn, (Change){CHANGE_METADATA, gallery, 0, added.ref});
     return added.ref;
 }
 
@@ -248,7 +251,7 @@ static void edit_template(Txn *txn, void *context) {
         return;
     store_move_template(txn, template->ref, txn->subject);
     store_record_move(txn, template->ref);
-    if (store_drop_if_empty(db, gallery, template->subject_ref))
+    if (store_drop_if_empty(txn, gallery, template->subject_ref))
         store_add_alias(db, template->subject_ref, txn->subject);
     store_log_change(txn, (Change){CHANGE_MOVED, gallery, template->ref, txn->subject});
 }

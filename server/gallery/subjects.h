@@ -57,10 +57,14 @@ Template *template_get(Service *service, const char *gallery, const char *id, GE
 GPtrArray *template_list(Service *service, const char *gallery, const char *subject, int64_t after,
                          size_t limit, GError **error);
 
-/* The JPEG of a template's face; a NULL band means the first. `subject_ref`, which may be NULL, is
- * set to whose it is. */
+typedef struct {
+    int64_t subject_ref;
+    CfPoint eyes[2]; /* in the crop's pixels */
+} CropDetails;
+
+/* The JPEG of a template's face; a NULL band means the first. `details` may be NULL. */
 GBytes *template_crop(Service *service, const char *gallery, const char *id, const char *band,
-                      int64_t *subject_ref, GError **error);
+                      CropDetails *details, GError **error);
 
 typedef struct {
     const char *subject;  /* moves the template to this subject, new or not; or NULL */

@@ -11,7 +11,7 @@ typedef enum {
     CHANGE_REMOVED = 2,  /* the template `target` is gone */
     CHANGE_MOVED = 3,    /* the template `target` now belongs to `subject` */
     CHANGE_MERGED = 4,   /* the templates of the subject `target` now belong to `subject` */
-    CHANGE_METADATA = 5, /* the name or metadata of `subject` */
+    CHANGE_METADATA = 5, /* `subject` has another name or metadata, or has come or gone */
     CHANGE_CATALOG = 6,  /* galleries, keys or models */
     CHANGE_EDITED = 7,   /* the metadata of the template `target` */
 } ChangeKind;

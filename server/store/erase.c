@@ -35,7 +35,7 @@ static void remove_templates(Txn *txn, int64_t gallery, int64_t subject, const i
         store_log_change(txn, (Change){CHANGE_REMOVED, gallery, ids[i], subject});
     }
     store_add_to_counts(txn->db, gallery, 0, -(int64_t)count);
-    store_drop_if_empty(txn->db, gallery, subject);
+    store_drop_if_empty(txn, gallery, subject);
 }
 
 static size_t erase_template(Txn *txn, int64_t id) {

@@ -69,6 +69,14 @@ void store_query_names(Db *db, int64_t gallery, const char *after, size_t limit)
              as_integer(gallery), as_text(after), as_integer((int64_t)limit));
 }
 
+void store_query_subject_ids(Db *db, int64_t gallery) {
+    db_query(db, "SELECT id FROM subjects WHERE gallery = ?1", as_integer(gallery));
+}
+
+int64_t store_next_subject_id(Db *db) {
+    return db_next_integer(db);
+}
+
 void store_put_subject(Db *db, int64_t gallery, const Subject *subject) {
     db_insert(db, "INSERT INTO subjects VALUES (?1, ?2, ?3, ?4, ?5)", as_integer(subject->ref),
               as_integer(gallery), as_text(subject->name), as_text(subject->metadata),
@@ -102,7 +110,8 @@ void store_delete_subject(Db *db, int64_t gallery, const Subject *subject) {
     db_run(db, "DELETE FROM subjects WHERE id = ?1", as_integer(subject->ref));
 }
 
-bool store_drop_if_empty(Db *db, int64_t gallery, int64_t id) {
+bool store_drop_if_empty(Txn *txn, int64_t gallery, int64_t id) {
+    Db *db = txn->db;
     db_query(db,
              SELECT_SUBJECTS "WHERE id = ?1 AND NOT EXISTS "
                              "(SELECT 1 FROM templates WHERE subject = ?1)",
@@ -113,6 +122,7 @@ bool store_drop_if_empty(Db *db, int64_t gallery, int64_t id) {
         return false;
     store_delete_subject(db, gallery, subject);
     store_add_to_counts(db, gallery, -1, 0);
+    store_log_change(txn, (Change){CHANGE_METADATA, gallery, 0, id});
     return true;
 }
 

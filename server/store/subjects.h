@@ -21,6 +21,10 @@ void store_count_templates(Db *db, Subject *const *subjects, size_t count);
 /* Starts a query whose rows are the id and name of `limit` subjects, by name. */
 void store_query_names(Db *db, int64_t gallery, const char *after, size_t limit);
 
+/* Starts a query for store_next_subject_id(): all of a gallery's subjects. */
+void store_query_subject_ids(Db *db, int64_t gallery);
+int64_t store_next_subject_id(Db *db); /* 0 after the last */
+
 /* Sets `subject->ref`. */
 void store_add_subject(Txn *txn, int64_t gallery, Subject *subject);
 /* The same under the `ref` that it has. */
@@ -29,8 +33,8 @@ void store_rename_subject(Txn *txn, int64_t gallery, int64_t id, const char *nam
 void store_set_subject_metadata(Txn *txn, int64_t gallery, const Subject *subject,
                                 const char *metadata);
 
-/* Deletes a subject that has no templates left, counts that, and returns true. */
-bool store_drop_if_empty(Db *db, int64_t gallery, int64_t id);
+/* Deletes a subject that has no templates left, counts and logs that, and returns true. */
+bool store_drop_if_empty(Txn *txn, int64_t gallery, int64_t id);
 void store_delete_subject(Db *db, int64_t gallery, const Subject *subject);
 
 /* Notes that the deleted subject `id`, and those that had gone into it, live on as `survivor`. */

@@ -30,20 +30,64 @@ static void append_number(GByteArray *term, double number) {
     g_byte_array_append(term, (const uint8_t *)&bits, sizeof bits);
 }
 
-static uint8_t type_letter(const cJSON *value) {
+static double read_number(const uint8_t *bytes) {
+    const uint64_t sign = UINT64_C(1) << 63;
+    uint64_t bits;
+    double number;
+    memcpy(&bits, bytes, sizeof bits);
+    bits = GUINT64_FROM_BE(bits);
+    bits = bits & sign ? bits ^ sign : ~bits;
+    memcpy(&number, &bits, sizeof number);
+    return number;
+}
+
+static TermType type_of(const cJSON *value) {
     if (cJSON_IsBool(value))
-        return cJSON_IsTrue(value) ? 't' : 'f';
+        return cJSON_IsTrue(value) ? TERM_TRUE : TERM_FALSE;
     if (cJSON_IsNull(value))
-        return 'z';
-    return cJSON_IsString(value) ? 's' : 'n';
+        return TERM_NULL;
+    return cJSON_IsString(value) ? TERM_TEXT : TERM_NUMBER;
+}
+
+static GByteArray *path_and(const char *path, uint8_t separator) {
+    GByteArray *term = g_byte_array_sized_new(64);
+    append_text(term, path);
+    append_byte(term, separator);
+    return term;
+}
+
+static GByteArray *path_and_type(const char *path, uint8_t letter) {
+    GByteArray *term = path_and(path, 0);
+    append_byte(term, letter);
+    return term;
 }
 
 GByteArray *term_prefix(const char *path, const cJSON *value) {
-    GByteArray *term = g_byte_array_sized_new(64);
-    append_text(term, path);
-    append_byte(term, 0);
-    append_byte(term, type_letter(value));
-    return term;
+    return path_and_type(path, type_of(value));
+}
+
+TermRange term_range_of_types(const char *path, TermType first, TermType last) {
+    return (TermRange){path_and_type(path, first), path_and_type(path, last + 1)};
+}
+
+TermRange term_range_inside(const char *path) {
+    return (TermRange){path_and(path, '.'), path_and(path, '.' + 1)};
+}
+
+TermParts term_parts(const uint8_t *term, size_t size) {
+    size_t start = strlen((const char *)term) + 2;
+    return (TermParts){(const char *)term, (TermType)term[start - 1], term + start, size - start};
+}
+
+cJSON *term_value(TermParts parts) {
+    if (parts.type == TERM_NUMBER)
+        return cJSON_CreateNumber(read_number(parts.value));
+    if (parts.type == TERM_NULL)
+        return cJSON_CreateNull();
+    if (parts.type != TERM_TEXT)
+        return cJSON_CreateBool(parts.type == TERM_TRUE);
+    g_autofree char *text = g_strndup((const char *)parts.value, parts.size);
+    return parts.size <= TERM_TEXT_BYTES ? cJSON_CreateString(text) : NULL;
 }
 
 GByteArray *term_new(const char *path, const cJSON *value) {
@@ -104,4 +148,20 @@ void store_remove_terms(Db *db, int64_t gallery, int64_t subject, const char *me
 void store_query_terms(Db *db, int64_t gallery, TermRange range) {
     db_query(db, "SELECT subject FROM terms WHERE gallery = ?1 AND term >= ?2 AND term < ?3",
              as_integer(gallery), as_term(range.low), as_term(range.high));
+}
+
+void store_query_terms_after(Db *db, int64_t gallery, TermRow after, size_t limit) {
+    db_query(db,
+             "SELECT term, subject FROM terms WHERE gallery = ?1 AND (term, subject) > (?2, ?3) "
+             "ORDER BY term, subject LIMIT ?4",
+             as_integer(gallery), as_blob(after.term, after.size), as_integer(after.subject),
+             as_integer((int64_t)limit));
+}
+
+bool store_next_term(Db *db, TermRow *row) {
+    if (!db_next(db))
+        return false;
+    DbValue term = db_value(db, 0, DB_BLOB);
+    *row = (TermRow){term.data, term.size, db_integer(db, 1)};
+    return true;
 }

@@ -57,9 +57,10 @@ START_TEST(each_scope_opens_its_routes_and_no_others) {
     } LADDER[] = {
         {"decide", "whoami get_model identify verify compreface_recognize "},
         {"search", "status metrics detect embed list_subjects get_subject list_templates "
+                   "list_fields "
                    "get_template get_crop list_galleries get_gallery events compreface_verify "
                    "compreface_verify_example compreface_detect compreface_list_examples "
-                   "compreface_get_picture compreface_list_subjects "},
+                   "compreface_get_picture compreface_list_subjects list_duplicates "},
         {"enroll",
          "enroll import edit_subject delete_subject merge_subject edit_template delete_template "
          "compreface_add_example compreface_delete_examples compreface_delete_example "

@@ -85,6 +85,19 @@ class Door(unittest.TestCase):
         self.refused(400, "base64", "POST", "/identify", b'{"image": [1]}')
         self.refused(400, "image", "POST", "/enroll?subject=x", frames(blank, blank))
 
+    def test_each_frame_may_bring_its_eye_points(self):
+        template = identify(photo(1))["candidates"][0]["template"]
+        headers = {"Authorization": f"Bearer {daemon.key}"}
+        request = urllib.request.Request(f"{daemon.url}/templates/{template}/crop", headers=headers)
+        with urllib.request.urlopen(request) as reply:
+            crop, eyes = reply.read(), reply.headers["X-Eyes"]
+        alone = identify(crop, query=f"frame_eyes={eyes}")
+        self.assertEqual((alone["match"], alone["face"]["from_eyes"]), ("1", True))
+        both = identify(frames(photo(1), crop), query=f"frame_eyes=;{eyes}")
+        self.assertEqual((both["match"], both["frames"]), ("1", 2))
+        self.refused(400, "each image", "POST", f"/identify?frame_eyes={eyes}", frames(crop, crop))
+        self.refused(400, "four numbers", "POST", "/identify?frame_eyes=;1,2", frames(crop, crop))
+
     def test_a_door_stays_shut_where_liveness_cannot_be_judged(self):
         day, night = new_key("day"), new_key("night", modality="nir")
         for key, picture, words in (
@@ -113,6 +126,11 @@ class Door(unittest.TestCase):
         guard = new_key("guard", "search", filter={"odd": 1})
         self.assertEqual(identify(photo(2), guard, 'filter={"odd":0}')["searched"], 0)
         self.refused(400, "filter", "POST", '/keys?name=a&scope=decide&filter={"a":{}}')
+
+    def test_a_door_is_told_the_gallery_of_its_match_and_no_counts(self):
+        key = new_key("wings", live=False, filter={"odd": {"ne": 0, "or_missing": True}})
+        expected = {"match": "1", "match_gallery": "default", "modality": "photo"}
+        self.assertEqual(identify(photo(1), key, "galleries=default"), expected)
 
     def test_a_key_expires(self):
         self.refused(400, "passed", "POST", "/keys?name=a&scope=admin&expires=2001-01-01T00:00:00Z")

@@ -66,10 +66,10 @@ START_TEST(each_band_is_kept_under_its_name) {
     g_autoptr(CfPicture) photo = capture.pictures[0] =
         turned_face(CF_SYNTHETIC_PHOTO, 2, 0, capture.eyes);
     g_autoptr(GBytes) crop = assert_crop_embeds_alike(model, &capture);
-    g_autoptr(GBytes) first = crop_picture(crop, NULL, &error);
-    g_autoptr(GBytes) second = crop_picture(crop, "NIR", &error);
+    g_autoptr(GBytes) first = crop_picture(crop, NULL, NULL, &error);
+    g_autoptr(GBytes) second = crop_picture(crop, "NIR", NULL, &error);
     assert_ok(first && second && !g_bytes_equal(first, second));
-    assert_refused(crop_picture(crop, "thermal", &error), CF_ERROR_MISSING_BAND, "thermal");
+    assert_refused(crop_picture(crop, "thermal", NULL, &error), CF_ERROR_MISSING_BAND, "thermal");
 }
 END_TEST
 

@@ -90,8 +90,7 @@ static void print_spread(const char *what, double seconds[REPEATS]) {
 static double search(const Bench *bench, size_t seed, const char *filter) {
     g_autofree float *probe = g_new(float, bench->dimension);
     fill(probe, bench->dimension, seed);
-    g_autoptr(cJSON) parsed = filter ? cJSON_Parse(filter) : NULL;
-    Search query = {bench->engine, MAIN, probe, 10, parsed, 0, 0};
+    Search query = {bench->engine, MAIN, probe, 10, filter};
     g_auto(Found) found = {0};
     double start = now();
     must(search_gallery(bench->service, &query, &found, &error));

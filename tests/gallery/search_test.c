@@ -7,11 +7,10 @@
 static bool search_with(Service *service, Search search, const char *filter, Found *found,
                         GError **error) {
     g_autoptr(Engine) engine = search.engine = service_engine(service);
-    g_autoptr(cJSON) parsed = filter ? cJSON_Parse(filter) : NULL;
     Vector probe = vector_of(0);
     search.gallery = MAIN;
     search.probe = probe.values;
-    search.filter = parsed;
+    search.filter = filter;
     return search_gallery(service, &search, found, error);
 }
 
@@ -60,6 +59,17 @@ START_TEST(filters_choose_by_equality_and_range) {
         {"{\"n\":{\"in\":[10,\"10\",7]}}", "cd"},
         {"{\"n\":{\"in\":[]}}", ""},
         {"{\"unknown\":1}", ""},
+        {"{\"n\":{\"ne\":10}}", "abd"},
+        {"{\"n\":{\"ne\":[10,0],\"or_missing\":true}}", "ade"},
+        {"{\"tags\":{\"ne\":\"x\"}}", "b"},
+        {"{\"n\":{\"lt\":0,\"or_missing\":true}}", "ade"},
+        {"{\"n\":{\"eq\":0,\"or_missing\":true}}", "be"},
+        {"{\"n\":{\"eq\":0,\"or_missing\":false}}", "b"},
+        {"{\"s\":{\"gt\":\"2024-02\",\"or_missing\":true}}", "cde"},
+        {"{\"s\":{\"exists\":true}}", "abc"},
+        {"{\"z\":{\"exists\":false}}", "abcde"},
+        {"{\"o\":{\"exists\":true}}", "ab"},
+        {"{\"o.k\":{\"exists\":false},\"n\":{\"exists\":true}}", "cd"},
     };
     /* The first round meets each subject as a change; then come enough filters to forget all. */
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
@@ -72,7 +82,7 @@ START_TEST(filters_choose_by_equality_and_range) {
     for (int round = 0; round < 2; round++) {
         for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
             assert_selects(service, cases[i][0], cases[i][1]);
-        for (int i = 0; i < 64; i++) {
+        for (int i = 0; i < 128; i++) {
             g_autofree char *filter = g_strdup_printf("{\"n\":%d}", 100 + i);
             assert_selects(service, filter, "");
         }
@@ -100,6 +110,8 @@ START_TEST(a_bad_filter_is_refused) {
         {"{\"a\":9007199254740993}", "strings"},
         {"{\"a\":[1]}", "in"},
         {"{\"a\":{}}", "empty"},
+        {"{\"a\":{\"or_missing\":true}}", "another operator"},
+        {"{\"a\":{\"exists\":1}}", "true or false"},
         {"{\"a\":{\"gt\":1,\"near\":1}}", "operators"},
         {"{\"a\":{\"in\":1}}", "array"},
         {"{\"a\":{\"gt\":true}}", "bound"},
