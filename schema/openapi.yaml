@@ -75,8 +75,8 @@ components:
       schema: &galleries
         type: string
         description: >-
-          Up to 64 names between commas, in place of `gallery`. They are searched as one gallery, so
-          the false match rate and chances are those of the whole.
+          Up to 64 names, between commas or as a JSON array, in place of `gallery`. They are searched
+          as one gallery, so the false match rate and chances are those of the whole.
     template: &q_template
       name: template
       in: query
@@ -217,6 +217,21 @@ components:
       schema: &id
         <<: *name
         description: The template's id. Choosing it makes a retried enrolment harmless.
+    derive_id: &q_derive_id
+      name: derive_id
+      in: query
+      schema: &derive_id
+        type: boolean
+        description: >-
+          Makes the id as `crossface import` does, from the subject, modality, eye points and
+          picture. If the gallery has that template and no metadata is sent, the picture is not
+          read, and the reply has the template's present subject and a null `face`.
+    preview: &q_preview
+      name: preview
+      in: query
+      schema:
+        type: boolean
+        description: Whether to add a JPEG of the face, for a client that cannot read the picture.
     metadata: &q_metadata
       name: metadata
       in: query
@@ -375,6 +390,7 @@ components:
                   <<: *sample_fields
                   subject: *subject
                   id: *id
+                  derive_id: *derive_id
                   metadata: *metadata
                   template_metadata: *template_metadata
                   check_duplicate: *check_duplicate
@@ -534,7 +550,25 @@ components:
     Embedding:
       type: object
       required: [model, modality, embedding, face]
-      properties: {model: *text, modality: *text, embedding: *base64, face: *face_ref}
+      properties:
+        model: *text
+        modality: *text
+        embedding: *base64
+        face: *face_ref
+        preview:
+          type: object
+          required: [image, eyes]
+          properties: {image: *base64, eyes: {<<: *four, description: In the preview's pixels.}}
+    Layout:
+      type: object
+      required: [pictures]
+      properties:
+        pictures:
+          type: array
+          items:
+            type: object
+            required: [path, subject, modality]
+            properties: {path: *text, subject: *text, modality: *text}
     Template:
       type: object
       required: [id, subject, modality, metadata, created, has_crop]
@@ -886,7 +920,7 @@ paths:
       description: "`subject` is required. A subject or gallery that does not exist is made."
       x-scope: enroll
       parameters: [*q_subject, *q_modality, *q_gallery, *q_id, *q_metadata, *q_template_metadata,
-                   *q_check_duplicate, *q_eyes, *q_face, *q_embedding, *q_model]
+                   *q_check_duplicate, *q_eyes, *q_face, *q_embedding, *q_model, *q_derive_id]
       requestBody: {$ref: "#/components/requestBodies/Enroll"}
       responses:
         "200":
@@ -901,6 +935,28 @@ paths:
             "409": *conflict
             "507": {$ref: "#/components/responses/Error507"}
           - *picture_errors
+  /layout:
+    post:
+      operationId: layout
+      tags: [matching]
+      summary: Name a folder's pictures as `crossface import` would
+      description: >-
+        `file` lists up to 500,000 paths inside the folder, one a line, as `find .` prints them.
+        Hidden files and those not named as pictures are passed over. `modality` is for a layout
+        that names none. Enrol each picture with `derive_id`, and none is stored twice.
+      x-scope: enroll
+      parameters: [*q_modality]
+      requestBody:
+        required: true
+        content:
+          application/octet-stream: *raw
+          multipart/form-data:
+            schema: {type: object, required: [file], properties: {file: *binary, modality: *modality}}
+      responses:
+        "200":
+          description: The pictures, by path.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Layout"}}}
+        <<: *errors
   /detect:
     post:
       operationId: detect
@@ -921,7 +977,7 @@ paths:
       tags: [matching]
       summary: Give a face's embedding
       x-scope: search
-      parameters: [*q_modality, *q_eyes, *q_face]
+      parameters: [*q_modality, *q_eyes, *q_face, *q_preview]
       requestBody: {$ref: "#/components/requestBodies/Embed"}
       responses:
         "200":

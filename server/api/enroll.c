@@ -1,8 +1,11 @@
+#include "core/runtime/enrol/template_id.h"
 #include "server/api/handlers.h"
+#include "server/api/modality.h"
 #include "server/api/sample.h"
 #include "server/api/verdict.h"
 #include "server/gallery/galleries.h"
 #include "server/gallery/records.h"
+#include "server/gallery/subjects.h"
 
 #include <sodium.h>
 
@@ -23,7 +26,7 @@ static void hash_picture(crypto_generichash_state *state, GBytes *picture) {
 /* What was sent, so that a retry is known even where it would now give another embedding. */
 static const uint8_t *fingerprint(const Call *call, const Sample *sample,
                                   uint8_t out[FINGERPRINT_SIZE]) {
-    if (!call_has(call, P_ID) || !sample->faces->has_face)
+    if (!(call_has(call, P_ID) || call_flag(call, P_DERIVE_ID)) || !sample->faces->has_face)
         return NULL;
     const CfModel *model = call->engine->model;
     const char *modality = model->modalities[sample->modality].name;
@@ -58,10 +61,11 @@ static const Candidate *find_duplicate(const Call *call, const Sample *sample, F
     return NULL;
 }
 
-static bool store(Call *call, const Sample *sample, Enrolled *enrolled, GError **error) {
+static bool store(Call *call, const Sample *sample, const char *id, Enrolled *enrolled,
+                  GError **error) {
     uint8_t hash[FINGERPRINT_SIZE];
     Record record = {
-        .id = call_text(call, P_ID),
+        .id = id,
         .subject = call_text(call, P_SUBJECT),
         .modality = sample->modality,
         .embedding = sample->faces->values,
@@ -88,23 +92,78 @@ static void put_duplicate(GString *json, const Verdict *verdict, const Candidate
     json_close(json, '}');
 }
 
+/* The id that `crossface import` gives the same picture, names and eye points. */
+static bool derive_id(Sample *sample, char id[CF_TEMPLATE_ID_SIZE], GError **error) {
+    const Call *call = sample->call;
+    const CfModel *model = call->engine->model;
+    if (!modality_choose(sample, error))
+        return false;
+    if (call_has(call, P_ID) || call_has(call, P_EMBEDDING) || sample->is_told)
+        return cf_fail(error, CF_ERROR_INVALID,
+                       "derive_id: cannot go with id, embedding or modality=auto");
+    const float *at = call->arguments.values[P_EYES].eyes;
+    CfPoint eyes[2] = {{at[0], at[1]}, {at[2], at[3]}};
+    g_autofree char *modality = g_utf8_strdown(model->modalities[sample->modality].name, -1);
+    CfTemplateSource source = {.subject = call_text(call, P_SUBJECT),
+                               .modality = modality,
+                               .eyes = call_has(call, P_EYES) ? eyes : NULL,
+                               .pictures = {argument_bytes(&call->arguments, P_IMAGE)}};
+    for (int band = 0; band < model->recipe.band_count; band++) {
+        source.bands[band] = model->recipe.bands[band];
+        source.pictures[band] = argument_band(&call->arguments, P_IMAGE, source.bands[band]);
+    }
+    cf_template_id(&source, id);
+    return true;
+}
+
+/* A derived id vouches for the picture, so it need not be read again, and its subject may have been
+ * renamed or merged since. Metadata is no part of the id, and must still be compared. */
+static Template *find_derived(const Call *call, const char *id) {
+    if (call_has(call, P_METADATA) || call_has(call, P_TEMPLATE_METADATA))
+        return NULL;
+    return template_get(call->service, call->gallery, id, NULL);
+}
+
+static GString *begin_receipt(const Call *call, const char *id, const char *subject,
+                              const char *modality, bool repeated) {
+    GString *json = reply_begin();
+    json_put_text(json, "id", id);
+    json_put_text(json, "subject", subject);
+    json_put_text(json, "gallery", call->gallery);
+    json_put_text(json, "modality", modality);
+    json_put_bool(json, "repeated", repeated);
+    return json;
+}
+
+static bool send_present(Call *call, const Template *present) {
+    call->audit.subject = present->subject_ref;
+    GString *json = begin_receipt(call, present->id, present->subject, present->modality, true);
+    json_put_raw(json, "duplicate_of", NULL);
+    json_put_raw(json, "face", NULL);
+    return reply_send(call, 200, json);
+}
+
 bool handle_enroll(Call *call, GError **error) {
     g_auto(Sample) sample = {.call = call,
                              .source = &SOURCE_MAIN,
                              .purpose = PURPOSE_ENROLMENT,
                              .wants_crop = gallery_keeps_crops(call->service, call->gallery)};
+    char derived[CF_TEMPLATE_ID_SIZE] = "";
+    if (call_flag(call, P_DERIVE_ID) && !derive_id(&sample, derived, error))
+        return false;
+    g_autoptr(Template) present = *derived ? find_derived(call, derived) : NULL;
+    if (present)
+        return send_present(call, present);
     Enrolled enrolled = {0};
-    if (!sample_measure(&sample, error) || !store(call, &sample, &enrolled, error))
+    if (!sample_measure(&sample, error) ||
+        !store(call, &sample, *derived ? derived : call_text(call, P_ID), &enrolled, error))
         return false;
     g_autofree char *id = enrolled.id;
     g_auto(Found) found = {0};
     Verdict verdict;
-    GString *json = reply_begin();
-    json_put_text(json, "id", id);
-    json_put_text(json, "subject", call_text(call, P_SUBJECT));
-    json_put_text(json, "gallery", call->gallery);
-    json_put_text(json, "modality", call->engine->model->modalities[sample.modality].name);
-    json_put_bool(json, "repeated", enrolled.repeated);
+    GString *json =
+        begin_receipt(call, id, call_text(call, P_SUBJECT),
+                      call->engine->model->modalities[sample.modality].name, enrolled.repeated);
     put_duplicate(json, &verdict, find_duplicate(call, &sample, &found, &verdict));
     put_embedded_face(json, "face", sample.faces);
     return reply_send(call, enrolled.repeated ? 200 : 201, json);

@@ -1,6 +1,7 @@
 /* /detect and /embed, and how a face looks in every reply. */
 #include "server/api/handlers.h"
 #include "server/api/sample.h"
+#include "server/gallery/crop.h"
 
 static void put_points(GString *json, const char *name, const CfPoint *points, int count) {
     json_open(json, name, '[');
@@ -58,15 +59,31 @@ bool handle_detect(Call *call, GError **error) {
     return reply_send(call, 200, json);
 }
 
+static bool put_preview(GString *json, GBytes *crop, GError **error) {
+    CfPoint eyes[2];
+    g_autoptr(GBytes) jpeg = crop_picture(crop, NULL, eyes, error);
+    if (!jpeg)
+        return false;
+    json_open(json, "preview", '{');
+    json_put_base64(json, "image", g_bytes_get_data(jpeg, NULL), g_bytes_get_size(jpeg));
+    put_points(json, "eyes", eyes, 2);
+    json_close(json, '}');
+    return true;
+}
+
 bool handle_embed(Call *call, GError **error) {
-    g_auto(Sample) sample = {.call = call, .source = &SOURCE_MAIN, .purpose = PURPOSE_PROBE};
+    g_auto(Sample) sample = {.call = call,
+                             .source = &SOURCE_MAIN,
+                             .purpose = PURPOSE_PROBE,
+                             .wants_crop = call_flag(call, P_PREVIEW)};
     if (!sample_measure(&sample, error))
         return false;
     const CfModel *model = call->engine->model;
-    GString *json = reply_begin();
+    g_autoptr(GString) json = reply_begin();
     json_put_text(json, "model", model->id);
     json_put_text(json, "modality", model->modalities[sample.modality].name);
     json_put_base64(json, "embedding", sample.faces->values, model->dimension * sizeof(float));
     put_embedded_face(json, "face", sample.faces);
-    return reply_send(call, 200, json);
+    return (!sample.crop || put_preview(json, sample.crop, error)) &&
+           reply_send(call, 200, g_steal_pointer(&json));
 }

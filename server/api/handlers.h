@@ -8,6 +8,7 @@ typedef bool Handler(Call *call, GError **error);
 Handler handle_identify;
 Handler handle_verify;
 Handler handle_enroll;
+Handler handle_layout;
 Handler handle_detect, handle_embed;
 Handler handle_list_subjects, handle_get_subject, handle_edit_subject, handle_delete_subject,
     handle_merge_subject;

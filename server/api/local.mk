@@ -20,3 +20,5 @@ SCRIPT_TESTS += tests/api/case_test.py tests/api/compreface_test.py tests/api/do
 libserver_a_SOURCES += server/api/duplicates.c
 libserver_a_SOURCES += server/api/fields.c server/api/stored_probe.c server/api/stored_probe.h
 SCRIPT_TESTS += tests/api/case_test.py tests/api/duplicates_test.py
+libserver_a_SOURCES += server/api/layout.c
+SCRIPT_TESTS += tests/api/layout_test.py

@@ -37,11 +37,14 @@ const Route ROUTES[] = {
                    TAKES(REFERENCE_TEMPLATE)},
     {ROUTE(POST, "/enroll", enroll, ENROLL), STORAGE, .body = BODY_PICTURES,
      .parameters = SAMPLE | ONE_TEMPLATE | TAKES(SUBJECT) | TAKES(METADATA) |
-                   TAKES(TEMPLATE_METADATA) | TAKES(CHECK_DUPLICATE),
+                   TAKES(TEMPLATE_METADATA) | TAKES(CHECK_DUPLICATE) | TAKES(DERIVE_ID),
      .required = TAKES(SUBJECT)},
+    {ROUTE(POST, "/layout", layout, ENROLL), STORAGE, .body = BODY_PICTURES, .unaudited = true,
+     .parameters = TAKES(FILE) | TAKES(MODALITY), .required = TAKES(FILE)},
     {ROUTE(POST, "/detect", detect, SEARCH), .body = BODY_PICTURES,
      .parameters = TAKES(IMAGE) | TAKES(MODALITY), .required = TAKES(IMAGE)},
-    {ROUTE(POST, "/embed", embed, SEARCH), .body = BODY_PICTURES, .parameters = PICTURE},
+    {ROUTE(POST, "/embed", embed, SEARCH), .body = BODY_PICTURES,
+     .parameters = PICTURE | TAKES(PREVIEW)},
 
     {ROUTE(GET, "/subjects", list_subjects, SEARCH), STORAGE,
      .parameters = TAKES(GALLERY) | TAKES(CONTAINS) | PAGE},

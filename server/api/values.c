@@ -130,7 +130,7 @@ static bool read_text(const ParameterSpec *spec, Span text, Value *value, GError
     case TYPE_CHOICE:
         return (value->text = read_choice(spec->choices, text, error));
     case TYPE_NAMES:
-        return (value->names = read_names(text, false, error));
+        return (value->names = read_names(text, span_starts(text, "[\""), error));
     case TYPE_OBJECT:
         return (value->text = json_compact_object(text, error));
     case TYPE_BOOLEAN:

@@ -65,7 +65,7 @@ START_TEST(each_scope_opens_its_routes_and_no_others) {
          "enroll import edit_subject delete_subject merge_subject edit_template delete_template "
          "compreface_add_example compreface_delete_examples compreface_delete_example "
          "compreface_delete_listed compreface_add_subject compreface_rename_subject "
-         "compreface_delete_subject "},
+         "compreface_delete_subject layout "},
     };
     g_autoptr(Daemon) daemon = site_start(_i);
     g_autoptr(Client) client = client_new(daemon->client->url, NULL);
