@@ -63,6 +63,7 @@ include core/trainer/fusion/local.mk
 include core/trainer/eval/local.mk
 include core/trainer/synthetic/local.mk
 include core/cli/local.mk
+include server/text/local.mk
 include server/store/local.mk
 include server/gallery/local.mk
 include server/http/local.mk

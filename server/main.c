@@ -5,6 +5,7 @@
 #include "core/runtime/base/cores.h"
 #include "core/runtime/linalg/matrix.h"
 #include "core/runtime/search/index.h"
+#include "server/api/dispatch.h"
 #include "server/first_key.h"
 #include "server/log.h"
 #include "server/settings.h"

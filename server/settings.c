@@ -2,9 +2,9 @@
 
 #include "core/runtime/base/cores.h"
 #include "core/runtime/base/file.h"
-#include "server/api/json_reader.h"
 #include "server/api/values.h"
 #include "server/log.h"
+#include "server/text/json_reader.h"
 
 #include <stddef.h>
 

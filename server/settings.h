@@ -25,5 +25,6 @@ bool settings_read(Settings *settings, const char *path, GError **error);
 /* Checks the settings together, and fills in those whose default depends on others. */
 bool settings_complete(Settings *settings, GError **error);
 
-/* As a configuration file, with a database URL left out, since it may hold a password. */
+/* As a configuration file, with a database URL left out, since it may hold a password. The
+ * caller frees it. */
 char *settings_show(const Settings *settings);

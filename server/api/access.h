@@ -1,14 +1,14 @@
 /* Who may do what, and how often. All of it works from memory. */
 #pragma once
 
-#include "server/api/routes.h"
+#include "server/api/route.h"
 #include "server/gallery/keys.h"
 
-char *access_new_secret(void);
+char *access_new_secret(void); /* the caller frees it */
 
 /* The key in an Authorization header, which may be NULL. */
 Key *access_authenticate(Service *service, const char *authorization, GError **error);
-/* The key whose secret is `text`. The caller releases either. */
+/* The key whose secret is `text`. The caller unrefs either. */
 Key *access_find_key(Service *service, Span text, GError **error);
 
 bool access_check_route(const Key *key, const Route *route, GError **error);
@@ -17,7 +17,8 @@ bool access_allows_gallery(const Key *key, const char *gallery);
 /* The same as a failure, which blames `parameter`. */
 bool access_check_gallery(const Key *key, Parameter parameter, const char *gallery, GError **error);
 
-/* A token bucket for each key, which holds one second's worth of requests, and at least one. */
+/* A token bucket for each key, which holds one second's worth of requests, and at least one.
+ * Network threads share it under its own mutex. */
 typedef struct Limiter Limiter;
 
 Limiter *limiter_new(void);

@@ -1,9 +1,16 @@
-/* The API as an application of the HTTP server. */
+/* What all requests share. Network threads and workers use it at once: each part either is atomic
+ * or has a lock of its own, which its header describes and under which no other is taken. */
 #pragma once
 
+#include "core/runtime/face/liveness.h"
+#include "server/api/access.h"
+#include "server/api/budget.h"
 #include "server/api/errors.h"
+#include "server/api/metrics.h"
 #include "server/gallery/service.h"
 #include "server/http/server.h"
+
+#include <stdatomic.h>
 
 typedef struct {
     size_t max_body, max_model, max_pixels;
@@ -13,11 +20,21 @@ typedef struct {
     const char *network; /* as for cf_model_open() */
 } ApiSettings;
 
-typedef struct Api Api;
+typedef struct {
+    Service *service;
+    const HttpServer *server;
+    const ApiSettings *settings;
+    Limiter *limiter;
+    Metrics *metrics;
+    Budget pictures;
+    CfLiveness *liveness;
+    atomic_bool liveness_missed; /* the log has said that its networks are missing */
+    atomic_int event_streams;
+    int64_t started;
+    _Atomic uint64_t next_request;
+} Api;
 
 /* All three must outlive it. */
 Api *api_new(Service *service, const HttpServer *server, const ApiSettings *settings);
 void api_free(Api *api);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Api, api_free)
-
-HttpApplication api_application(Api *api);

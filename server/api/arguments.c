@@ -1,9 +1,9 @@
 #include "server/api/arguments.h"
 
 #include "core/runtime/model/recipe.h"
-#include "server/api/base64.h"
 #include "server/api/forms.h"
-#include "server/api/json_reader.h"
+#include "server/text/base64.h"
+#include "server/text/json_reader.h"
 
 enum { SNIFFED_BYTES = 32 };
 
@@ -113,21 +113,10 @@ static bool add_part(Span name, Span value, void *arguments, GError **error) {
     return arguments_add(arguments, name, value, ORIGIN_BODY, error);
 }
 
-/* `array` is checked JSON. Base64 holds no quotes, so a string with one fails as it should. */
-static bool add_frames(Arguments *arguments, Span name, Span array, GError **error) {
-    for (Span rest = span_trim((Span){array.data + 1, array.size - 2}); rest.size;) {
-        const char *end =
-            span_starts(rest, "\"") ? memchr(rest.data + 1, '"', rest.size - 1) : NULL;
-        if (!end || end[-1] == '\\')
-            return cf_fail(error, CF_ERROR_INVALID, "image: must hold only strings of base64");
-        Span frame = span_between(rest.data, end + 1);
-        if (!arguments_add(arguments, name, frame, ORIGIN_JSON, error))
-            return false;
-        rest = span_after(rest, frame.size);
-        span_cut(&rest, ',');
-        rest = span_trim(rest);
-    }
-    return true;
+static bool add_frame(G_GNUC_UNUSED Span name, Span frame, void *arguments, GError **error) {
+    if (!span_starts(frame, "\""))
+        return cf_fail(error, CF_ERROR_INVALID, "image: must hold only strings of base64");
+    return arguments_add(arguments, span_of("image"), frame, ORIGIN_JSON, error);
 }
 
 static bool add_member(Span quoted, Span value, void *context, GError **error) {
@@ -135,7 +124,7 @@ static bool add_member(Span quoted, Span value, void *context, GError **error) {
     g_autofree char *copy = NULL;
     Span name = json_string(quoted, &copy);
     if (arguments->takes_frames && span_is(name, "image") && span_starts(value, "["))
-        return add_frames(arguments, name, value, error);
+        return json_read_array(value, add_frame, arguments, error);
     return arguments_add(arguments, name, value, ORIGIN_JSON, error);
 }
 

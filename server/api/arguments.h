@@ -43,7 +43,7 @@ static inline bool argument_given(const Arguments *arguments, Parameter paramete
     return arguments->given & PARAMETER_BIT(parameter);
 }
 
-/* An absent one is NULL, or its fallback. */
+/* An absent one is NULL, or its fallback. The arguments own all that these give. */
 const char *argument_text(const Arguments *arguments, Parameter parameter);
 GBytes *argument_bytes(const Arguments *arguments, Parameter parameter);
 double argument_number(const Arguments *arguments, Parameter parameter);

@@ -1,6 +1,6 @@
 #include "server/api/call.h"
 
-#include "server/compreface/compreface.h"
+#include "server/compreface/translation.h"
 #include "server/log.h"
 
 #include <inttypes.h>
@@ -72,12 +72,13 @@ void reply_error(Call *call, const GError *error) {
     /* The messages of clients' own mistakes stay out of the log, since they may quote a name. */
     if (status >= 500 && status != 503)
         log_write(LEVEL_ERROR, "id=%s %s", call->id, error->message);
-    if (span_starts(span_of(call->exchange->request.target), COMPREFACE_PREFIX)) {
-        compreface_reply_error(call, error);
+    const HttpRequest *request = &call->exchange->request;
+    GString *json = reply_begin();
+    if (g_str_has_prefix(request->target, COMPREFACE_PREFIX)) {
+        reply_send(call, compreface_put_error(json, request, &call->arguments, error), json);
         return;
     }
     g_autofree char *message = g_utf8_make_valid(error->message, -1);
-    GString *json = reply_begin();
     json_open(json, "error", '{');
     json_put_text(json, "code", call->failure->code);
     json_put_text(json, "message", message);

@@ -1,30 +1,11 @@
-/* One request, as handlers see it. */
+/* One request, as handlers see it. dispatch.c makes and frees it, with all that it points to, so
+ * handlers only borrow from it. */
 #pragma once
 
-#include "core/runtime/face/liveness.h"
-#include "server/api/access.h"
 #include "server/api/api.h"
-#include "server/api/budget.h"
-#include "server/api/json_writer.h"
-#include "server/api/metrics.h"
-#include "server/api/routes.h"
+#include "server/api/route.h"
 #include "server/gallery/export.h"
-
-#include <stdatomic.h>
-
-struct Api {
-    Service *service;
-    const HttpServer *server;
-    const ApiSettings *settings;
-    Limiter *limiter;
-    Metrics *metrics;
-    Budget pictures;
-    CfLiveness *liveness;
-    atomic_bool liveness_missed; /* the log has said that its networks are missing */
-    atomic_int event_streams;
-    int64_t started;
-    _Atomic uint64_t next_request;
-};
+#include "server/text/json_writer.h"
 
 enum { REQUEST_ID_SIZE = 17 };
 
@@ -87,7 +68,7 @@ bool call_renew_engine(Call *call);
 /* `after` of a list whose pages are numbered; 0 if it is absent. */
 bool call_cursor(const Call *call, int64_t *cursor, GError **error);
 
-/* An object that is open for members. */
+/* An object that is open for members. Pass it to reply_send(), or free it. */
 GString *reply_begin(void);
 
 /* Closes the object, takes it over and makes it the reply. It gives true, for handlers. */
@@ -106,4 +87,5 @@ const void *reply_page_end(const Call *call, const GPtrArray *page);
 /* `next` of a list whose pages are numbered; 0 is null. */
 void reply_put_cursor(GString *json, int64_t cursor);
 
+/* In the form of the API that was called. The caller keeps `error`. */
 void reply_error(Call *call, const GError *error);

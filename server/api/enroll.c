@@ -1,7 +1,8 @@
 #include "core/runtime/enrol/template_id.h"
+#include "server/api/embed.h"
+#include "server/api/faces.h"
 #include "server/api/handlers.h"
 #include "server/api/modality.h"
-#include "server/api/sample.h"
 #include "server/api/verdict.h"
 #include "server/gallery/galleries.h"
 #include "server/gallery/records.h"
@@ -24,12 +25,12 @@ static void hash_picture(crypto_generichash_state *state, GBytes *picture) {
 }
 
 /* What was sent, so that a retry is known even where it would now give another embedding. */
-static const uint8_t *fingerprint(const Call *call, const Sample *sample,
+static const uint8_t *fingerprint(const Call *call, const FaceInput *input,
                                   uint8_t out[FINGERPRINT_SIZE]) {
-    if (!(call_has(call, P_ID) || call_flag(call, P_DERIVE_ID)) || !sample->faces->has_face)
+    if (!(call_has(call, P_ID) || call_flag(call, P_DERIVE_ID)) || !input->faces->has_face)
         return NULL;
     const CfModel *model = call->engine->model;
-    const char *modality = model->modalities[sample->modality].name;
+    const char *modality = model->modalities[input->modality].name;
     crypto_generichash_state state;
     crypto_generichash_init(&state, NULL, 0, FINGERPRINT_SIZE);
     hash_text(&state, modality);
@@ -46,12 +47,12 @@ static const uint8_t *fingerprint(const Call *call, const Sample *sample,
 
 /* Another subject whom the face matches. It is only advice, so a failed search gives none. Keys
  * that may enrol may also search, so it tells them nothing new. */
-static const Candidate *find_duplicate(const Call *call, const Sample *sample, Found *found,
-                                       Verdict *verdict) {
-    Search search = {.probe = sample->faces->values, .top_k = 2};
+static const Candidate *find_duplicate(const Call *call, const FaceInput *input,
+                                       SearchResult *found, Verdict *verdict) {
+    Search search = {.probe = input->faces->values, .top_k = 2};
     if (!call_flag(call, P_CHECK_DUPLICATE) ||
-        !verdict_search(call, search, sample->modality,
-                        call->api->settings->verify_false_match_rate, found, verdict, NULL))
+        !verdict_search(call, search, input->modality, call->api->settings->verify_false_match_rate,
+                        found, verdict, NULL))
         return NULL;
     for (size_t i = 0; i < found->count; i++)
         if (!g_str_equal(found->candidates[i].subject, call_text(call, P_SUBJECT)))
@@ -61,18 +62,18 @@ static const Candidate *find_duplicate(const Call *call, const Sample *sample, F
     return NULL;
 }
 
-static bool store(Call *call, const Sample *sample, const char *id, Enrolled *enrolled,
+static bool store(Call *call, const FaceInput *input, const char *id, Enrolled *enrolled,
                   GError **error) {
     uint8_t hash[FINGERPRINT_SIZE];
     Record record = {
         .id = id,
         .subject = call_text(call, P_SUBJECT),
-        .modality = sample->modality,
-        .embedding = sample->faces->values,
+        .modality = input->modality,
+        .embedding = input->faces->values,
         .metadata = call_text(call, P_METADATA),
         .template_metadata = call_text(call, P_TEMPLATE_METADATA),
-        .crop = sample->crop,
-        .fingerprint = fingerprint(call, sample, hash),
+        .crop = input->crop,
+        .fingerprint = fingerprint(call, input, hash),
     };
     Destination to = {call->engine, call->gallery, .create_gallery = true};
     int64_t since = g_get_monotonic_time();
@@ -93,17 +94,17 @@ static void put_duplicate(GString *json, const Verdict *verdict, const Candidate
 }
 
 /* The id that `crossface import` gives the same picture, names and eye points. */
-static bool derive_id(Sample *sample, char id[CF_TEMPLATE_ID_SIZE], GError **error) {
-    const Call *call = sample->call;
+static bool derive_id(FaceInput *input, char id[CF_TEMPLATE_ID_SIZE], GError **error) {
+    const Call *call = input->call;
     const CfModel *model = call->engine->model;
-    if (!modality_choose(sample, error))
+    if (!modality_choose(input, error))
         return false;
-    if (call_has(call, P_ID) || call_has(call, P_EMBEDDING) || sample->is_told)
+    if (call_has(call, P_ID) || call_has(call, P_EMBEDDING) || input->detects_modality)
         return cf_fail(error, CF_ERROR_INVALID,
                        "derive_id: cannot go with id, embedding or modality=auto");
     const float *at = call->arguments.values[P_EYES].eyes;
     CfPoint eyes[2] = {{at[0], at[1]}, {at[2], at[3]}};
-    g_autofree char *modality = g_utf8_strdown(model->modalities[sample->modality].name, -1);
+    g_autofree char *modality = g_utf8_strdown(model->modalities[input->modality].name, -1);
     CfTemplateSource source = {.subject = call_text(call, P_SUBJECT),
                                .modality = modality,
                                .eyes = call_has(call, P_EYES) ? eyes : NULL,
@@ -144,27 +145,27 @@ static bool send_present(Call *call, const Template *present) {
 }
 
 bool handle_enroll(Call *call, GError **error) {
-    g_auto(Sample) sample = {.call = call,
-                             .source = &SOURCE_MAIN,
-                             .purpose = PURPOSE_ENROLMENT,
-                             .wants_crop = gallery_keeps_crops(call->service, call->gallery)};
+    g_auto(FaceInput) input = {.call = call,
+                               .parameters = &MAIN_PARAMETERS,
+                               .purpose = PURPOSE_ENROLMENT,
+                               .wants_crop = gallery_keeps_crops(call->service, call->gallery)};
     char derived[CF_TEMPLATE_ID_SIZE] = "";
-    if (call_flag(call, P_DERIVE_ID) && !derive_id(&sample, derived, error))
+    if (call_flag(call, P_DERIVE_ID) && !derive_id(&input, derived, error))
         return false;
     g_autoptr(Template) present = *derived ? find_derived(call, derived) : NULL;
     if (present)
         return send_present(call, present);
     Enrolled enrolled = {0};
-    if (!sample_measure(&sample, error) ||
-        !store(call, &sample, *derived ? derived : call_text(call, P_ID), &enrolled, error))
+    if (!input_embed(&input, error) ||
+        !store(call, &input, *derived ? derived : call_text(call, P_ID), &enrolled, error))
         return false;
     g_autofree char *id = enrolled.id;
-    g_auto(Found) found = {0};
+    g_auto(SearchResult) found = {0};
     Verdict verdict;
     GString *json =
         begin_receipt(call, id, call_text(call, P_SUBJECT),
-                      call->engine->model->modalities[sample.modality].name, enrolled.repeated);
-    put_duplicate(json, &verdict, find_duplicate(call, &sample, &found, &verdict));
-    put_embedded_face(json, "face", sample.faces);
+                      call->engine->model->modalities[input.modality].name, enrolled.repeated);
+    put_duplicate(json, &verdict, find_duplicate(call, &input, &found, &verdict));
+    put_embedded_face(json, "face", input.faces);
     return reply_send(call, enrolled.repeated ? 200 : 201, json);
 }

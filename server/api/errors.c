@@ -38,8 +38,3 @@ const ErrorSpec ERRORS[API_ERROR_COUNT] = {
 const ErrorSpec *error_spec(const GError *error) {
     return &ERRORS[error->domain == CF_ERROR ? error->code : CF_ERROR_NUMERIC];
 }
-
-void append_advice(GError *error, const char *advice) {
-    g_autofree char *cause = error->message;
-    error->message = g_strconcat(cause, "; ", advice, NULL);
-}

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "core/runtime/base/error.h"
+#include "server/text/json_reader.h"
+#include "server/text/message.h"
 
 /* Failures that only the API knows. They continue CfStatus, in the same domain. */
 enum {
-    API_MALFORMED = CF_ERROR_UNAVAILABLE + 1,
+    API_MALFORMED = JSON_MALFORMED,
     API_UNKNOWN_PARAMETER,
     API_MISSING_PARAMETER,
     API_UNAUTHORIZED,
@@ -26,12 +28,6 @@ typedef struct {
 
 extern const ErrorSpec ERRORS[API_ERROR_COUNT];
 
-const ErrorSpec *error_spec(const GError *error);
+const ErrorSpec *error_spec(const GError *error); /* an entry of ERRORS */
 
 #define api_fail(error, status, ...) cf_fail(error, (CfStatus)(status), __VA_ARGS__)
-
-/* Puts "; ADVICE" after the message. */
-void append_advice(GError *error, const char *advice);
-
-/* Puts "FIELD: " before the message that `error` holds, and gives false. */
-#define blame(error, field) (g_prefix_error(error, "%s: ", field), false)

@@ -1,6 +1,8 @@
-/* /detect and /embed, and how a face looks in every reply. */
+/* Also /detect and /embed. */
+#include "server/api/faces.h"
+
+#include "server/api/embed.h"
 #include "server/api/handlers.h"
-#include "server/api/sample.h"
 #include "server/gallery/crop.h"
 
 static void put_points(GString *json, const char *name, const CfPoint *points, int count) {
@@ -35,7 +37,7 @@ void put_face(GString *json, const char *name, const CfFace *face) {
     json_close(json, '}');
 }
 
-void put_embedded_face(GString *json, const char *name, const Embedded *embedded) {
+void put_embedded_face(GString *json, const char *name, const EmbeddedFace *embedded) {
     if (embedded->has_face)
         put_face(json, name, &embedded->face);
     else
@@ -45,7 +47,7 @@ void put_embedded_face(GString *json, const char *name, const Embedded *embedded
 bool handle_detect(Call *call, GError **error) {
     int width, height;
     bool left_out = false;
-    g_autoptr(GArray) faces = sample_detect(call, &width, &height, &left_out, error);
+    g_autoptr(GArray) faces = input_detect(call, &width, &height, &left_out, error);
     if (!faces)
         return false;
     GString *json = reply_begin();
@@ -72,18 +74,18 @@ static bool put_preview(GString *json, GBytes *crop, GError **error) {
 }
 
 bool handle_embed(Call *call, GError **error) {
-    g_auto(Sample) sample = {.call = call,
-                             .source = &SOURCE_MAIN,
-                             .purpose = PURPOSE_PROBE,
-                             .wants_crop = call_flag(call, P_PREVIEW)};
-    if (!sample_measure(&sample, error))
+    g_auto(FaceInput) input = {.call = call,
+                               .parameters = &MAIN_PARAMETERS,
+                               .purpose = PURPOSE_PROBE,
+                               .wants_crop = call_flag(call, P_PREVIEW)};
+    if (!input_embed(&input, error))
         return false;
     const CfModel *model = call->engine->model;
     g_autoptr(GString) json = reply_begin();
     json_put_text(json, "model", model->id);
-    json_put_text(json, "modality", model->modalities[sample.modality].name);
-    json_put_base64(json, "embedding", sample.faces->values, model->dimension * sizeof(float));
-    put_embedded_face(json, "face", sample.faces);
-    return (!sample.crop || put_preview(json, sample.crop, error)) &&
+    json_put_text(json, "modality", model->modalities[input.modality].name);
+    json_put_base64(json, "embedding", input.faces->values, model->dimension * sizeof(float));
+    put_embedded_face(json, "face", input.faces);
+    return (!input.crop || put_preview(json, input.crop, error)) &&
            reply_send(call, 200, g_steal_pointer(&json));
 }

@@ -3,11 +3,12 @@
 #pragma once
 
 #include "server/api/errors.h"
-#include "server/api/span.h"
+#include "server/text/span.h"
 
 typedef bool (*FormVisitor)(Span name, Span value, void *context, GError **error);
 
-/* Undoes %XX and, in a form or query, the + for a space. The result may hold zero bytes. */
+/* Undoes %XX and, in a form or query, the + for a space. The result may hold zero bytes, and
+ * the caller frees it. */
 GString *form_unescape(Span text, bool plus_is_space, GError **error);
 
 /* name=value&...; the spans last only for the visit. */

@@ -1,9 +1,7 @@
-/* One function for each route, grouped by the file that has it. Each sets the reply or fails. */
+/* One function for each route, grouped by the file that has it. */
 #pragma once
 
-#include "server/api/routes.h"
-
-typedef bool Handler(Call *call, GError **error);
+#include "server/api/route.h"
 
 Handler handle_identify;
 Handler handle_verify;
@@ -33,6 +31,6 @@ void put_model_warnings(GString *json, const Call *call);
 /* Imports the whole lines of the body so far, and says how many bytes they were. */
 bool import_lines(Call *call, size_t *used, GError **error);
 
-/* The next piece of an export, and of a stream of events. */
+/* The next piece of an export, and of a stream of events. The caller takes `*piece` over. */
 HttpPiece export_piece(Call *call, GBytes **piece, GError **error);
 HttpPiece events_piece(Call *call, GBytes **piece, GError **error);

@@ -1,4 +1,6 @@
 #include "core/runtime/search/sparse.h"
+#include "server/api/embed.h"
+#include "server/api/faces.h"
 #include "server/api/handlers.h"
 #include "server/api/passage.h"
 
@@ -11,14 +13,14 @@ typedef struct {
 
 /* The outcome for one face. */
 typedef struct {
-    Found found;
+    SearchResult found;
     Verdict verdict;
     Rank *ranks;
     size_t count;
 } Answer;
 
 static void answer_clear(Answer *answer) {
-    found_clear(&answer->found);
+    search_result_clear(&answer->found);
     g_free(answer->ranks);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Answer, answer_clear)
@@ -32,7 +34,7 @@ static int by_residual(const void *first, const void *second) {
 }
 
 static void rank_by_residual(const Call *call, const float *probe, Answer *answer) {
-    const Found *found = &answer->found;
+    const SearchResult *found = &answer->found;
     size_t dimension = call->engine->model->dimension;
     g_autofree float *unit = g_memdup2(probe, dimension * sizeof *probe);
     g_autofree float *residuals = g_new(float, found->count);
@@ -50,20 +52,20 @@ static const Candidate *match_of(const Answer *answer) {
 }
 
 /* A subject who has been erased meanwhile has no templates, and gets no votes. */
-static void put_to_vote(const Sample *sample, Answer *answer) {
-    const Call *call = sample->call;
-    const Candidate *match = sample->frames.rows > 1 ? match_of(answer) : NULL;
+static void put_to_vote(const FaceInput *input, Answer *answer) {
+    const Call *call = input->call;
+    const Candidate *match = input->frames.rows > 1 ? match_of(answer) : NULL;
     if (!match)
         return;
     g_auto(Vectors) templates = {0};
     search_subject(call->service, call->engine, match->gallery, match->subject, &(int64_t){0},
                    &templates, NULL);
-    passage_vote(sample, &templates, &answer->verdict);
+    passage_vote(input, &templates, &answer->verdict);
 }
 
-static bool answer_face(const Sample *sample, const Embedded *face, Answer *answer,
+static bool answer_face(const FaceInput *input, const EmbeddedFace *face, Answer *answer,
                         GError **error) {
-    const Call *call = sample->call;
+    const Call *call = input->call;
     const float *probe = face->values;
     size_t top_k = call_sees_scores(call) ? (size_t)call_number(call, P_TOP_K) : 1;
     size_t shortlist =
@@ -73,7 +75,7 @@ static bool answer_face(const Sample *sample, const Embedded *face, Answer *answ
                      .filter = call_text(call, P_FILTER),
                      .wants_counts = call_sees_scores(call),
                      .vector_limit = shortlist};
-    if (!verdict_search(call, search, sample->modality,
+    if (!verdict_search(call, search, input->modality,
                         call->api->settings->identify_false_match_rate, &answer->found,
                         &answer->verdict, error))
         return false;
@@ -84,8 +86,8 @@ static bool answer_face(const Sample *sample, const Embedded *face, Answer *answ
     if (shortlist && answer->count)
         rank_by_residual(call, probe, answer);
     verdict_require_live(call, face, &answer->verdict);
-    passage_weigh(sample, &answer->verdict);
-    put_to_vote(sample, answer);
+    passage_weigh(input, &answer->verdict);
+    put_to_vote(input, answer);
     return true;
 }
 
@@ -104,14 +106,14 @@ static void put_candidate(GString *json, const CfModel *model, const Verdict *ve
     json_close(json, '}');
 }
 
-static void put_answer(GString *json, const Sample *sample, const Answer *answer,
-                       const Embedded *probe) {
-    const Call *call = sample->call;
+static void put_answer(GString *json, const FaceInput *input, const Answer *answer,
+                       const EmbeddedFace *probe) {
+    const Call *call = input->call;
     const Candidate *match = match_of(answer);
     json_put_text(json, "match", match ? match->subject : NULL);
     if (call->galleries)
         json_put_text(json, "match_gallery", match ? match->gallery : NULL);
-    put_probe(json, sample, probe);
+    put_probe(json, input, probe);
     put_verdict(json, call, &answer->verdict,
                 answer->count ? &answer->ranks[0].candidate->comparison : NULL);
     if (!call_sees_scores(call))
@@ -128,36 +130,36 @@ static void put_answer(GString *json, const Sample *sample, const Answer *answer
 }
 
 /* The largest face answers at the top level, and again as the first of "faces". */
-static bool put_answers(GString *json, Call *call, const Sample *sample, GError **error) {
-    for (size_t i = 0; i < sample->count; i++) {
+static bool put_answers(GString *json, Call *call, const FaceInput *input, GError **error) {
+    for (size_t i = 0; i < input->count; i++) {
         g_auto(Answer) answer = {0};
-        if (!answer_face(sample, &sample->faces[i], &answer, error))
+        if (!answer_face(input, &input->faces[i], &answer, error))
             return false;
-        audit_search(call, &sample->faces[i], match_of(&answer), i == 0);
+        audit_search(call, &input->faces[i], match_of(&answer), i == 0);
         if (i == 0)
-            put_answer(json, sample, &answer, sample->faces);
-        if (!sample->all_faces)
+            put_answer(json, input, &answer, input->faces);
+        if (!input->all_faces)
             return true;
         if (i == 0)
             json_open(json, "faces", '[');
         json_open(json, NULL, '{');
-        put_answer(json, sample, &answer, &sample->faces[i]);
+        put_answer(json, input, &answer, &input->faces[i]);
         json_close(json, '}');
         if (!candidates_check_size(json->len, error))
             return false;
     }
     json_close(json, ']');
-    json_put_bool(json, "faces_left_out", sample->faces_left_out);
+    json_put_bool(json, "faces_left_out", input->faces_left_out);
     return true;
 }
 
 bool handle_identify(Call *call, GError **error) {
-    g_auto(Sample) sample = {.call = call,
-                             .source = &SOURCE_MAIN,
-                             .purpose = PURPOSE_PROBE,
-                             .all_faces = argument_is(&call->arguments, P_FACE, "all"),
-                             .is_decided = true};
+    g_auto(FaceInput) input = {.call = call,
+                               .parameters = &MAIN_PARAMETERS,
+                               .purpose = PURPOSE_PROBE,
+                               .all_faces = argument_is(&call->arguments, P_FACE, "all"),
+                               .is_decided = true};
     g_autoptr(GString) json = reply_begin();
-    return passage_measure(&sample, error) && put_answers(json, call, &sample, error) &&
+    return passage_embed(&input, error) && put_answers(json, call, &input, error) &&
            reply_send(call, 200, g_steal_pointer(&json));
 }

@@ -2,13 +2,13 @@
  * of another model is embedded again from its crop. */
 #include "core/runtime/base/helpers.h"
 #include "core/runtime/base/parallel.h"
+#include "server/api/embed.h"
 #include "server/api/handlers.h"
-#include "server/api/json_reader.h"
-#include "server/api/sample.h"
 #include "server/gallery/crop.h"
 #include "server/gallery/records.h"
 #include "server/gallery/switch.h"
 #include "server/store/store.h"
+#include "server/text/json_reader.h"
 
 /* Lines get their memory this many at a time, so that a mass of bad ones costs little. */
 enum { LINES_AT_ONCE = 256 };

@@ -15,7 +15,7 @@ static bool load_networks(Api *api) {
     return loaded;
 }
 
-static bool judge_face(const Call *call, CfPicture *picture, Embedded *one, GError **error) {
+static bool judge_face(const Call *call, CfPicture *picture, EmbeddedFace *one, GError **error) {
     CfAppearance appearance;
     CfLivenessScore score;
     if (!cf_appearance_of(picture, &one->face, &appearance, error))
@@ -37,11 +37,11 @@ static bool judge_face(const Call *call, CfPicture *picture, Embedded *one, GErr
     return true;
 }
 
-bool liveness_judge(Sample *sample, CfPicture *picture, GError **error) {
-    const Call *call = sample->call;
-    if (!sample->is_decided || !(call->key->live || call_flag(call, P_LIVENESS)))
+bool liveness_judge(FaceInput *input, CfPicture *picture, GError **error) {
+    const Call *call = input->call;
+    if (!input->is_decided || !(call->key->live || call_flag(call, P_LIVENESS)))
         return true;
-    for (Embedded *one = sample->faces; one < sample->faces + sample->count; one++) {
+    for (EmbeddedFace *one = input->faces; one < input->faces + input->count; one++) {
         one->liveness = NAN;
         if (!picture)
             one->not_live = "liveness cannot be judged from an embedding";

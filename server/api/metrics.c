@@ -1,6 +1,7 @@
 #include "server/api/metrics.h"
 
-#include "server/api/json_writer.h"
+#include "server/api/routes.h"
+#include "server/text/json_writer.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>

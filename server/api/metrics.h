@@ -1,7 +1,8 @@
-/* Counts and latencies since the start. Any thread may add to them, and none waits. */
+/* Counts and latencies since the start. Any thread may add to them, and none waits: they are
+ * atomic. */
 #pragma once
 
-#include "server/api/routes.h"
+#include "server/api/route.h"
 
 /* Pictures are decoded on demand, so `detect` and `embed` include the decoding that they need. */
 typedef enum {

@@ -2,6 +2,7 @@
 
 #include "core/runtime/base/parallel.h"
 #include "core/runtime/search/index.h"
+#include "server/api/embed.h"
 #include "server/api/liveness.h"
 
 #include <math.h>
@@ -15,26 +16,26 @@ static const double VOTE_RATE = 0.1, SAME_PERSON_RATE = 0.05;
 enum { BLEND_CAUTION = 10 };
 
 typedef struct {
-    Sample samples[MAX_FRAMES]; /* one with no faces is skipped */
+    FaceInput inputs[MAX_FRAMES]; /* one with no faces is skipped */
     Value eyes[MAX_FRAMES];
     size_t count;
 } Frames;
 
 static void frames_clear(Frames *frames) {
     for (size_t i = 0; i < frames->count; i++)
-        sample_clear(&frames->samples[i]);
+        input_clear(&frames->inputs[i]);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Frames, frames_clear)
 
-static void skip(Sample *frame) {
-    sample_clear(frame);
-    *frame = (Sample){0};
+static void skip(FaceInput *frame) {
+    input_clear(frame);
+    *frame = (FaceInput){0};
 }
 
-static bool measure_frame(size_t index, void *frames, GError **error) {
-    Sample *frame = &((Frames *)frames)->samples[index];
+static bool embed_frame(size_t index, void *frames, GError **error) {
+    FaceInput *frame = &((Frames *)frames)->inputs[index];
     g_autoptr(GError) cause = NULL;
-    if (sample_measure(frame, &cause))
+    if (input_embed(frame, &cause))
         return true;
     skip(frame);
     if (cause->code == CF_ERROR_NO_FACE || cause->code == CF_ERROR_POOR_FACE)
@@ -48,13 +49,13 @@ static bool measure_frame(size_t index, void *frames, GError **error) {
 static const char *keep_live(const Call *call, Frames *frames) {
     const char *reason = NULL;
     int lead = 0;
-    for (const Sample *frame = frames->samples; frame < frames->samples + frames->count; frame++)
+    for (const FaceInput *frame = frames->inputs; frame < frames->inputs + frames->count; frame++)
         if (frame->count) {
             reason = reason ? reason : frame->faces->not_live;
             lead += frame->faces->not_live ? -1 : 1;
         }
-    for (Sample *frame = frames->samples; frame < frames->samples + frames->count; frame++)
-        if (lead > 0 && frame->count && liveness_bar(call, frame->faces))
+    for (FaceInput *frame = frames->inputs; frame < frames->inputs + frames->count; frame++)
+        if (lead > 0 && frame->count && liveness_refusal(call, frame->faces))
             skip(frame);
     return lead > 0 ? NULL : reason;
 }
@@ -63,23 +64,23 @@ static const char *keep_live(const Call *call, Frames *frames) {
 static size_t keep_one_modality(Frames *frames, int *modality) {
     size_t counts[CF_MAX_MODALITIES] = {0};
     for (size_t i = 0; i < frames->count; i++)
-        counts[frames->samples[i].modality] += frames->samples[i].count;
+        counts[frames->inputs[i].modality] += frames->inputs[i].count;
     *modality = 0;
     for (int m = 1; m < CF_MAX_MODALITIES; m++)
         *modality = counts[m] > counts[*modality] ? m : *modality;
     for (size_t i = 0; i < frames->count; i++)
-        if (frames->samples[i].modality != *modality)
-            skip(&frames->samples[i]);
+        if (frames->inputs[i].modality != *modality)
+            skip(&frames->inputs[i]);
     return counts[*modality];
 }
 
-static void average(const Frames *frames, Sample *probe) {
-    Embedded *mean = probe->faces;
+static void average(const Frames *frames, FaceInput *probe) {
+    EmbeddedFace *mean = probe->faces;
     size_t dimension = probe->frames.columns, row = 0;
-    for (const Sample *frame = frames->samples; frame < frames->samples + frames->count; frame++) {
+    for (const FaceInput *frame = frames->inputs; frame < frames->inputs + frames->count; frame++) {
         if (!frame->count)
             continue;
-        const Embedded *one = frame->faces;
+        const EmbeddedFace *one = frame->faces;
         if (row == 0 || one->face.confidence > mean->face.confidence)
             mean->face = one->face;
         mean->liveness += one->liveness / (float)probe->frames.rows;
@@ -112,23 +113,23 @@ static bool read_frame_eyes(const Call *call, Frames *frames, GError **error) {
         if (!value_read(&PARAMETERS[P_EYES], span_of(entries[i]), ORIGIN_TEXT, &frames->eyes[i],
                         error))
             return blame(error, "frame_eyes");
-        frames->samples[i].eyes = frames->eyes[i].eyes;
+        frames->inputs[i].eyes = frames->eyes[i].eyes;
     }
     return true;
 }
 
-bool passage_measure(Sample *probe, GError **error) {
+bool passage_embed(FaceInput *probe, GError **error) {
     const Call *call = probe->call;
     const GPtrArray *later = call->arguments.later_frames;
     if (!later && !call_has(call, P_FRAME_EYES))
-        return sample_measure(probe, error);
+        return input_embed(probe, error);
     g_auto(Frames) frames = {.count = later ? later->len + 1 : 1};
     for (size_t i = 0; i < frames.count; i++) {
-        frames.samples[i] = *probe;
-        frames.samples[i].frame = i ? later->pdata[i - 1] : NULL;
+        frames.inputs[i] = *probe;
+        frames.inputs[i].frame = i ? later->pdata[i - 1] : NULL;
     }
     if (!check_passage(call, error) || !read_frame_eyes(call, &frames, error) ||
-        cf_parallel_until_failure(frames.count, measure_frame, &frames, error) < frames.count)
+        cf_parallel_until_failure(frames.count, embed_frame, &frames, error) < frames.count)
         return false;
     const char *not_live = keep_live(call, &frames);
     size_t used = keep_one_modality(&frames, &probe->modality);
@@ -136,7 +137,8 @@ bool passage_measure(Sample *probe, GError **error) {
         return cf_fail(error, CF_ERROR_NO_FACE, "image: no face was found in any of the %zu frames",
                        frames.count);
     size_t dimension = call->engine->model->dimension;
-    Embedded mean = {.has_face = true, .values = g_new0(float, dimension), .not_live = not_live};
+    EmbeddedFace mean = {
+        .has_face = true, .values = g_new0(float, dimension), .not_live = not_live};
     probe->faces = g_memdup2(&mean, sizeof mean);
     probe->count = 1;
     probe->frames = cf_matrix_new(used, dimension);
@@ -168,7 +170,7 @@ static float likeness_across(const CfMatrix *frames) {
     return sum / pairs;
 }
 
-static size_t caution_for(const Sample *probe) {
+static size_t caution_for(const FaceInput *probe) {
     const CfModel *model = probe->call->engine->model;
     bool is_blend =
         probe->frames.rows > 1 &&
@@ -177,7 +179,7 @@ static size_t caution_for(const Sample *probe) {
     return is_blend ? BLEND_CAUTION : 1;
 }
 
-void passage_weigh(const Sample *probe, Verdict *verdict) {
+void passage_weigh(const FaceInput *probe, Verdict *verdict) {
     verdict->strangers.compared *= caution_for(probe);
 }
 
@@ -192,14 +194,14 @@ static bool votes(const float *frame, const Vectors *templates, const CfStranger
     return false;
 }
 
-void passage_vote(const Sample *probe, const Vectors *templates, Verdict *verdict) {
+void passage_vote(const FaceInput *probe, const Vectors *templates, Verdict *verdict) {
     if (probe->frames.rows < 2 || verdict->veto)
         return;
     CfStrangers strangers = verdict->strangers;
     strangers.compared = MAX(templates->values.rows, 1) * caution_for(probe);
-    size_t ayes = 0;
+    size_t in_favour = 0;
     for (size_t row = 0; row < probe->frames.rows; row++)
-        ayes += votes(cf_matrix_row(&probe->frames, row), templates, &strangers);
-    if (2 * ayes <= probe->frames.rows)
+        in_favour += votes(cf_matrix_row(&probe->frames, row), templates, &strangers);
+    if (2 * in_favour <= probe->frames.rows)
         verdict->veto = "most of the frames do not resemble the person whom their mean matches";
 }

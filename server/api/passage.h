@@ -6,12 +6,12 @@
 
 #include "server/api/verdict.h"
 
-/* As sample_measure(), for a probe that may have several frames. Its one face is then the clearest
+/* As input_embed(), for a probe that may have several frames. Its one face is then the clearest
  * frame's, with the mean as its values. */
-bool passage_measure(Sample *probe, GError **error);
+bool passage_embed(FaceInput *probe, GError **error);
 
 /* Makes the verdict stricter if the frames seem to show more than one person. */
-void passage_weigh(const Sample *probe, Verdict *verdict);
+void passage_weigh(const FaceInput *probe, Verdict *verdict);
 
 /* Vetoes a match with these templates unless most frames resemble one of them. */
-void passage_vote(const Sample *probe, const Vectors *templates, Verdict *verdict);
+void passage_vote(const FaceInput *probe, const Vectors *templates, Verdict *verdict);

@@ -4,9 +4,9 @@
 #include "server/compreface/compreface.h"
 
 #define PICTURE (TAKES(IMAGE) | TAKES(EYES) | TAKES(FACE) | TAKES(MODALITY))
-#define SAMPLE (PICTURE | TAKES(EMBEDDING) | TAKES(MODEL))
+#define FACE_INPUT (PICTURE | TAKES(EMBEDDING) | TAKES(MODEL))
 #define DECISION (TAKES(FALSE_MATCH_RATE) | TAKES(THRESHOLD) | TAKES(LIVENESS))
-#define PROBE (SAMPLE | TAKES(FRAME_EYES) | TAKES(TEMPLATE) | TAKES(TEMPLATE_GALLERY))
+#define PROBE (FACE_INPUT | TAKES(FRAME_EYES) | TAKES(TEMPLATE) | TAKES(TEMPLATE_GALLERY))
 #define PAGE (TAKES(AFTER) | TAKES(LIMIT))
 #define ONE_SUBJECT (TAKES(GALLERY) | TAKES(NAME))
 #define ONE_TEMPLATE (TAKES(GALLERY) | TAKES(ID))
@@ -21,7 +21,7 @@
 /* One of CompreFace's routes, which is handled by compreface_NAME(). */
 #define COMPREFACE(verb, place, name, ours, least)                                                 \
     .method = #verb, .path = COMPREFACE_PREFIX place, .action = "compreface_" #name,               \
-    .handle = compreface_##name, .stands_for = #ours, .scope = SCOPE_##least
+    .handle = compreface_##name, .native_action = #ours, .scope = SCOPE_##least
 #define EVERY_FACE                                                                                 \
     (TAKES(IMAGE) | TAKES(FACE_LIMIT) | TAKES(DET_PROB_THRESHOLD) | TAKES(FACE_PLUGINS) |          \
      TAKES(STATUS) | TAKES(MODALITY))
@@ -36,7 +36,7 @@ const Route ROUTES[] = {
                    TAKES(REFERENCE_EYES) | TAKES(REFERENCE_EMBEDDING) | TAKES(REFERENCE_MODALITY) |
                    TAKES(REFERENCE_TEMPLATE)},
     {ROUTE(POST, "/enroll", enroll, ENROLL), STORAGE, .body = BODY_PICTURES,
-     .parameters = SAMPLE | ONE_TEMPLATE | TAKES(SUBJECT) | TAKES(METADATA) |
+     .parameters = FACE_INPUT | ONE_TEMPLATE | TAKES(SUBJECT) | TAKES(METADATA) |
                    TAKES(TEMPLATE_METADATA) | TAKES(CHECK_DUPLICATE) | TAKES(DERIVE_ID),
      .required = TAKES(SUBJECT)},
     {ROUTE(POST, "/layout", layout, ENROLL), STORAGE, .body = BODY_PICTURES, .unaudited = true,

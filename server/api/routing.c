@@ -1,7 +1,8 @@
-/* From a request's method, path, query and body to a route and its arguments. */
+#include "server/api/routing.h"
+
 #include "server/api/forms.h"
 #include "server/api/routes.h"
-#include "server/compreface/compreface.h"
+#include "server/compreface/translation.h"
 
 typedef struct {
     Span name, value;
@@ -74,7 +75,7 @@ bool route_read_arguments(const Route *route, const HttpRequest *request, Argume
     arguments->never_empty = never_empty(route);
     arguments->takes_frames = route->takes_frames;
     G_GNUC_UNUSED g_autoptr(GString) adapted_body =
-        route->stands_for ? compreface_adapt(route, arguments, &body) : NULL;
+        route->native_action ? compreface_adapt(route, arguments, &body) : NULL;
     return read_path(route, path, arguments, error) &&
            arguments_read_query(arguments, query, error) &&
            arguments_read_body(arguments, request->content_type, body, error) &&

@@ -1,3 +1,4 @@
+/* What a key may do. */
 #pragma once
 
 #include <stdbool.h>

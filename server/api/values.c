@@ -1,9 +1,9 @@
 #include "server/api/values.h"
 
 #include "core/runtime/base/json.h"
-#include "server/api/base64.h"
-#include "server/api/json_reader.h"
 #include "server/gallery/subjects.h"
+#include "server/text/base64.h"
+#include "server/text/json_reader.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
 
 #include "server/api/errors.h"
 #include "server/api/parameters.h"
-#include "server/api/span.h"
+#include "server/text/span.h"
 
 typedef union {
     char *text;    /* names, texts, choices and objects */
@@ -20,5 +20,6 @@ typedef enum {
     ORIGIN_JSON, /* checked JSON text */
 } Origin;
 
+/* After a success the value is the caller's to clear. */
 bool value_read(const ParameterSpec *spec, Span text, Origin origin, Value *value, GError **error);
 void value_clear(const ParameterSpec *spec, Value *value);

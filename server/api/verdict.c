@@ -25,8 +25,8 @@ static CfDecision decide(const Verdict *verdict, const CfComparison *comparison)
     return cf_decide(&verdict->strangers, comparison, verdict->rate);
 }
 
-void verdict_require_live(const Call *call, const Embedded *face, Verdict *verdict) {
-    if (liveness_bar(call, face))
+void verdict_require_live(const Call *call, const EmbeddedFace *face, Verdict *verdict) {
+    if (liveness_refusal(call, face))
         verdict->veto = face->not_live;
 }
 
@@ -36,8 +36,8 @@ bool verdict_accepts(const Verdict *verdict, const CfComparison *comparison) {
 
 /* Each modality's scores have their own scale, so in a mixed gallery strangers in one can outscore
  * a match in another. A modality gets a search of its own only where that is possible. */
-static bool uncover_match(const Call *call, Search search, const Verdict *verdict, Found *found,
-                          GError **error) {
+static bool search_each_modality(const Call *call, Search search, const Verdict *verdict,
+                                 SearchResult *found, GError **error) {
     CfComparison best = found->candidates[0].comparison;
     for (int m = 0; m < call->engine->model->modality_count; m++) {
         if (m == best.modality || !found->templates[m] ||
@@ -47,19 +47,19 @@ static bool uncover_match(const Call *call, Search search, const Verdict *verdic
         narrow.top_k = 1;
         narrow.wants_cohort = narrow.wants_counts = false;
         narrow.skipped_modalities = ~(1U << m);
-        g_auto(Found) other = {0};
+        g_auto(SearchResult) other = {0};
         if (!search_gallery(call->service, &narrow, &other, error))
             return false;
         if (other.count && verdict_accepts(verdict, &other.candidates[0].comparison)) {
-            found_put_first(found, &other.candidates[0]);
+            search_result_put_first(found, &other.candidates[0]);
             break;
         }
     }
     return true;
 }
 
-bool verdict_search(const Call *call, Search search, int modality, double usual_rate, Found *found,
-                    Verdict *verdict, GError **error) {
+bool verdict_search(const Call *call, Search search, int modality, double usual_rate,
+                    SearchResult *found, Verdict *verdict, GError **error) {
     search.engine = call->engine;
     search.gallery = call->gallery;
     search.galleries = call->galleries;
@@ -72,7 +72,7 @@ bool verdict_search(const Call *call, Search search, int modality, double usual_
                            found->count ? found->searched : 0, usual_rate);
     bool is_settled = !found->count || search.vector_limit ||
                       verdict_accepts(verdict, &found->candidates[0].comparison);
-    if (!is_settled && !uncover_match(call, search, verdict, found, error))
+    if (!is_settled && !search_each_modality(call, search, verdict, found, error))
         return false;
     call_time_stage(call, STAGE_SEARCH, &since);
     return true;
@@ -96,7 +96,7 @@ void put_comparison(GString *json, const Verdict *verdict, const CfComparison *c
                     verdict->reason ? NAN : cf_false_match_chance(&verdict->strangers, comparison));
 }
 
-void put_probe(GString *json, const Sample *probe, const Embedded *face) {
+void put_probe(GString *json, const FaceInput *probe, const EmbeddedFace *face) {
     const Call *call = probe->call;
     json_put_text(json, "modality", call->engine->model->modalities[probe->modality].name);
     if (probe->frames.rows)
@@ -107,13 +107,13 @@ void put_probe(GString *json, const Sample *probe, const Embedded *face) {
         json_put_text(json, "reason", face->not_live);
         json_close(json, '}');
     }
-    if (!call_sees_scores(call) && liveness_bar(call, face))
+    if (!call_sees_scores(call) && liveness_refusal(call, face))
         json_put_text(json, "reason", face->not_live);
 }
 
-static void audit_decision(Call *call, const Embedded *face, bool match, Audit entry,
+static void audit_decision(Call *call, const EmbeddedFace *face, bool match, Audit entry,
                            bool is_first) {
-    entry.outcome = match ? "match" : liveness_bar(call, face) ? "not_live" : "no_match";
+    entry.outcome = match ? "match" : liveness_refusal(call, face) ? "not_live" : "no_match";
     if (is_first) {
         call->audit = entry;
     } else if (match) {
@@ -122,7 +122,7 @@ static void audit_decision(Call *call, const Embedded *face, bool match, Audit e
     }
 }
 
-void audit_search(Call *call, const Embedded *face, const Candidate *match, bool is_first) {
+void audit_search(Call *call, const EmbeddedFace *face, const Candidate *match, bool is_first) {
     Audit entry = call->audit;
     if (match) {
         entry.subject = match->subject_ref;
@@ -131,6 +131,6 @@ void audit_search(Call *call, const Embedded *face, const Candidate *match, bool
     audit_decision(call, face, match, entry, is_first);
 }
 
-void audit_verification(Call *call, const Embedded *face, bool match, bool is_first) {
+void audit_verification(Call *call, const EmbeddedFace *face, bool match, bool is_first) {
     audit_decision(call, face, match, call->audit, is_first);
 }

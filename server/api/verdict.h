@@ -1,7 +1,7 @@
 /* From scores to `match`: what /identify, /verify and the check at enrolment share. */
 #pragma once
 
-#include "server/api/sample.h"
+#include "server/api/face_input.h"
 #include "server/gallery/search.h"
 
 /* What one probe's scores are held against. It owns no memory. */
@@ -18,11 +18,11 @@ Verdict verdict_for(const Call *call, int modality, const float *probe, CfCohort
 
 /* Searches the call's gallery with `search`'s probe, top_k, filter and vector_limit, and with the
  * key's filter. The verdict follows what was searched. `found` is the caller's to clear. */
-bool verdict_search(const Call *call, Search search, int modality, double usual_rate, Found *found,
-                    Verdict *verdict, GError **error);
+bool verdict_search(const Call *call, Search search, int modality, double usual_rate,
+                    SearchResult *found, Verdict *verdict, GError **error);
 
 /* Vetoes a face that is not shown to be live, if the key requires that. */
-void verdict_require_live(const Call *call, const Embedded *face, Verdict *verdict);
+void verdict_require_live(const Call *call, const EmbeddedFace *face, Verdict *verdict);
 
 bool verdict_accepts(const Verdict *verdict, const CfComparison *comparison);
 
@@ -36,9 +36,9 @@ void put_comparison(GString *json, const Verdict *verdict, const CfComparison *c
 
 /* What is said of the probe itself, which tells nothing of who is enrolled: `modality`, and where
  * they apply `frames`, `liveness` and, to a key that sees no scores, liveness's `reason`. */
-void put_probe(GString *json, const Sample *probe, const Embedded *face);
+void put_probe(GString *json, const FaceInput *probe, const EmbeddedFace *face);
 
 /* The request's own audit entry is for its first face, and each further match gets another. A
  * search's `match` is NULL if there was none; a verification's subject is in the entry already. */
-void audit_search(Call *call, const Embedded *face, const Candidate *match, bool is_first);
-void audit_verification(Call *call, const Embedded *face, bool match, bool is_first);
+void audit_search(Call *call, const EmbeddedFace *face, const Candidate *match, bool is_first);
+void audit_verification(Call *call, const EmbeddedFace *face, bool match, bool is_first);

@@ -2,6 +2,8 @@
 
 #include "core/runtime/base/parallel.h"
 #include "core/runtime/search/index.h"
+#include "server/api/embed.h"
+#include "server/api/faces.h"
 #include "server/api/handlers.h"
 #include "server/api/passage.h"
 #include "server/gallery/condition.h"
@@ -14,14 +16,14 @@ static bool is_better(const Verdict *verdict, const CfComparison *one, const CfC
     return matches == verdict_accepts(verdict, other) ? one->score > other->score : matches;
 }
 
-static Outcome compare(const Sample *probe, const Embedded *face, const Vectors *templates,
-                       CfCohort cohort) {
+static Verification compare(const FaceInput *probe, const EmbeddedFace *face,
+                            const Vectors *templates, CfCohort cohort) {
     const Call *call = probe->call;
     const CfModel *model = call->engine->model;
-    Outcome outcome = {verdict_for(call, probe->modality, face->values, cohort,
-                                   templates->values.rows,
-                                   call->api->settings->verify_false_match_rate),
-                       {.score = -INFINITY}};
+    Verification outcome = {verdict_for(call, probe->modality, face->values, cohort,
+                                        templates->values.rows,
+                                        call->api->settings->verify_false_match_rate),
+                            {.score = -INFINITY}};
     passage_weigh(probe, &outcome.verdict);
     for (size_t row = 0; row < templates->values.rows; row++) {
         const float *values = cf_matrix_row(&templates->values, row);
@@ -46,8 +48,8 @@ static bool apply_key_filter(const Call *call, const char *name, Verdict *verdic
 }
 
 /* The rest of the subject's gallery shows how strangers score. */
-bool verify_subject(Call *call, const Sample *probe, const Embedded *face, const char *name,
-                    Outcome *outcome, GError **error) {
+bool verify_subject(Call *call, const FaceInput *probe, const EmbeddedFace *face, const char *name,
+                    Verification *outcome, GError **error) {
     g_auto(Vectors) vectors = {0};
     int64_t since = g_get_monotonic_time();
     if (!search_subject(call->service, call->engine, call->gallery, name, &call->audit.subject,
@@ -61,31 +63,32 @@ bool verify_subject(Call *call, const Sample *probe, const Embedded *face, const
     return apply_key_filter(call, name, &outcome->verdict, error);
 }
 
-static bool is_too_poor_to_enrol(const Embedded *one) {
+static bool is_too_poor_to_enrol(const EmbeddedFace *one) {
     return one->has_face && !cf_face_check_usable(&one->face, NULL);
 }
 
-Outcome verify_reference(const Sample *probe, const Embedded *face, const Sample *reference) {
+Verification verify_reference(const FaceInput *probe, const EmbeddedFace *face,
+                              const FaceInput *reference) {
     int modality = reference->modality;
     Vectors one = {.values = {.rows = 1,
                               .columns = probe->call->engine->model->dimension,
                               .values = reference->faces->values},
                    .modalities = &modality};
-    Outcome outcome = compare(probe, face, &one, (CfCohort){0});
+    Verification outcome = compare(probe, face, &one, (CfCohort){0});
     if (is_too_poor_to_enrol(face) && is_too_poor_to_enrol(reference->faces))
         outcome.verdict.reason = "both faces are too small, blurred or turned to tell people "
                                  "apart; send a better picture as either one";
     return outcome;
 }
 
-static bool measure(size_t index, void *samples, GError **error) {
-    return (index == 0 ? passage_measure : sample_measure)(((Sample **)samples)[index], error);
+static bool embed_one(size_t index, void *inputs, GError **error) {
+    return (index == 0 ? passage_embed : input_embed)(((FaceInput **)inputs)[index], error);
 }
 
-static bool compare_with_reference(Sample *probe, Sample *reference, Outcome *outcome,
+static bool compare_with_reference(FaceInput *probe, FaceInput *reference, Verification *outcome,
                                    GError **error) {
-    Sample *both[] = {probe, reference};
-    if (cf_parallel_until_failure(G_N_ELEMENTS(both), measure, both, error) < G_N_ELEMENTS(both))
+    FaceInput *both[] = {probe, reference};
+    if (cf_parallel_until_failure(G_N_ELEMENTS(both), embed_one, both, error) < G_N_ELEMENTS(both))
         return false;
     *outcome = verify_reference(probe, probe->faces, reference);
     return true;
@@ -93,7 +96,7 @@ static bool compare_with_reference(Sample *probe, Sample *reference, Outcome *ou
 
 static bool check_counterpart(const Call *call, GError **error) {
     ParameterSet details = TAKES(REFERENCE_EYES) | TAKES(REFERENCE_MODALITY);
-    bool has_reference = source_is_given(call, &SOURCE_REFERENCE);
+    bool has_reference = input_is_given(call, &REFERENCE_PARAMETERS);
     if (!call_has(call, P_SUBJECT))
         return has_reference || api_fail(error, API_MISSING_PARAMETER,
                                          "subject: is required, or a second picture in reference");
@@ -101,8 +104,8 @@ static bool check_counterpart(const Call *call, GError **error) {
            cf_fail(error, CF_ERROR_INVALID, "subject: send either it or a reference, not both");
 }
 
-static bool send_verdict(Call *call, const Sample *probe, const Sample *reference,
-                         const Outcome *outcome) {
+static bool send_verdict(Call *call, const FaceInput *probe, const FaceInput *reference,
+                         const Verification *outcome) {
     bool match = verdict_accepts(&outcome->verdict, &outcome->best);
     audit_verification(call, probe->faces, match, true);
     GString *json = reply_begin();
@@ -119,7 +122,7 @@ static bool send_verdict(Call *call, const Sample *probe, const Sample *referenc
 }
 
 /* A key that gets only decisions is not told who is enrolled. */
-static bool hide_unknown_subject(Call *call, const Sample *probe, GError **error) {
+static bool hide_unknown_subject(Call *call, const FaceInput *probe, GError **error) {
     if (call_sees_scores(call) || !probe->count || (*error)->code != CF_ERROR_NOT_FOUND)
         return false;
     call->audit.outcome = error_spec(*error)->code;
@@ -131,15 +134,15 @@ static bool hide_unknown_subject(Call *call, const Sample *probe, GError **error
 }
 
 bool handle_verify(Call *call, GError **error) {
-    g_auto(Sample) probe = {
-        .call = call, .source = &SOURCE_MAIN, .purpose = PURPOSE_PROBE, .is_decided = true};
-    g_auto(Sample) reference = {
-        .call = call, .source = &SOURCE_REFERENCE, .purpose = PURPOSE_REFERENCE};
-    Outcome outcome = {.best.score = -INFINITY};
+    g_auto(FaceInput) probe = {
+        .call = call, .parameters = &MAIN_PARAMETERS, .purpose = PURPOSE_PROBE, .is_decided = true};
+    g_auto(FaceInput) reference = {
+        .call = call, .parameters = &REFERENCE_PARAMETERS, .purpose = PURPOSE_REFERENCE};
+    Verification outcome = {.best.score = -INFINITY};
     if (!check_counterpart(call, error))
         return false;
     bool compared = call_has(call, P_SUBJECT)
-                        ? passage_measure(&probe, error) &&
+                        ? passage_embed(&probe, error) &&
                               verify_subject(call, &probe, probe.faces, call_text(call, P_SUBJECT),
                                              &outcome, error)
                         : compare_with_reference(&probe, &reference, &outcome, error);

@@ -6,10 +6,11 @@
 typedef struct {
     Verdict verdict;
     CfComparison best;
-} Outcome;
+} Verification;
 
 /* Against a subject of the call's gallery, whom it notes in the call's audit entry. */
-bool verify_subject(Call *call, const Sample *probe, const Embedded *face, const char *name,
-                    Outcome *outcome, GError **error);
+bool verify_subject(Call *call, const FaceInput *probe, const EmbeddedFace *face, const char *name,
+                    Verification *outcome, GError **error);
 
-Outcome verify_reference(const Sample *probe, const Embedded *face, const Sample *reference);
+Verification verify_reference(const FaceInput *probe, const EmbeddedFace *face,
+                              const FaceInput *reference);

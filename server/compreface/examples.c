@@ -1,5 +1,6 @@
 /* CompreFace's examples, which are our templates. */
-#include "server/api/sample.h"
+#include "server/api/embed.h"
+#include "server/api/handlers.h"
 #include "server/compreface/compreface.h"
 #include "server/gallery/galleries.h"
 #include "server/gallery/records.h"
@@ -26,14 +27,14 @@ static char *named_subject(const Call *call) {
 
 /* Double Take trains on night frames too, so an example's modality is told from the picture. */
 bool compreface_add_example(Call *call, GError **error) {
-    g_auto(Sample) sample = {.call = call,
-                             .source = &SOURCE_MAIN,
-                             .purpose = PURPOSE_ENROLMENT,
-                             .wants_crop = gallery_keeps_crops(call->service, call->gallery)};
-    if (!sample_measure(&sample, error))
+    g_auto(FaceInput) input = {.call = call,
+                               .parameters = &MAIN_PARAMETERS,
+                               .purpose = PURPOSE_ENROLMENT,
+                               .wants_crop = gallery_keeps_crops(call->service, call->gallery)};
+    if (!input_embed(&input, error))
         return false;
     g_autofree char *id = g_uuid_string_random(), *subject = named_subject(call);
-    Record record = {id, subject, sample.modality, sample.faces->values, .crop = sample.crop};
+    Record record = {id, subject, input.modality, input.faces->values, .crop = input.crop};
     Destination to = {call->engine, call->gallery, .create_gallery = true};
     Enrolled enrolled = {0};
     if (!record_enrol(call->service, &to, &record, &enrolled, &call->audit, error))

@@ -5,6 +5,7 @@
  * 0.5 is where our own API matches, and 0.6 is at rate^1.5, which leaves room for many tries. */
 #include "config.h"
 
+#include "server/api/embed.h"
 #include "server/api/verify.h"
 #include "server/compreface/compreface.h"
 
@@ -57,7 +58,7 @@ static void put_landmarks(GString *json, const CfFace *face) {
     json_close(json, ']');
 }
 
-static void put_details(GString *json, const Call *call, const Embedded *one) {
+static void put_details(GString *json, const Call *call, const EmbeddedFace *one) {
     put_box(json, &one->face);
     if (wants_plugin(call, "landmarks"))
         put_landmarks(json, &one->face);
@@ -78,10 +79,10 @@ static void put_details(GString *json, const Call *call, const Embedded *one) {
 typedef struct Task Task;
 struct Task {
     Call *call;
-    const Sample *probe;
-    bool (*put_answer)(GString *json, Task *task, const Embedded *face, GError **error);
+    const FaceInput *probe;
+    bool (*put_answer)(GString *json, Task *task, const EmbeddedFace *face, GError **error);
     const char *subject;
-    const Sample *reference;
+    const FaceInput *reference;
     size_t answered;
 };
 
@@ -91,7 +92,7 @@ static bool put_faces(GString *json, const char *name, Task *task, GError **erro
         call_number(call, P_FACE_LIMIT) ? (size_t)call_number(call, P_FACE_LIMIT) : MAX_FACES;
     json_open(json, name, '[');
     for (size_t i = 0; i < task->probe->count && task->answered < limit; i++) {
-        const Embedded *one = &task->probe->faces[i];
+        const EmbeddedFace *one = &task->probe->faces[i];
         if (probability_of(&one->face) < call_number(call, P_DET_PROB_THRESHOLD))
             continue;
         json_open(json, NULL, '{');
@@ -123,8 +124,9 @@ static bool answer(Task task, GError **error) {
            send_result(task.call, g_steal_pointer(&json));
 }
 
-static Sample every_face(const Call *call) {
-    return (Sample){call, &SOURCE_MAIN, PURPOSE_PROBE, .all_faces = true, .is_decided = true};
+static FaceInput every_face(const Call *call) {
+    return (FaceInput){call, &MAIN_PARAMETERS, PURPOSE_PROBE, .all_faces = true,
+                       .is_decided = true};
 }
 
 typedef struct {
@@ -145,9 +147,9 @@ static size_t predictions_wanted(const Call *call) {
     return (size_t)CLAMP(count < 0 ? INFINITY : count, 1, PARAMETERS[P_TOP_K].maximum);
 }
 
-static bool put_subjects(GString *json, Task *task, const Embedded *face, GError **error) {
+static bool put_subjects(GString *json, Task *task, const EmbeddedFace *face, GError **error) {
     Call *call = task->call;
-    g_auto(Found) found = {0};
+    g_auto(SearchResult) found = {0};
     Verdict verdict;
     if (!verdict_search(call, (Search){.probe = face->values, .top_k = predictions_wanted(call)},
                         task->probe->modality, call->api->settings->identify_false_match_rate,
@@ -175,13 +177,13 @@ static bool put_subjects(GString *json, Task *task, const Embedded *face, GError
 }
 
 bool compreface_recognize(Call *call, GError **error) {
-    g_auto(Sample) probe = every_face(call);
-    return sample_measure(&probe, error) && answer((Task){call, &probe, put_subjects}, error);
+    g_auto(FaceInput) probe = every_face(call);
+    return input_embed(&probe, error) && answer((Task){call, &probe, put_subjects}, error);
 }
 
-static bool put_similarity(GString *json, Task *task, const Embedded *face, GError **error) {
+static bool put_similarity(GString *json, Task *task, const EmbeddedFace *face, GError **error) {
     Call *call = task->call;
-    Outcome outcome;
+    Verification outcome;
     if (task->reference)
         outcome = verify_reference(task->probe, face, task->reference);
     else if (verify_subject(call, task->probe, face, task->subject, &outcome, error))
@@ -198,14 +200,15 @@ static bool put_similarity(GString *json, Task *task, const Embedded *face, GErr
 bool compreface_verify_example(Call *call, GError **error) {
     g_autoptr(Template) example =
         template_get(call->service, call->gallery, call_text(call, P_ID), error);
-    g_auto(Sample) probe = every_face(call);
-    return example && sample_measure(&probe, error) &&
+    g_auto(FaceInput) probe = every_face(call);
+    return example && input_embed(&probe, error) &&
            answer((Task){call, &probe, put_similarity, .subject = example->subject}, error);
 }
 
 bool compreface_verify(Call *call, GError **error) {
-    g_auto(Sample) probe = every_face(call), source = {call, &SOURCE_REFERENCE, PURPOSE_REFERENCE};
-    if (!sample_measure(&source, error) || !sample_measure(&probe, error))
+    g_auto(FaceInput) probe = every_face(call),
+                      source = {call, &REFERENCE_PARAMETERS, PURPOSE_REFERENCE};
+    if (!input_embed(&source, error) || !input_embed(&probe, error))
         return false;
     g_autoptr(GString) json = reply_begin();
     json_open(json, "result", '[');
@@ -222,17 +225,17 @@ bool compreface_verify(Call *call, GError **error) {
 }
 
 bool compreface_detect(Call *call, GError **error) {
-    g_auto(Sample) probe = {call, &SOURCE_MAIN, PURPOSE_PROBE, .all_faces = true};
+    g_auto(FaceInput) probe = {call, &MAIN_PARAMETERS, PURPOSE_PROBE, .all_faces = true};
     if (wants_plugin(call, "calculator"))
-        return sample_measure(&probe, error) && answer((Task){call, &probe}, error);
+        return input_embed(&probe, error) && answer((Task){call, &probe}, error);
     int width, height;
     g_autoptr(GArray) faces =
         arguments_require(&call->arguments, TAKES(IMAGE), error)
-            ? sample_detect(call, &width, &height, &probe.faces_left_out, error)
+            ? input_detect(call, &width, &height, &probe.faces_left_out, error)
             : NULL;
     if (!faces)
         return false;
-    probe.faces = g_new0(Embedded, faces->len);
+    probe.faces = g_new0(EmbeddedFace, faces->len);
     for (; probe.count < faces->len; probe.count++)
         probe.faces[probe.count].face = g_array_index(faces, CfFace, probe.count);
     return answer((Task){call, &probe}, error);

@@ -1,6 +1,7 @@
 #include "server/gallery/fields.h"
 
 #include "server/gallery/subjects.h"
+#include "server/text/json_reader.h"
 
 bool name_check(const char *field, const char *name, GError **error) {
     if (!name)
@@ -62,42 +63,12 @@ static void add_missing(cJSON *object, const cJSON *other) {
             cJSON_AddItemToObject(object, member->string, cJSON_Duplicate(member, true));
 }
 
-static const char *next_number(const char *text) {
-    for (bool quoted = false; quoted || !strchr("-0123456789", *text); text++)
-        if (*text == '"')
-            quoted = !quoted;
-        else if (*text == '\\')
-            text++;
-    return text;
-}
-
-/* Gives each number the digits that it had in the text, which a double may be too short for. */
-static const char *keep_digits(cJSON *json, const char *text) {
-    if (cJSON_IsNumber(json)) {
-        text = next_number(text);
-        size_t length = strspn(text, "+-.0123456789eE");
-        json->type = cJSON_Raw;
-        json->valuestring = g_strndup(text, length);
-        return text + length;
-    }
-    for (cJSON *child = json->child; child; child = child->next)
-        text = keep_digits(child, text);
-    return text;
-}
-
-static cJSON *parse_exactly(const char *text) {
-    cJSON *json = cJSON_Parse(text);
-    if (json)
-        keep_digits(json, text);
-    return json;
-}
-
 static char *combine(Db *db, const char *metadata, const char *other,
                      void (*take_in)(cJSON *object, const cJSON *other)) {
     /* An import gives each of a subject's templates the same text, nulls and all. */
     if (!other || g_str_equal(metadata, other))
         return g_strdup(metadata);
-    g_autoptr(cJSON) object = parse_exactly(metadata), addition = parse_exactly(other);
+    g_autoptr(cJSON) object = json_parse_exactly(metadata), addition = json_parse_exactly(other);
     if (object && addition)
         take_in(object, addition);
     char *text = object ? cJSON_PrintUnformatted(object) : g_strdup(other);

@@ -17,7 +17,7 @@ void vectors_clear(Vectors *vectors) {
     g_clear_pointer(&vectors->modalities, g_free);
 }
 
-void found_clear(Found *found) {
+void search_result_clear(SearchResult *found) {
     for (size_t i = 0; i < found->count; i++) {
         g_free(found->candidates[i].subject);
         g_free(found->candidates[i].metadata);
@@ -26,10 +26,10 @@ void found_clear(Found *found) {
     g_free(found->candidates);
     g_free(found->cohort.scores);
     vectors_clear(&found->vectors);
-    *found = (Found){0};
+    *found = (SearchResult){0};
 }
 
-void found_put_first(Found *found, Candidate *candidate) {
+void search_result_put_first(SearchResult *found, Candidate *candidate) {
     size_t place = 0;
     while (place + 1 < found->count &&
            found->candidates[place].subject_ref != candidate->subject_ref)
@@ -153,7 +153,7 @@ static bool count_candidate(Db *db, size_t *bytes) {
 }
 
 /* Returns whether the database still agrees with every hit. */
-static bool read_candidates(Db *db, const CfModel *model, const GArray *hits, Found *found) {
+static bool read_candidates(Db *db, const CfModel *model, const GArray *hits, SearchResult *found) {
     g_autofree DbValue *keys = g_new(DbValue, hits->len + 1);
     for (size_t i = 0; i < hits->len; i++)
         keys[i] = as_integer(g_array_index(hits, Hit, i).hit.id);
@@ -183,7 +183,7 @@ static void count_enrolled(Db *db, const Attempt *attempt, SearchCounts *counts)
         counts->searched = counts->enrolled;
 }
 
-static void read_shortlist(Db *db, const Attempt *attempt, Found *found) {
+static void read_shortlist(Db *db, const Attempt *attempt, SearchResult *found) {
     size_t limit = attempt->search->vector_limit, count = MIN(found->count, limit);
     g_autofree int64_t *subjects = g_new(int64_t, count);
     for (size_t i = 0; i < count; i++)
@@ -192,7 +192,7 @@ static void read_shortlist(Db *db, const Attempt *attempt, Found *found) {
     read_vectors(db, generation, attempt->model, subjects, count, limit, &found->vectors);
 }
 
-static bool describe_hits(Attempt *attempt, Found *found, GError **error) {
+static bool describe_hits(Attempt *attempt, SearchResult *found, GError **error) {
     Store *store = attempt->service->store;
     Db *db = store_read(store, attempt->search->vector_limit ? DB_SNAPSHOT : DB_READ);
     bool agreed = read_candidates(db, attempt->model, attempt->hits, found);
@@ -210,7 +210,7 @@ static int by_id(const void *first, const void *second) {
 }
 
 /* The index fetches only one of several exact copies, so a hit may still have to be read. */
-static bool add_drifts(Attempt *attempt, Found *found, GError **error) {
+static bool add_drifts(Attempt *attempt, SearchResult *found, GError **error) {
     GArray *fetched = attempt->fetched;
     g_array_sort(fetched, by_id);
     size_t sorted = fetched->len;
@@ -235,7 +235,7 @@ static CfFilter filter_of(const Part *part) {
     return part->selection ? selection_filter(part->selection) : (CfFilter){0};
 }
 
-static bool scan_part(Attempt *attempt, const Part *part, Found *found, GError **error) {
+static bool scan_part(Attempt *attempt, const Part *part, SearchResult *found, GError **error) {
     const Search *search = attempt->search;
     CfIndex *index = part->shelf->index;
     g_autofree CfHit *hits = g_new(CfHit, search->top_k);
@@ -304,7 +304,7 @@ static bool add_part(Attempt *attempt, const char *name, SearchCounts *counts, G
                                count_filtered(attempt, &from, part->selection, counts, error));
 }
 
-static bool attempt_search(Attempt *attempt, Found *found, GError **error) {
+static bool attempt_search(Attempt *attempt, SearchResult *found, GError **error) {
     const Search *search = attempt->search;
     char *const one[] = {(char *)search->gallery, NULL};
     for (char *const *name = search->galleries ? search->galleries : one; *name; name++)
@@ -329,7 +329,7 @@ static bool add_conditions(const char *filter, GArray **parsed, GArray *all, GEr
     return !filter || *parsed;
 }
 
-bool search_gallery(Service *service, const Search *search, Found *found, GError **error) {
+bool search_gallery(Service *service, const Search *search, SearchResult *found, GError **error) {
     g_autoptr(GArray) of_key = NULL, asked = NULL;
     g_autoptr(GArray) conditions = g_array_new(false, false, sizeof(Condition));
     if (!service_check_health(service, error) ||
@@ -349,7 +349,7 @@ bool search_gallery(Service *service, const Search *search, Found *found, GError
         if (!attempt.overtaken || attempts == ATTEMPTS)
             return false;
         g_clear_error(error);
-        found_clear(found);
+        search_result_clear(found);
     }
 }
 

@@ -53,14 +53,14 @@ typedef struct {
     CfCohort cohort;                     /* a sample of the gallery, less the best candidate */
     Vectors vectors;                     /* of the best candidates first, until the limit */
     SearchCounts counts;
-} Found;
+} SearchResult;
 
-void found_clear(Found *found);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Found, found_clear)
+void search_result_clear(SearchResult *found);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SearchResult, search_result_clear)
 
 /* Moves `candidate` to the head of a list that is not empty, in place of its subject's entry or
  * else of the last. `candidate` then holds the one that it displaced. */
-void found_put_first(Found *found, Candidate *candidate);
+void search_result_put_first(SearchResult *found, Candidate *candidate);
 
 /* The most text (names, ids and metadata) in the candidates of one search, or of one reply. */
 enum { MAX_CANDIDATE_BYTES = 64 << 20 };
@@ -69,7 +69,7 @@ enum { MAX_CANDIDATE_BYTES = 64 << 20 };
 bool candidates_check_size(size_t bytes, GError **error);
 
 /* `found` starts zeroed, and is to be cleared whatever the outcome. */
-bool search_gallery(Service *service, const Search *search, Found *found, GError **error);
+bool search_gallery(Service *service, const Search *search, SearchResult *found, GError **error);
 
 /* All of one subject's templates, for a verification; `vectors` as `found` above. */
 bool search_subject(Service *service, Engine *engine, const char *gallery, const char *name,

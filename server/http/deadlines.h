@@ -1,6 +1,9 @@
 /* libmicrohttpd's timeout counts only idleness, so a client that trickles bytes would keep its
  * connection for ever. Here each connection has a deadline, past which its socket is shut. So
- * is the socket of a connection that holds memory for an owner who has since been barred. */
+ * is the socket of a connection that holds memory for an owner who has since been barred.
+ *
+ * Network threads add and remove deadlines, and the main thread enforces them, all under `lock`.
+ * The thread that owns a connection sets its atomic members without it. */
 #pragma once
 
 #include "server/http/exchange.h"
@@ -19,7 +22,8 @@ typedef struct {
     _Atomic gint64 owner; /* 0 unless it holds much memory and waits for the client */
 } Deadline;
 
-/* The socket must stay open until deadlines_forget(). */
+/* The caller owns the deadline. It must last, and the socket must stay open, until
+ * deadlines_forget(). */
 void deadlines_watch(Deadlines *deadlines, Deadline *deadline, int socket);
 void deadlines_forget(Deadlines *deadlines, Deadline *deadline);
 void deadlines_enforce(Deadlines *deadlines, const HttpApplication *application);

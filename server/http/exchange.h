@@ -8,7 +8,8 @@
 
 enum { HTTP_MAX_REPLY_HEADERS = 8, HTTP_PEER_SIZE = 46 };
 
-/* Each lane has its own workers and queue, so that a search never waits behind the disk. */
+/* Which pool of workers takes a request. Each has its own queue, so that a search never waits
+ * behind the disk. */
 typedef enum { HTTP_LANE_MATCHING, HTTP_LANE_STORAGE, HTTP_LANES } HttpLane;
 
 typedef struct {

@@ -8,7 +8,7 @@ enum { GUARANTEED_PART = 64, REPLIES_PART = 4 };
 struct Memory {
     pthread_mutex_t lock;
     size_t limit, used;
-    GHashTable *totals; /* from an owner that holds any to the sum of its Holdings */
+    GHashTable *totals; /* from an owner that holds any to the sum of its MemoryUses */
 };
 
 Memory *memory_new(size_t limit) {
@@ -32,62 +32,62 @@ size_t memory_used(Memory *memory) {
     return used;
 }
 
-static Holding total_of(const Memory *memory, int64_t owner) {
-    const Holding *total = g_hash_table_lookup(memory->totals, &owner);
-    return total ? *total : (Holding){.owner = owner};
+static MemoryUse total_of(const Memory *memory, int64_t owner) {
+    const MemoryUse *total = g_hash_table_lookup(memory->totals, &owner);
+    return total ? *total : (MemoryUse){.owner = owner};
 }
 
-static bool is_guaranteed(const Memory *memory, Holding total, size_t more) {
+static bool is_guaranteed(const Memory *memory, MemoryUse total, size_t more) {
     return total.body + total.reply + more <= memory->limit / GUARANTEED_PART;
 }
 
 bool memory_admits(Memory *memory, int64_t owner) {
     pthread_mutex_lock(&memory->lock);
-    Holding total = total_of(memory, owner);
+    MemoryUse total = total_of(memory, owner);
     bool admitted = is_guaranteed(memory, total, 0) ||
                     (memory->used <= memory->limit && total.reply <= memory->limit / REPLIES_PART);
     pthread_mutex_unlock(&memory->lock);
     return admitted;
 }
 
-static void record(Memory *memory, Holding *holding, size_t body, size_t reply) {
-    Holding *total = g_hash_table_lookup(memory->totals, &holding->owner);
+static void record(Memory *memory, MemoryUse *use, size_t body, size_t reply) {
+    MemoryUse *total = g_hash_table_lookup(memory->totals, &use->owner);
     if (!total) {
-        total = g_memdup2(&(Holding){.owner = holding->owner}, sizeof *total);
+        total = g_memdup2(&(MemoryUse){.owner = use->owner}, sizeof *total);
         g_hash_table_insert(memory->totals, &total->owner, total);
     }
-    total->body += body - holding->body;
-    total->reply += reply - holding->reply;
-    memory->used += body + reply - holding->body - holding->reply;
-    *holding = (Holding){holding->owner, body, reply};
+    total->body += body - use->body;
+    total->reply += reply - use->reply;
+    memory->used += body + reply - use->body - use->reply;
+    *use = (MemoryUse){use->owner, body, reply};
     if (!total->body && !total->reply)
-        g_hash_table_remove(memory->totals, &holding->owner);
+        g_hash_table_remove(memory->totals, &use->owner);
 }
 
-static bool may_grow(const Memory *memory, const Holding *holding, size_t more) {
-    Holding total = total_of(memory, holding->owner);
+static bool may_grow(const Memory *memory, const MemoryUse *use, size_t more) {
+    MemoryUse total = total_of(memory, use->owner);
     if (is_guaranteed(memory, total, more))
         return true;
     if (memory->used + more > memory->limit)
         return false;
-    size_t in_other_transfers = total.body + total.reply - holding->body;
-    return holding->body + more <= MEMORY_SMALL ||
+    size_t in_other_transfers = total.body + total.reply - use->body;
+    return use->body + more <= MEMORY_SMALL ||
            in_other_transfers <= memory->limit - memory->used - more;
 }
 
-bool memory_grow(Memory *memory, Holding *holding, size_t more) {
+bool memory_grow(Memory *memory, MemoryUse *use, size_t more) {
     pthread_mutex_lock(&memory->lock);
-    bool granted = may_grow(memory, holding, more);
+    bool granted = may_grow(memory, use, more);
     if (granted)
-        record(memory, holding, holding->body + more, holding->reply);
+        record(memory, use, use->body + more, use->reply);
     pthread_mutex_unlock(&memory->lock);
     return granted;
 }
 
-void memory_set(Memory *memory, Holding *holding, size_t body, size_t reply) {
-    if (body == holding->body && reply == holding->reply)
+void memory_set(Memory *memory, MemoryUse *use, size_t body, size_t reply) {
+    if (body == use->body && reply == use->reply)
         return;
     pthread_mutex_lock(&memory->lock);
-    record(memory, holding, body, reply);
+    record(memory, use, body, reply);
     pthread_mutex_unlock(&memory->lock);
 }

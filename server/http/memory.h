@@ -23,7 +23,7 @@ typedef struct Memory Memory;
 typedef struct {
     int64_t owner;
     size_t body, reply;
-} Holding;
+} MemoryUse;
 
 Memory *memory_new(size_t limit);
 void memory_free(Memory *memory);
@@ -33,7 +33,7 @@ size_t memory_used(Memory *memory);
 bool memory_admits(Memory *memory, int64_t owner);
 
 /* Adds `more` to the body, if the rules allow it. */
-bool memory_grow(Memory *memory, Holding *holding, size_t more);
+bool memory_grow(Memory *memory, MemoryUse *use, size_t more);
 
 /* Records what is held, whatever the rules. End with zero for both. */
-void memory_set(Memory *memory, Holding *holding, size_t body, size_t reply);
+void memory_set(Memory *memory, MemoryUse *use, size_t body, size_t reply);

@@ -11,7 +11,7 @@ enum { CONNECTION_MEMORY = 64 << 10, PEM_LIMIT = 1 << 20, DRAIN_POLL_MICROSECOND
 static const char TLS_PRIORITIES[] = "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2";
 
 struct HttpServer {
-    Traffic traffic;
+    ServerState shared;
     int listener;
     char *url, *certificate, *key;
     struct MHD_Daemon *daemon;
@@ -33,10 +33,10 @@ static bool read_tls_files(HttpServer *server, const HttpSettings *settings, GEr
 HttpServer *http_server_open(const HttpSettings *settings, GError **error) {
     g_autoptr(HttpServer) server = g_new0(HttpServer, 1);
     server->listener = -1;
-    server->traffic.settings = settings;
-    server->traffic.memory = memory_new(settings->memory_in_flight);
-    server->traffic.resting = g_async_queue_new();
-    pthread_mutex_init(&server->traffic.deadlines.lock, NULL);
+    server->shared.settings = settings;
+    server->shared.memory = memory_new(settings->memory_in_flight);
+    server->shared.idle_streams = g_async_queue_new();
+    pthread_mutex_init(&server->shared.deadlines.lock, NULL);
     if (!read_tls_files(server, settings, error))
         return NULL;
     bool loopback_only = !server->key && !settings->allow_plain_http;
@@ -49,8 +49,8 @@ HttpServer *http_server_open(const HttpSettings *settings, GError **error) {
 }
 
 static struct MHD_Daemon *start_daemon(HttpServer *server) {
-    Traffic *traffic = &server->traffic;
-    const HttpSettings *settings = traffic->settings;
+    ServerState *shared = &server->shared;
+    const HttpSettings *settings = shared->settings;
     struct MHD_OptionItem none[] = {{MHD_OPTION_END, 0, NULL}};
     struct MHD_OptionItem tls[] = {
         {MHD_OPTION_HTTPS_MEM_CERT, 0, server->certificate},
@@ -65,23 +65,23 @@ static struct MHD_Daemon *start_daemon(HttpServer *server) {
         {MHD_OPTION_PER_IP_CONNECTION_LIMIT, settings->connections_per_address, NULL},
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_MEMORY, NULL},
         {MHD_OPTION_CONNECTION_TIMEOUT, settings->idle_seconds, NULL},
-        {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)transfer_on_connection, traffic},
-        {MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)transfer_on_target, traffic},
-        {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)transfer_on_end, traffic},
+        {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)transfer_on_connection, shared},
+        {MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)transfer_on_target, shared},
+        {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)transfer_on_end, shared},
         {MHD_OPTION_END, 0, NULL},
     };
     /* The library's own log stays off: it quotes URLs, which hold names. */
     unsigned flags =
         MHD_USE_AUTO_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | (server->key ? MHD_USE_TLS : 0);
-    return MHD_start_daemon(flags, 0, NULL, NULL, transfer_on_request, traffic, MHD_OPTION_ARRAY,
+    return MHD_start_daemon(flags, 0, NULL, NULL, transfer_on_request, shared, MHD_OPTION_ARRAY,
                             options, MHD_OPTION_ARRAY, server->key ? tls : none, MHD_OPTION_END);
 }
 
 bool http_server_start(HttpServer *server, const HttpApplication *application, GError **error) {
-    const HttpSettings *settings = server->traffic.settings;
-    server->traffic.application = *application;
+    const HttpSettings *settings = server->shared.settings;
+    server->shared.application = *application;
     for (int lane = 0; lane < HTTP_LANES; lane++)
-        server->traffic.lanes[lane] = workers_start(settings->workers, settings->queue);
+        server->shared.lanes[lane] = workers_start(settings->workers, settings->queue);
     server->daemon = start_daemon(server);
     server->listener = -1; /* the library closes it */
     if (server->daemon)
@@ -100,28 +100,28 @@ const char *http_server_url(const HttpServer *server) {
 }
 
 void http_server_tick(HttpServer *server) {
-    deadlines_enforce(&server->traffic.deadlines, &server->traffic.application);
-    transfer_wake_streams(&server->traffic);
+    deadlines_enforce(&server->shared.deadlines, &server->shared.application);
+    transfer_wake_streams(&server->shared);
 }
 
 HttpLoad http_server_load(const HttpServer *server) {
-    const Traffic *traffic = &server->traffic;
-    return (HttpLoad){traffic->connections, traffic->requests, memory_used(traffic->memory)};
+    const ServerState *shared = &server->shared;
+    return (HttpLoad){shared->connections, shared->requests, memory_used(shared->memory)};
 }
 
 void http_server_drain(HttpServer *server) {
-    Traffic *traffic = &server->traffic;
+    ServerState *shared = &server->shared;
     /* New clients are told so with a 503. MHD_quiesce_daemon() races with its own threads. */
-    traffic->draining = true;
-    gint64 end = g_get_monotonic_time() + traffic->settings->drain_seconds * G_USEC_PER_SEC;
-    while (traffic->requests && g_get_monotonic_time() < end) {
+    shared->draining = true;
+    gint64 end = g_get_monotonic_time() + shared->settings->drain_seconds * G_USEC_PER_SEC;
+    while (shared->requests && g_get_monotonic_time() < end) {
         http_server_tick(server);
         g_usleep(DRAIN_POLL_MICROSECONDS);
     }
     /* The library must not stop with a connection suspended, and each job resumes its own. */
-    transfer_wake_streams(traffic);
+    transfer_wake_streams(shared);
     for (int lane = 0; lane < HTTP_LANES; lane++)
-        workers_stop(traffic->lanes[lane]);
+        workers_stop(shared->lanes[lane]);
     g_clear_pointer(&server->daemon, MHD_stop_daemon);
 }
 
@@ -129,12 +129,12 @@ void http_server_free(HttpServer *server) {
     if (server->daemon)
         http_server_drain(server);
     for (int lane = 0; lane < HTTP_LANES; lane++)
-        g_clear_pointer(&server->traffic.lanes[lane], workers_free);
+        g_clear_pointer(&server->shared.lanes[lane], workers_free);
     if (server->listener >= 0)
         close(server->listener);
-    pthread_mutex_destroy(&server->traffic.deadlines.lock);
-    g_async_queue_unref(server->traffic.resting);
-    memory_free(server->traffic.memory);
+    pthread_mutex_destroy(&server->shared.deadlines.lock);
+    g_async_queue_unref(server->shared.idle_streams);
+    memory_free(server->shared.memory);
     g_free(server->url);
     g_free(server->certificate);
     g_free(server->key);

@@ -1,28 +1,27 @@
-/* The HTTP server: network threads move bytes, and workers do everything else. */
+/* The HTTP server: network threads move bytes, and workers do everything else.
+ *
+ * Threads:
+ * - libmicrohttpd's network threads run the callbacks of transfer.h;
+ * - two pools of workers (workers.h), one for each HttpLane, run the application's handlers;
+ * - the main thread starts, ticks and drains the server. Only http_server_load() is for any thread.
+ *
+ * Locks: the deadlines, the memory account, each pool and the queue of idle streams have one each,
+ * and no two of them are held together. The application's is_barred() runs under the first. */
 #pragma once
 
 #include "core/runtime/base/error.h"
 #include "server/http/exchange.h"
-
-typedef struct {
-    char *listen;
-    char *tls_certificate, *tls_key; /* paths of PEM files, or NULL */
-    bool allow_plain_http;
-    size_t network_threads;
-    size_t workers, queue; /* of each lane */
-    size_t connections, connections_per_address;
-    size_t memory_in_flight; /* all bodies of requests and replies together */
-    size_t upload_seconds;   /* for a new connection's headers, and for each 64 KiB of a body */
-    size_t idle_seconds, drain_seconds;
-} HttpSettings;
+#include "server/http/settings.h"
 
 typedef struct HttpServer HttpServer;
 
 /* Binds the address and reads the TLS files. `settings` must outlive the server. */
 HttpServer *http_server_open(const HttpSettings *settings, GError **error);
+
+/* It copies `application`, whose context must last until the server is drained. */
 bool http_server_start(HttpServer *server, const HttpApplication *application, GError **error);
 
-/* Such as "http://127.0.0.1:8080". */
+/* Such as "http://127.0.0.1:8080". The server owns it. */
 const char *http_server_url(const HttpServer *server);
 
 /* Drops the connections that are too slow, or whose owner is barred; call it a few times a second.

@@ -1,5 +1,5 @@
 /* The life of one request. Its network thread owns it, except while the connection is suspended:
- * then a worker does, or nobody if it rests until a tick, and resuming the connection hands it
+ * then a worker does, or nobody if it is idle until a tick, and resuming the connection hands it
  * back. */
 #include "server/http/transfer.h"
 
@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct {
     HttpExchange exchange;
-    Traffic *traffic;
+    ServerState *shared;
     struct MHD_Connection *connection;
     Client *client;
     Job job;
@@ -32,33 +32,33 @@ typedef struct {
     size_t capacity, announced, received, discarded;
     size_t batch_end; /* the size at which a streamed body next goes to a worker */
     size_t piece_sent;
-    Holding holding;
+    MemoryUse use;
     HttpPiece piece;
     char target[];
 } Transfer;
 
-static Client *welcome(Traffic *traffic, struct MHD_Connection *connection) {
+static Client *client_new(ServerState *shared, struct MHD_Connection *connection) {
     Client *client = g_new0(Client, 1);
     getnameinfo(
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr,
         sizeof(struct sockaddr_in6), client->peer, sizeof client->peer, NULL, 0, NI_NUMERICHOST);
     int socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-    deadline_set(&client->deadline, traffic->settings->upload_seconds);
-    deadlines_watch(&traffic->deadlines, &client->deadline, socket);
-    traffic->connections++;
+    deadline_set(&client->deadline, shared->settings->upload_seconds);
+    deadlines_watch(&shared->deadlines, &client->deadline, socket);
+    shared->connections++;
     return client;
 }
 
 void transfer_on_connection(void *context, struct MHD_Connection *connection, void **state,
                             enum MHD_ConnectionNotificationCode event) {
-    Traffic *traffic = context;
+    ServerState *shared = context;
     if (event == MHD_CONNECTION_NOTIFY_STARTED) {
-        *state = welcome(traffic, connection);
+        *state = client_new(shared, connection);
         return;
     }
     Client *client = *state;
-    deadlines_forget(&traffic->deadlines, &client->deadline);
-    traffic->connections--;
+    deadlines_forget(&shared->deadlines, &client->deadline);
+    shared->connections--;
     g_free(client);
 }
 
@@ -77,7 +77,7 @@ void *transfer_on_target(void *context, const char *target, struct MHD_Connectio
     size_t size = strlen(local) + 2;
     Transfer *transfer = g_malloc0(sizeof *transfer + size);
     g_snprintf(transfer->target, size, "%s%s", local == target || *local == '/' ? "" : "/", local);
-    transfer->traffic = context;
+    transfer->shared = context;
     transfer->connection = connection;
     transfer->client =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
@@ -86,24 +86,23 @@ void *transfer_on_target(void *context, const char *target, struct MHD_Connectio
 }
 
 static void expect_progress(Transfer *transfer) {
-    deadline_set(&transfer->client->deadline, transfer->traffic->settings->upload_seconds);
+    deadline_set(&transfer->client->deadline, transfer->shared->settings->upload_seconds);
 }
 
 /* Lets the connection be dropped if its owner is barred, where that would free much memory. */
-static void show_owner(Transfer *transfer) {
-    const Holding *holding = &transfer->holding;
-    transfer->client->deadline.owner =
-        holding->body + holding->reply > MEMORY_SMALL ? holding->owner : 0;
+static void publish_owner(Transfer *transfer) {
+    const MemoryUse *use = &transfer->use;
+    transfer->client->deadline.owner = use->body + use->reply > MEMORY_SMALL ? use->owner : 0;
 }
 
 static void hold(Transfer *transfer, size_t body, size_t reply) {
-    memory_set(transfer->traffic->memory, &transfer->holding, body, reply);
-    show_owner(transfer);
+    memory_set(transfer->shared->memory, &transfer->use, body, reply);
+    publish_owner(transfer);
 }
 
 static void release_body(Transfer *transfer) {
     HttpRequest *request = &transfer->exchange.request;
-    hold(transfer, 0, transfer->holding.reply);
+    hold(transfer, 0, transfer->use.reply);
     g_clear_pointer(&transfer->body, g_free);
     request->body = "";
     request->body_size = transfer->capacity = 0;
@@ -111,7 +110,7 @@ static void release_body(Transfer *transfer) {
 
 static void refuse(Transfer *transfer, HttpRefusal reason) {
     release_body(transfer);
-    transfer->traffic->application.refuse(&transfer->exchange, reason);
+    transfer->shared->application.refuse(&transfer->exchange, reason);
 }
 
 static void hand_back(void *transfer) {
@@ -119,13 +118,13 @@ static void hand_back(void *transfer) {
 }
 
 static bool hand_to_worker(Transfer *transfer, void (*run)(void *transfer)) {
-    Workers *lane = transfer->traffic->lanes[transfer->exchange.intake.lane];
-    if (!workers_reserve(lane, transfer->holding.owner, transfer->has_worked))
+    Workers *lane = transfer->shared->lanes[transfer->exchange.intake.lane];
+    if (!workers_reserve(lane, transfer->use.owner, transfer->has_worked))
         return false;
     transfer->has_worked = true;
     transfer->exchange.queued = g_get_monotonic_time();
-    transfer->job = (Job){
-        .run = run, .done = hand_back, .argument = transfer, .owner = transfer->holding.owner};
+    transfer->job =
+        (Job){.run = run, .done = hand_back, .argument = transfer, .owner = transfer->use.owner};
     transfer->client->deadline.owner = 0;
     deadline_lift(&transfer->client->deadline);
     MHD_suspend_connection(transfer->connection);
@@ -142,13 +141,13 @@ static const void *reply_bytes(const HttpReply *reply, size_t *size) {
 static void charge_for_reply(Transfer *transfer) {
     size_t size;
     reply_bytes(&transfer->exchange.reply, &size);
-    hold(transfer, transfer->holding.body, size);
+    hold(transfer, transfer->use.body, size);
 }
 
 static void run_consume(void *argument) {
     Transfer *transfer = argument;
     HttpRequest *request = &transfer->exchange.request;
-    size_t used = transfer->traffic->application.consume(&transfer->exchange);
+    size_t used = transfer->shared->application.consume(&transfer->exchange);
     request->body_size -= used;
     hold(transfer, request->body_size, 0);
     memmove(transfer->body, transfer->body + used, request->body_size);
@@ -162,8 +161,8 @@ static void run_respond(void *argument) {
     Transfer *transfer = argument;
     /* Asked again, since the owner's replies may have piled up while this one was queued. */
     if (transfer->exchange.intake.streamed ||
-        memory_admits(transfer->traffic->memory, transfer->holding.owner))
-        transfer->traffic->application.respond(&transfer->exchange);
+        memory_admits(transfer->shared->memory, transfer->use.owner))
+        transfer->shared->application.respond(&transfer->exchange);
     else
         refuse(transfer, HTTP_MEMORY_FULL);
     release_body(transfer);
@@ -175,27 +174,27 @@ static void run_produce(void *argument) {
     GBytes **piece = &transfer->exchange.reply.body;
     g_clear_pointer(piece, g_bytes_unref);
     transfer->piece_sent = 0;
-    transfer->piece = transfer->traffic->application.produce(&transfer->exchange, piece);
+    transfer->piece = transfer->shared->application.produce(&transfer->exchange, piece);
     charge_for_reply(transfer);
 }
 
 /* Under the queue's lock, so that a drain cannot miss it. */
-static ssize_t rest_until_tick(Transfer *transfer) {
-    Traffic *traffic = transfer->traffic;
-    g_async_queue_lock(traffic->resting);
-    bool rests = !traffic->draining;
-    if (rests) {
+static ssize_t suspend_until_tick(Transfer *transfer) {
+    ServerState *shared = transfer->shared;
+    g_async_queue_lock(shared->idle_streams);
+    bool suspended = !shared->draining;
+    if (suspended) {
         transfer->piece = HTTP_PIECE_MORE;
         MHD_suspend_connection(transfer->connection);
-        g_async_queue_push_unlocked(traffic->resting, transfer->connection);
+        g_async_queue_push_unlocked(shared->idle_streams, transfer->connection);
     }
-    g_async_queue_unlock(traffic->resting);
-    return rests ? 0 : MHD_CONTENT_READER_END_OF_STREAM;
+    g_async_queue_unlock(shared->idle_streams);
+    return suspended ? 0 : MHD_CONTENT_READER_END_OF_STREAM;
 }
 
-void transfer_wake_streams(Traffic *traffic) {
-    for (int left = g_async_queue_length(traffic->resting); left > 0; left--)
-        MHD_resume_connection(g_async_queue_pop(traffic->resting));
+void transfer_wake_streams(ServerState *shared) {
+    for (int left = g_async_queue_length(shared->idle_streams); left > 0; left--)
+        MHD_resume_connection(g_async_queue_pop(shared->idle_streams));
 }
 
 static ssize_t read_stream(void *argument, G_GNUC_UNUSED uint64_t position, char *out,
@@ -212,7 +211,7 @@ static ssize_t read_stream(void *argument, G_GNUC_UNUSED uint64_t position, char
     if (transfer->piece == HTTP_PIECE_LAST)
         return MHD_CONTENT_READER_END_OF_STREAM;
     if (transfer->piece == HTTP_PIECE_LATER)
-        return rest_until_tick(transfer);
+        return suspend_until_tick(transfer);
     /* An error leaves out the closing chunk, so the client knows that the reply is cut short. */
     bool goes_on = transfer->piece == HTTP_PIECE_MORE && hand_to_worker(transfer, run_produce);
     return goes_on ? 0 : MHD_CONTENT_READER_END_WITH_ERROR;
@@ -237,7 +236,7 @@ static enum MHD_Result send_reply(Transfer *transfer) {
         MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, reply->type);
     for (int i = 0; i < reply->header_count; i++)
         MHD_add_response_header(response, reply->headers[i].name, reply->headers[i].value);
-    if (transfer->traffic->draining)
+    if (transfer->shared->draining)
         MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
     deadline_lift(&transfer->client->deadline);
     enum MHD_Result queued = MHD_queue_response(transfer->connection, reply->status, response);
@@ -266,23 +265,23 @@ static void read_headers(Transfer *transfer, const char *method) {
 }
 
 static enum MHD_Result begin(Transfer *transfer, const char *method) {
-    Traffic *traffic = transfer->traffic;
+    ServerState *shared = transfer->shared;
     HttpExchange *exchange = &transfer->exchange;
     read_headers(transfer, method);
     expect_progress(transfer);
     transfer->begun = true;
-    traffic->requests++; /* before `draining` is read, so that a drain cannot miss it */
-    traffic->application.admit(exchange, traffic->application.context);
-    transfer->holding.owner = exchange->intake.owner;
-    if (traffic->draining)
+    shared->requests++; /* before `draining` is read, so that a drain cannot miss it */
+    shared->application.admit(exchange, shared->application.context);
+    transfer->use.owner = exchange->intake.owner;
+    if (shared->draining)
         refuse(transfer, HTTP_STOPPING);
     if (!exchange->reply.status && !exchange->intake.streamed &&
         transfer->announced > exchange->intake.body_limit)
         refuse(transfer, HTTP_BODY_TOO_LARGE);
-    if (!exchange->reply.status && !memory_admits(traffic->memory, exchange->intake.owner))
+    if (!exchange->reply.status && !memory_admits(shared->memory, exchange->intake.owner))
         refuse(transfer, HTTP_MEMORY_FULL);
     transfer->admitted = !exchange->reply.status;
-    traffic->requests -= !transfer->admitted;
+    shared->requests -= !transfer->admitted;
     bool skip_body =
         header(transfer, MHD_HTTP_HEADER_EXPECT) || transfer->announced > DISCARD_LIMIT;
     return exchange->reply.status && skip_body ? send_reply(transfer) : MHD_YES;
@@ -304,17 +303,17 @@ static bool make_room(Transfer *transfer, size_t size) {
 }
 
 static void append(Transfer *transfer, const char *data, size_t size) {
-    Traffic *traffic = transfer->traffic;
+    ServerState *shared = transfer->shared;
     HttpRequest *request = &transfer->exchange.request;
     if (request->body_size + size > transfer->exchange.intake.body_limit) {
         refuse(transfer, HTTP_BODY_TOO_LARGE);
-    } else if (!memory_grow(traffic->memory, &transfer->holding, size) ||
+    } else if (!memory_grow(shared->memory, &transfer->use, size) ||
                !make_room(transfer, request->body_size + size)) {
         refuse(transfer, HTTP_MEMORY_FULL);
     } else {
         memcpy(transfer->body + request->body_size, data, size);
         request->body_size += size;
-        show_owner(transfer);
+        publish_owner(transfer);
     }
 }
 
@@ -372,15 +371,15 @@ enum MHD_Result transfer_on_request(G_GNUC_UNUSED void *context,
 
 void transfer_on_end(void *context, G_GNUC_UNUSED struct MHD_Connection *connection, void **state,
                      enum MHD_RequestTerminationCode ending) {
-    Traffic *traffic = context;
+    ServerState *shared = context;
     Transfer *transfer = g_steal_pointer(state);
     if (!transfer)
         return;
     if (transfer->begun)
-        traffic->application.finish(&transfer->exchange,
-                                    ending == MHD_REQUEST_TERMINATED_COMPLETED_OK);
-    traffic->requests -= transfer->admitted;
-    deadline_set(&transfer->client->deadline, traffic->settings->idle_seconds);
+        shared->application.finish(&transfer->exchange,
+                                   ending == MHD_REQUEST_TERMINATED_COMPLETED_OK);
+    shared->requests -= transfer->admitted;
+    deadline_set(&transfer->client->deadline, shared->settings->idle_seconds);
     release_body(transfer);
     hold(transfer, 0, 0);
     http_reply_clear(&transfer->exchange.reply);

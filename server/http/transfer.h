@@ -3,7 +3,7 @@
 
 #include "server/http/deadlines.h"
 #include "server/http/memory.h"
-#include "server/http/server.h"
+#include "server/http/settings.h"
 #include "server/http/workers.h"
 
 #include <microhttpd.h>
@@ -17,13 +17,13 @@ typedef struct {
     Memory *memory;
     atomic_size_t connections, requests;
     atomic_bool draining;
-    GAsyncQueue *resting; /* suspended connections whose streams wait for the next tick */
-} Traffic;
+    GAsyncQueue *idle_streams; /* suspended connections whose streams wait for the next tick */
+} ServerState;
 
 /* Resumes those. Once `draining` is set, no more are added. */
-void transfer_wake_streams(Traffic *traffic);
+void transfer_wake_streams(ServerState *shared);
 
-/* The first argument of each is the Traffic. */
+/* The first argument of each is the ServerState. */
 void transfer_on_connection(void *context, struct MHD_Connection *connection, void **state,
                             enum MHD_ConnectionNotificationCode event);
 void *transfer_on_target(void *context, const char *target, struct MHD_Connection *connection);

@@ -1,4 +1,4 @@
-/* One lock guards a pool. Idle threads form a stack and a job goes straight to the top one, whose
+/* Idle threads form a stack and a job goes straight to the top one, whose
  * caches and buffers are the warmest; so a job queues only while it may not start. */
 #include "server/http/workers.h"
 
@@ -53,19 +53,19 @@ static void count_start(Workers *pool, Owner *owner) {
 }
 
 static Job *take_queued(Workers *pool) {
-    Owner *neediest = NULL;
+    Owner *least_served = NULL;
     for (const GList *link = pool->waiting.head; link; link = link->next) {
         Owner *owner = link->data;
-        if (!neediest || owner->running < neediest->running)
-            neediest = owner;
+        if (!least_served || owner->running < least_served->running)
+            least_served = owner;
     }
-    if (!neediest || !may_start(pool, neediest))
+    if (!least_served || !may_start(pool, least_served))
         return NULL;
-    count_start(pool, neediest);
-    Job *job = g_queue_pop_head_link(&neediest->jobs)->data;
-    g_queue_remove(&pool->waiting, neediest);
-    if (neediest->jobs.length)
-        g_queue_push_tail(&pool->waiting, neediest);
+    count_start(pool, least_served);
+    Job *job = g_queue_pop_head_link(&least_served->jobs)->data;
+    g_queue_remove(&pool->waiting, least_served);
+    if (least_served->jobs.length)
+        g_queue_push_tail(&pool->waiting, least_served);
     return job;
 }
 

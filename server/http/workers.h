@@ -2,7 +2,10 @@
  *
  * Up to `threads` jobs run at once, and the next is that of the owner with the fewest running. Half
  * as many threads again are kept for owners that have none running, so that nobody waits for
- * another's long jobs. Likewise a full queue still takes a few jobs of each owner. */
+ * another's long jobs. Likewise a full queue still takes a few jobs of each owner.
+ *
+ * Network threads reserve and push, and the main thread stops the pool. Its one mutex is not held
+ * while a job runs. */
 #pragma once
 
 #include <glib.h>

@@ -46,7 +46,7 @@ static long status_of(Client *client, const Route *route) {
                         : g_str_equal(route->action, "compreface_delete_examples") ? "?subject=x"
                                                                                    : "";
     long status = ask(client, ANY_STATUS, NO_BODY, "%s %s%s", route->method, path, query)->status;
-    return route->stands_for && !client->key && status == 400 ? 401 : status;
+    return route->native_action && !client->key && status == 400 ? 401 : status;
 }
 
 START_TEST(each_scope_opens_its_routes_and_no_others) {

@@ -1,9 +1,11 @@
 /* Reading requests from bytes. */
-#include "server/api/base64.h"
-#include "server/api/json_reader.h"
+#include "server/text/base64.h"
+#include "server/text/json_reader.h"
 #include "tests/api/site.h"
 
 #include "server/api/access.h"
+#include "server/api/routes.h"
+#include "server/api/routing.h"
 
 /* Its base64 has the two characters in which the alphabets differ. */
 #define PICTURE "\?\?\?>>>."

@@ -103,7 +103,7 @@ static void check_same(const char *place, const char *what, ParameterSet ours,
 
 START_TEST(each_route_is_described) {
     const Route *route = &ROUTES[_i];
-    if (route->stands_for)
+    if (route->native_action)
         return; /* CompreFace describes these */
     const cJSON *operation = operation_of(route), *item;
     ck_assert_str_eq(text_at(operation, "operationId"), route->action);
@@ -130,7 +130,7 @@ START_TEST(nothing_else_is_described) {
         operations += cJSON_GetArraySize(path);
     }
     for (size_t i = 0; i < ROUTE_COUNT; i++)
-        operations += ROUTES[i].stands_for != NULL;
+        operations += ROUTES[i].native_action != NULL;
     ck_assert_uint_eq(operations, ROUTE_COUNT);
 }
 END_TEST

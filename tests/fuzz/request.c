@@ -1,6 +1,7 @@
 /* A request, as "METHOD TARGET\nCONTENT-TYPE\nBODY", up to the arguments that a handler gets. */
 #include "core/runtime/base/json.h"
 #include "server/api/routes.h"
+#include "server/api/routing.h"
 #include "tests/fuzz/fuzz.h"
 
 /* Handlers put text into replies and the database without looking at it again. */

@@ -122,7 +122,7 @@ const char *best_for(Service *service, const char *gallery, unsigned seed) {
     g_autoptr(GError) error = NULL;
     g_autoptr(Engine) engine = service_engine(service);
     Vector probe = vector_of(seed);
-    g_auto(Found) found = {0};
+    g_auto(SearchResult) found = {0};
     Search search = {.engine = engine, .gallery = gallery, .probe = probe.values, .top_k = 1};
     assert_ok(search_gallery(service, &search, &found, &error));
     return found.count ? g_intern_string(found.candidates[0].subject) : "";
@@ -200,7 +200,7 @@ void assert_in_step(Service *service, const char *name) {
     ck_assert_uint_eq(gallery->templates, tally.templates);
     ck_assert_uint_eq(gallery->subjects, g_hash_table_size(best));
 
-    g_auto(Found) found = {0};
+    g_auto(SearchResult) found = {0};
     Search all = {
         .engine = engine, .gallery = name, .probe = probe, .top_k = gallery->subjects + 1};
     assert_ok(search_gallery(service, &all, &found, &error));

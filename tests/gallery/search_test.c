@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-static bool search_with(Service *service, Search search, const char *filter, Found *found,
+static bool search_with(Service *service, Search search, const char *filter, SearchResult *found,
                         GError **error) {
     g_autoptr(Engine) engine = search.engine = service_engine(service);
     Vector probe = vector_of(0);
@@ -20,7 +20,7 @@ static int by_text(const void *a, const void *b) {
 
 static void assert_selects(Service *service, const char *filter, const char *expected) {
     g_autoptr(GError) error = NULL;
-    g_auto(Found) found = {0};
+    g_auto(SearchResult) found = {0};
     assert_ok(search_with(service, (Search){.top_k = 100}, filter, &found, &error));
     if (found.count)
         qsort(found.candidates, found.count, sizeof(Candidate), by_text);
@@ -118,7 +118,7 @@ START_TEST(a_bad_filter_is_refused) {
         {"{\"a\":{\"gt\":1,\"lt\":\"z\"}}", "both"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_auto(Found) found = {0};
+        g_auto(SearchResult) found = {0};
         assert_refused(search_with(service, (Search){.top_k = 1}, cases[i][0], &found, &error),
                        CF_ERROR_INVALID, cases[i][1]);
     }
@@ -134,7 +134,7 @@ START_TEST(a_search_gives_counts_samples_and_vectors) {
     kept.id = "best";
     assert_ok(try_enrol(service, MAIN, kept, 0, &error));
     enrol(service, MAIN, "b", 2);
-    g_auto(Found) found = {0};
+    g_auto(SearchResult) found = {0};
     Search search = {.top_k = 5, .wants_cohort = true, .vector_limit = 10};
     assert_ok(search_with(service, search, "{\"in\":true}", &found, &error));
     ck_assert(found.searched == 2 && found.templates[0] == 1 && found.templates[1] == 1);
@@ -142,7 +142,7 @@ START_TEST(a_search_gives_counts_samples_and_vectors) {
     ck_assert_str_eq(found.candidates[0].template_id, "best");
     ck_assert_str_eq(found.candidates[0].metadata, kept.metadata);
     ck_assert_int_eq(found.candidates[0].comparison.modality, 1);
-    g_auto(Found) all = {0};
+    g_auto(SearchResult) all = {0};
     assert_ok(search_with(service, search, NULL, &all, &error));
     ck_assert(all.cohort.count == 1 && all.cohort.scores[0].score < 0.9f);
     ck_assert(all.cohort.scores[0].searched && !found.cohort.scores[0].searched);
@@ -198,7 +198,7 @@ static void assert_filter_in_step(Service *service) {
         }
     }
     assert_selects(service, "{\"n\":{\"gte\":2}}", names->str);
-    g_auto(Found) found = {0};
+    g_auto(SearchResult) found = {0};
     assert_ok(search_with(service, (Search){.top_k = 1}, "{\"n\":{\"gte\":2}}", &found, &error));
     ck_assert_uint_eq(found.searched, templates);
 }
@@ -225,7 +225,7 @@ static void *write_and_search(void *service) {
     g_autoptr(GRand) random = g_rand_new_with_seed(seeds++);
     for (int i = 0; i < 80; i++) {
         g_autoptr(GError) error = NULL;
-        g_auto(Found) found = {0};
+        g_auto(SearchResult) found = {0};
         write_at_random(service, random);
         assert_ok(search_with(service, (Search){.top_k = 3, .vector_limit = 4},
                               i % 2 ? "{\"n\":{\"gte\":2}}" : NULL, &found, &error));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/runtime/base/json.h"
-#include "server/api/span.h"
+#include "server/text/span.h"
 
 #include <curl/curl.h>
 

@@ -1,7 +1,6 @@
-/* CompreFace's names for parameters, and its codes for errors. */
-#include "server/api/call.h"
-#include "server/api/json_reader.h"
-#include "server/compreface/compreface.h"
+#include "server/compreface/translation.h"
+
+#include "server/text/json_writer.h"
 
 static const struct {
     const char *theirs, *ours;
@@ -39,8 +38,9 @@ typedef struct {
 } Failure;
 
 /* Refusals that CompreFace does not have, such as 403, 429 and 503, keep our status. */
-static Failure failure_of(const Call *call, const GError *error) {
-    const HttpRequest *request = &call->exchange->request;
+static Failure failure_of(const HttpRequest *request, const Arguments *arguments,
+                          const GError *error) {
+    unsigned status = error_spec(error)->status;
     switch (error->code) {
     case API_UNAUTHORIZED:
         return request->api_key || request->authorization ? (Failure){404, 10} : (Failure){400, 20};
@@ -61,20 +61,21 @@ static Failure failure_of(const Call *call, const GError *error) {
     case CF_ERROR_CONFLICT:
         return (Failure){400, 43};
     case CF_ERROR_NOT_FOUND:
-        return (Failure){404, call_has(call, P_ID) ? 44 : 42};
+        return (Failure){404, argument_given(arguments, P_ID) ? 44 : 42};
     default:
-        return call->failure->status == 500   ? (Failure){500, 41}
-               : call->failure->status == 422 ? (Failure){400, 0}
-                                              : (Failure){call->failure->status, 0};
+        return status == 500   ? (Failure){500, 41}
+               : status == 422 ? (Failure){400, 0}
+                               : (Failure){status, 0};
     }
 }
 
-void compreface_reply_error(Call *call, const GError *error) {
-    Failure failure = error->domain == CF_ERROR ? failure_of(call, error) : (Failure){500, 41};
+unsigned compreface_put_error(GString *json, const HttpRequest *request, const Arguments *arguments,
+                              const GError *error) {
+    Failure failure =
+        error->domain == CF_ERROR ? failure_of(request, arguments, error) : (Failure){500, 41};
     g_autofree char *message = g_utf8_make_valid(error->message, -1);
-    GString *json = reply_begin();
     json_put_text(json, "message",
                   failure.code == 20 ? "a key is required: send the header x-api-key" : message);
     json_put_integer(json, "code", failure.code);
-    reply_send(call, failure.status, json);
+    return failure.status;
 }

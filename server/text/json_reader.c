@@ -1,6 +1,4 @@
-#include "server/api/json_reader.h"
-
-#include "core/runtime/base/json.h"
+#include "server/text/json_reader.h"
 
 #include <math.h>
 
@@ -10,12 +8,15 @@ typedef struct {
     const char *start, *at, *end;
     size_t values;
     GError **error;
+    GString *compact; /* if not NULL, it gets the text up to `copied`, without space */
+    const char *copied;
+    GArray *numbers; /* if not NULL, it gets the Span of each number */
 } Reader;
 
 static bool malformed(const Reader *reader, const char *cause) {
-    return api_fail(reader->error, API_MALFORMED, "malformed JSON at byte %td: %s",
-                    reader->at - reader->start + 1,
-                    reader->at == reader->end ? "it ends too soon" : cause);
+    return cf_fail(reader->error, (CfStatus)JSON_MALFORMED, "malformed JSON at byte %td: %s",
+                   reader->at - reader->start + 1,
+                   reader->at == reader->end ? "it ends too soon" : cause);
 }
 
 static char peek(const Reader *reader) {
@@ -29,8 +30,11 @@ static bool take(Reader *reader, const char *one_of) {
 }
 
 static void skip_space(Reader *reader) {
+    if (reader->compact)
+        g_string_append_len(reader->compact, reader->copied, reader->at - reader->copied);
     while (take(reader, " \t\r\n"))
         continue;
+    reader->copied = reader->at;
 }
 
 static bool take_mark(Reader *reader, const char *mark) {
@@ -62,7 +66,10 @@ static bool read_number(Reader *reader) {
     }
     if (!valid)
         return malformed(reader, "expected a value");
-    g_autofree char *text = g_strndup(start, MIN(reader->at - start, MAX_NUMBER_LENGTH + 1));
+    Span number = span_between(start, reader->at);
+    if (reader->numbers)
+        g_array_append_val(reader->numbers, number);
+    g_autofree char *text = g_strndup(start, MIN(number.size, MAX_NUMBER_LENGTH + 1));
     return (strlen(text) <= MAX_NUMBER_LENGTH && isfinite(g_ascii_strtod(text, NULL))) ||
            malformed(reader, "the number is out of range");
 }
@@ -116,6 +123,13 @@ static bool read_string(Reader *reader) {
 
 static bool read_value(Reader *reader, int depth);
 
+static bool visit_value(Reader *reader, int depth, Span name, JsonVisitor visit, void *context) {
+    skip_space(reader);
+    const char *start = reader->at;
+    return read_value(reader, depth) &&
+           (!visit || visit(name, span_between(start, reader->at), context, reader->error));
+}
+
 static bool read_member(Reader *reader, int depth, JsonVisitor visit, void *context) {
     if (!take_mark(reader, "\""))
         return malformed(reader, "expected a name in double quotes");
@@ -125,10 +139,7 @@ static bool read_member(Reader *reader, int depth, JsonVisitor visit, void *cont
     Span name = span_between(start, reader->at);
     if (!take_mark(reader, ":"))
         return malformed(reader, "expected a colon");
-    skip_space(reader);
-    start = reader->at;
-    return read_value(reader, depth) &&
-           (!visit || visit(name, span_between(start, reader->at), context, reader->error));
+    return visit_value(reader, depth, name, visit, context);
 }
 
 static bool read_members(Reader *reader, int depth, JsonVisitor visit, void *context) {
@@ -141,11 +152,11 @@ static bool read_members(Reader *reader, int depth, JsonVisitor visit, void *con
     return take(reader, "}") || malformed(reader, "expected a comma or }");
 }
 
-static bool read_elements(Reader *reader, int depth) {
+static bool read_elements(Reader *reader, int depth, JsonVisitor visit, void *context) {
     if (take_mark(reader, "]"))
         return true;
     do {
-        if (!read_value(reader, depth))
+        if (!visit_value(reader, depth, span_of(""), visit, context))
             return false;
     } while (take_mark(reader, ","));
     return take(reader, "]") || malformed(reader, "expected a comma or ]");
@@ -163,7 +174,7 @@ static bool read_value(Reader *reader, int depth) {
     if (take(reader, "{"))
         return read_members(reader, depth + 1, NULL, NULL);
     if (take(reader, "["))
-        return read_elements(reader, depth + 1);
+        return read_elements(reader, depth + 1, NULL, NULL);
     return take_word(reader, "true") || take_word(reader, "false") || take_word(reader, "null") ||
            read_number(reader);
 }
@@ -172,19 +183,32 @@ Span json_trim(Span text) {
     return span_trim(span_after(text, span_starts(text, "\xEF\xBB\xBF") ? 3 : 0));
 }
 
-static bool read_object(Span text, int depth, JsonVisitor visit, void *context, GError **error) {
+/* `reader` comes with only its outputs set. */
+static bool read_object(Reader reader, Span text, int depth, JsonVisitor visit, void *context) {
     if (span_starts(text, "\xFF\xFE") || span_starts(text, "\xFE\xFF"))
-        return api_fail(error, API_MALFORMED, "the JSON is in UTF-16; save it as UTF-8");
+        return cf_fail(reader.error, (CfStatus)JSON_MALFORMED,
+                       "the JSON is in UTF-16; save it as UTF-8");
     Span object = json_trim(text);
-    Reader reader = {text.data, object.data, object.data + object.size, 0, error};
+    reader.start = text.data;
+    reader.at = reader.copied = object.data;
+    reader.end = object.data + object.size;
     if (!take(&reader, "{"))
         return malformed(&reader, "expected an object");
-    return read_members(&reader, depth, visit, context) &&
-           (reader.at == reader.end || malformed(&reader, "there is more after the object"));
+    if (!read_members(&reader, depth, visit, context))
+        return false;
+    if (reader.at != reader.end)
+        return malformed(&reader, "there is more after the object");
+    skip_space(&reader); /* which copies the rest */
+    return true;
 }
 
 bool json_read_object(Span text, JsonVisitor visit, void *context, GError **error) {
-    return read_object(text, 1, visit, context, error);
+    return read_object((Reader){.error = error}, text, 1, visit, context);
+}
+
+bool json_read_array(Span array, JsonVisitor visit, void *context, GError **error) {
+    Reader reader = {array.data, array.data + 1, array.data + array.size, .error = error};
+    return read_elements(&reader, 1, visit, context);
 }
 
 Span json_string(Span string, char **copy) {
@@ -205,31 +229,36 @@ static const char *repeated_name(const cJSON *parent) {
     return repeated;
 }
 
-/* cJSON_Minify loses its place at a string that ends with a backslash. */
-static char *without_space(Span text) {
-    char *compact = g_malloc(text.size + 1), *out = compact;
-    bool quoted = false;
-    for (const char *at = text.data; at < text.data + text.size; at++) {
-        quoted ^= *at == '"';
-        if (*at == '\\')
-            *out++ = *at++;
-        if (quoted || !g_ascii_isspace(*at))
-            *out++ = *at;
-    }
-    *out = '\0';
-    return compact;
-}
-
 char *json_compact_object(Span text, GError **error) {
+    g_autoptr(GString) compact = g_string_sized_new(text.size);
     /* One level down, where it will lie in an export that must import again. */
-    if (!read_object(text, 2, NULL, NULL, error))
+    if (!read_object((Reader){.error = error, .compact = compact}, text, 2, NULL, NULL))
         return NULL;
-    g_autofree char *compact = without_space(json_trim(text));
-    g_autoptr(cJSON) object = cJSON_Parse(compact);
+    g_autoptr(cJSON) object = cJSON_Parse(compact->str);
     if (!object)
         return cf_fail_null(error, CF_ERROR_NO_MEMORY, "out of memory for the JSON");
     const char *repeated = repeated_name(object);
     if (repeated)
         return cf_fail_null(error, CF_ERROR_INVALID, "\"%.64s\" is there twice", repeated);
-    return g_steal_pointer(&compact);
+    return g_string_free(g_steal_pointer(&compact), false);
+}
+
+/* The tree has its numbers in the order of the text. Returns the first that was not used. */
+static const Span *keep_digits(cJSON *json, const Span *number) {
+    if (cJSON_IsNumber(json)) {
+        json->type = cJSON_Raw;
+        json->valuestring = span_copy(*number);
+        return number + 1;
+    }
+    for (cJSON *child = json->child; child; child = child->next)
+        number = keep_digits(child, number);
+    return number;
+}
+
+cJSON *json_parse_exactly(const char *text) {
+    g_autoptr(GArray) numbers = g_array_new(false, false, sizeof(Span));
+    cJSON *json = cJSON_Parse(text);
+    if (json && read_object((Reader){.numbers = numbers}, span_of(text), 1, NULL, NULL))
+        keep_digits(json, (const Span *)numbers->data);
+    return json;
 }

@@ -1,3 +1,4 @@
+/* Pieces of a request, read where they lie. */
 #pragma once
 
 #include <glib.h>
@@ -50,6 +51,7 @@ static inline Span span_cut(Span *rest, char separator) {
     return head;
 }
 
+/* The caller frees it. */
 static inline char *span_copy(Span span) {
     return g_strndup(span.data, span.size);
 }

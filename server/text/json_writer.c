@@ -1,4 +1,4 @@
-#include "server/api/json_writer.h"
+#include "server/text/json_writer.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "server/api/base64.h"
+#include "server/text/base64.h"
 
 /* GLib passes over what is not base64. The result is then shorter than the text promises. */
 static bool decode_canonical(Span text, uint8_t *out, size_t *size) {

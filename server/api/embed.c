@@ -1,4 +1,4 @@
-#include "server/api/sample.h"
+#include "server/api/embed.h"
 
 #include "server/api/liveness.h"
 #include "server/api/modality.h"
@@ -9,9 +9,9 @@
 
 _Static_assert(G_BYTE_ORDER == G_LITTLE_ENDIAN, "embeddings are sent as they lie in memory");
 
-const Source SOURCE_MAIN = {P_IMAGE, P_EYES, P_EMBEDDING, P_MODALITY, P_TEMPLATE};
-const Source SOURCE_REFERENCE = {P_REFERENCE, P_REFERENCE_EYES, P_REFERENCE_EMBEDDING,
-                                 P_REFERENCE_MODALITY, P_REFERENCE_TEMPLATE};
+const InputParameters MAIN_PARAMETERS = {P_IMAGE, P_EYES, P_EMBEDDING, P_MODALITY, P_TEMPLATE};
+const InputParameters REFERENCE_PARAMETERS = {P_REFERENCE, P_REFERENCE_EYES, P_REFERENCE_EMBEDDING,
+                                              P_REFERENCE_MODALITY, P_REFERENCE_TEMPLATE};
 
 /* Open pictures, with their claim on the memory for decoding. */
 typedef struct {
@@ -87,20 +87,20 @@ static bool open_bands(const Call *call, Parameter parameter, Pictures *pictures
                    name_of(parameter), model->modalities[0].name);
 }
 
-static bool open_capture(const Sample *sample, Pictures *pictures, GError **error) {
-    const Call *call = sample->call;
+static bool open_capture(const FaceInput *input, Pictures *pictures, GError **error) {
+    const Call *call = input->call;
     bool has_bands = call->engine->model->recipe.band_count;
-    if (!(has_bands ? open_bands(call, sample->source->picture, pictures, error)
-                    : open_single(call, sample->source->picture, sample->frame, pictures, error)))
+    if (!(has_bands ? open_bands(call, input->parameters->picture, pictures, error)
+                    : open_single(call, input->parameters->picture, input->frame, pictures, error)))
         return false;
     const float *eyes =
-        sample->eyes ? sample->eyes : call->arguments.values[sample->source->eyes].eyes;
+        input->eyes ? input->eyes : call->arguments.values[input->parameters->eyes].eyes;
     CfCapture *capture = &pictures->capture;
-    capture->has_eyes = sample->eyes || call_has(call, sample->source->eyes);
+    capture->has_eyes = input->eyes || call_has(call, input->parameters->eyes);
     capture->eyes[0] = (CfPoint){eyes[0], eyes[1]};
     capture->eyes[1] = (CfPoint){eyes[2], eyes[3]};
-    capture->take_largest = sample->purpose == PURPOSE_PROBE || call_has(call, P_FACE);
-    return claim_memory(call, sample->source->picture, pictures, error);
+    capture->take_largest = input->purpose == PURPOSE_PROBE || call_has(call, P_FACE);
+    return claim_memory(call, input->parameters->picture, pictures, error);
 }
 
 static GArray *find_all(const Call *call, CfPicture *picture, bool *left_out, GError **error) {
@@ -108,76 +108,76 @@ static GArray *find_all(const Call *call, CfPicture *picture, bool *left_out, GE
     return finder ? cf_finder_find(finder, picture, MAX_FACES, left_out, error) : NULL;
 }
 
-static bool check_face(const Sample *sample, const CfCapture *capture, const CfFace *face,
+static bool check_face(const FaceInput *input, const CfCapture *capture, const CfFace *face,
                        GError **error) {
-    if (sample->purpose == PURPOSE_PROBE)
+    if (input->purpose == PURPOSE_PROBE)
         return true;
-    const Engine *engine = sample->call->engine;
+    const Engine *engine = input->call->engine;
     const CfModel *model = engine->model;
-    const char *modality = model->recipe.band_count ? model->recipe.bands[0]
-                                                    : model->modalities[sample->modality].name;
-    return (sample->purpose == PURPOSE_REFERENCE || cf_face_check_usable(face, error)) &&
+    const char *modality =
+        model->recipe.band_count ? model->recipe.bands[0] : model->modalities[input->modality].name;
+    return (input->purpose == PURPOSE_REFERENCE || cf_face_check_usable(face, error)) &&
            cf_face_check_present(cf_extractor_finder(engine->extractor, NULL), capture->pictures[0],
                                  modality, face, error);
 }
 
-static GArray *locate(Sample *sample, const CfCapture *capture, GError **error) {
+static GArray *locate(FaceInput *input, const CfCapture *capture, GError **error) {
     CfPicture *picture = capture->pictures[0];
-    if (sample->all_faces && !capture->has_eyes) {
-        g_autoptr(GArray) faces = find_all(sample->call, picture, &sample->faces_left_out, error);
-        return faces && modality_tell(sample, picture, &g_array_index(faces, CfFace, 0), error)
+    if (input->all_faces && !capture->has_eyes) {
+        g_autoptr(GArray) faces = find_all(input->call, picture, &input->faces_left_out, error);
+        return faces && modality_detect(input, picture, &g_array_index(faces, CfFace, 0), error)
                    ? g_steal_pointer(&faces)
                    : NULL;
     }
     CfFace face;
-    if (!cf_extractor_locate(sample->call->engine->extractor, capture, &face, error) ||
-        !modality_tell(sample, picture, &face, error) || !check_face(sample, capture, &face, error))
+    if (!cf_extractor_locate(input->call->engine->extractor, capture, &face, error) ||
+        !modality_detect(input, picture, &face, error) || !check_face(input, capture, &face, error))
         return NULL;
     return g_array_append_val(g_array_new(false, false, sizeof face), face);
 }
 
-static bool embed_faces(Sample *sample, const CfCapture *capture, const GArray *faces,
+static bool embed_faces(FaceInput *input, const CfCapture *capture, const GArray *faces,
                         GError **error) {
-    const Engine *engine = sample->call->engine;
-    sample->faces = g_new(Embedded, faces->len);
-    while (sample->count < faces->len) {
-        Embedded *one = &sample->faces[sample->count];
-        *one = (Embedded){g_array_index(faces, CfFace, sample->count++), true,
-                          g_new(float, engine->model->dimension)};
-        if (!cf_model_embed(engine->model, engine->extractor, sample->modality, capture, &one->face,
+    const Engine *engine = input->call->engine;
+    input->faces = g_new(EmbeddedFace, faces->len);
+    while (input->count < faces->len) {
+        EmbeddedFace *one = &input->faces[input->count];
+        *one = (EmbeddedFace){g_array_index(faces, CfFace, input->count++), true,
+                              g_new(float, engine->model->dimension)};
+        if (!cf_model_embed(engine->model, engine->extractor, input->modality, capture, &one->face,
                             one->values, error))
             return false;
     }
     return true;
 }
 
-static bool measure_capture(Sample *sample, const CfCapture *capture, GError **error) {
-    const Call *call = sample->call;
+static bool embed_capture(FaceInput *input, const CfCapture *capture, GError **error) {
+    const Call *call = input->call;
     int64_t since = g_get_monotonic_time();
-    g_autoptr(GArray) faces = locate(sample, capture, error);
+    g_autoptr(GArray) faces = locate(input, capture, error);
     call_time_stage(call, STAGE_DETECT, &since);
-    if (!faces || !embed_faces(sample, capture, faces, error) ||
-        !liveness_judge(sample, capture->pictures[0], error))
+    if (!faces || !embed_faces(input, capture, faces, error) ||
+        !liveness_judge(input, capture->pictures[0], error))
         return false;
     call_time_stage(call, STAGE_EMBED, &since);
-    if (!sample->wants_crop)
+    if (!input->wants_crop)
         return true;
-    sample->crop = crop_make(&call->engine->model->recipe, capture, &sample->faces->face, error);
+    input->crop = crop_make(&call->engine->model->recipe, capture, &input->faces->face, error);
     call_time_stage(call, STAGE_CROP, &since);
-    return sample->crop;
+    return input->crop;
 }
 
-static bool measure_pictures(Sample *sample, GError **error) {
+static bool embed_pictures(FaceInput *input, GError **error) {
     g_auto(Pictures) pictures = {0};
-    if (!open_capture(sample, &pictures, error))
+    if (!open_capture(input, &pictures, error))
         return false;
-    if (measure_capture(sample, &pictures.capture, error))
+    if (embed_capture(input, &pictures.capture, error))
         return true;
     if ((*error)->code == CF_ERROR_SEVERAL_FACES)
         append_advice(*error, "choose one with face=largest or with eye points");
     bool eyes_at_fault = pictures.capture.has_eyes && (*error)->code == CF_ERROR_INVALID;
-    Parameter eyes = sample->eyes ? P_FRAME_EYES : sample->source->eyes;
-    return blame(error, name_of(eyes_at_fault ? eyes : sample->source->picture));
+    Parameter eyes = input->eyes ? P_FRAME_EYES : input->parameters->eyes;
+    return blame(error, name_of(eyes_at_fault ? eyes : input->parameters->picture));
 }
 
 static bool check_model_id(const CfModel *model, const char *id, GError **error) {
@@ -204,89 +204,90 @@ const float *embedding_check(const CfModel *model, const char *id, GBytes *bytes
     return values;
 }
 
-static bool take_embedding(Sample *sample, GError **error) {
-    const Call *call = sample->call;
+static bool take_embedding(FaceInput *input, GError **error) {
+    const Call *call = input->call;
     const CfModel *model = call->engine->model;
-    GBytes *bytes = argument_bytes(&call->arguments, sample->source->embedding);
+    GBytes *bytes = argument_bytes(&call->arguments, input->parameters->embedding);
     const float *values = embedding_check(model, call_text(call, P_MODEL), bytes, error);
     if (!values)
-        return blame(error, name_of(sample->source->embedding));
-    sample->faces = g_new0(Embedded, 1);
-    sample->faces[sample->count++].values = g_memdup2(values, model->dimension * sizeof *values);
+        return blame(error, name_of(input->parameters->embedding));
+    input->faces = g_new0(EmbeddedFace, 1);
+    input->faces[input->count++].values = g_memdup2(values, model->dimension * sizeof *values);
     return true;
 }
 
-static bool take_template(Sample *sample, GError **error) {
-    const Call *call = sample->call;
+static bool take_template(FaceInput *input, GError **error) {
+    const Call *call = input->call;
     StoredProbe stored = {.values = g_new(float, call->engine->model->dimension)};
-    sample->faces = g_new0(Embedded, 1);
-    sample->faces[sample->count++].values = stored.values;
-    bool found =
-        stored_probe_read(call, sample->source->template, sample->source->modality, &stored, error);
-    sample->modality = stored.modality;
+    input->faces = g_new0(EmbeddedFace, 1);
+    input->faces[input->count++].values = stored.values;
+    bool found = stored_probe_read(call, input->parameters->template, input->parameters->modality,
+                                   &stored, error);
+    input->modality = stored.modality;
     return found;
 }
 
-static bool has_picture(const Call *call, const Source *source) {
-    return call_has(call, source->picture) ||
-           argument_band_count(&call->arguments, source->picture);
+static bool has_picture(const Call *call, const InputParameters *parameters) {
+    return call_has(call, parameters->picture) ||
+           argument_band_count(&call->arguments, parameters->picture);
 }
 
-bool source_is_given(const Call *call, const Source *source) {
-    return has_picture(call, source) || call_has(call, source->embedding) ||
-           call_has(call, source->template);
+bool input_is_given(const Call *call, const InputParameters *parameters) {
+    return has_picture(call, parameters) || call_has(call, parameters->embedding) ||
+           call_has(call, parameters->template);
 }
 
-static bool check_choice(const Sample *sample, GError **error) {
-    const Call *call = sample->call;
-    const Source *source = sample->source;
-    if (!source_is_given(call, source))
+static bool check_choice(const FaceInput *input, GError **error) {
+    const Call *call = input->call;
+    const InputParameters *parameters = input->parameters;
+    if (!input_is_given(call, parameters))
         return api_fail(error, API_MISSING_PARAMETER,
                         "%s: is required, as the body, a multipart part or base64 in JSON",
-                        name_of(source->picture));
+                        name_of(parameters->picture));
     if (call_has(call, P_TEMPLATE_GALLERY) && !call_has(call, P_TEMPLATE))
         return api_fail(error, API_MISSING_PARAMETER,
                         "template: is required with template_gallery");
-    if (call_has(call, source->template) &&
-        (has_picture(call, source) || call_has(call, source->eyes) ||
-         call_has(call, source->embedding)))
+    if (call_has(call, parameters->template) &&
+        (has_picture(call, parameters) || call_has(call, parameters->eyes) ||
+         call_has(call, parameters->embedding)))
         return cf_fail(error, CF_ERROR_INVALID,
                        "%s: stands in for %s, %s and %s; send one or the other",
-                       name_of(source->template), name_of(source->picture), name_of(source->eyes),
-                       name_of(source->embedding));
-    if (call_has(call, source->embedding) &&
-        (has_picture(call, source) || call_has(call, source->eyes)))
+                       name_of(parameters->template), name_of(parameters->picture),
+                       name_of(parameters->eyes), name_of(parameters->embedding));
+    if (call_has(call, parameters->embedding) &&
+        (has_picture(call, parameters) || call_has(call, parameters->eyes)))
         return cf_fail(error, CF_ERROR_INVALID,
                        "%s: stands in for %s and %s; send one or the other",
-                       name_of(source->embedding), name_of(source->picture), name_of(source->eyes));
-    return sample->all_faces || !argument_is(&call->arguments, P_FACE, "all") ||
+                       name_of(parameters->embedding), name_of(parameters->picture),
+                       name_of(parameters->eyes));
+    return input->all_faces || !argument_is(&call->arguments, P_FACE, "all") ||
            cf_fail(error, CF_ERROR_INVALID, "face: only /identify takes all; use largest");
 }
 
-bool sample_measure(Sample *sample, GError **error) {
-    const Call *call = sample->call;
-    if (!check_choice(sample, error))
+bool input_embed(FaceInput *input, GError **error) {
+    const Call *call = input->call;
+    if (!check_choice(input, error))
         return false;
-    if (call_has(call, sample->source->template))
-        return take_template(sample, error) && liveness_judge(sample, NULL, error);
-    if (!modality_choose(sample, error))
+    if (call_has(call, input->parameters->template))
+        return take_template(input, error) && liveness_judge(input, NULL, error);
+    if (!modality_choose(input, error))
         return false;
-    if (call_has(call, sample->source->embedding))
-        return take_embedding(sample, error) && liveness_judge(sample, NULL, error);
+    if (call_has(call, input->parameters->embedding))
+        return take_embedding(input, error) && liveness_judge(input, NULL, error);
     return (check_model_id(call->engine->model, call_text(call, P_MODEL), error) ||
             blame(error, "model")) &&
-           measure_pictures(sample, error);
+           embed_pictures(input, error);
 }
 
-void sample_clear(Sample *sample) {
-    for (size_t i = 0; i < sample->count; i++)
-        g_free(sample->faces[i].values);
-    g_free(sample->faces);
-    g_bytes_unref(sample->crop);
-    cf_matrix_clear(&sample->frames);
+void input_clear(FaceInput *input) {
+    for (size_t i = 0; i < input->count; i++)
+        g_free(input->faces[i].values);
+    g_free(input->faces);
+    g_bytes_unref(input->crop);
+    cf_matrix_clear(&input->frames);
 }
 
-GArray *sample_detect(const Call *call, int *width, int *height, bool *left_out, GError **error) {
+GArray *input_detect(const Call *call, int *width, int *height, bool *left_out, GError **error) {
     g_auto(Pictures) pictures = {0};
     if (!open_single(call, P_IMAGE, NULL, &pictures, error) ||
         !claim_memory(call, P_IMAGE, &pictures, error))
