@@ -2,7 +2,7 @@
 
 Usage: peer_tuning.py STEPS
 It prints training pairs a second, for the fastest of PyTorch's layouts and precisions here. It is
-spared the augmentation.
+spared the augmentation, and its fixed network also stops at the compared feature maps.
 """
 
 import math
@@ -76,18 +76,17 @@ def apply(layer: Layer, inputs: list[Any]) -> Any:
     return out if slope is None else functional.prelu(out, slope)
 
 
-def forward(layers: list[Layer], pictures: Any) -> tuple[Any, Any]:
-    """The unit embeddings, and the feature maps that the loss compares."""
+def forward(layers: list[Layer], pictures: Any) -> list[Any]:
     values = [pictures]
     for layer in layers[1:]:
         values.append(apply(layer, [values[i] for i in layer.inputs]))
-    early = layers[: int(MAP_DEPTH * len(layers))]
-    compared = max(i for i, layer in enumerate(early) if layer.kind == "Add")
-    return functional.normalize(values[-1].flatten(1).float()), values[compared].float()
+    return values
 
 
 def pairs_a_second(steps: int, layout: Any, bfloat16: bool) -> float:
     fixed, branch = read_layers(), read_layers()
+    early = fixed[: int(MAP_DEPTH * len(fixed))]
+    compared = max(i for i, layer in enumerate(early) if layer.kind == "Add")
     learning = branch[: math.ceil(TUNED_DEPTH * len(branch))]
     tuned = [c.requires_grad_() for x in learning if "Conv" in x.kind for c in x.constants[:2]]
     optimiser = torch.optim.Adam(tuned, lr=1e-4, fused=True)
@@ -100,8 +99,11 @@ def pairs_a_second(steps: int, layout: Any, bfloat16: bool) -> float:
         start = time.perf_counter() if step == WARM_UP_STEPS else start
         with torch.autocast("cpu", enabled=bfloat16):
             with torch.no_grad():
-                target_maps = forward(fixed, photos)[1]
-            outputs, maps = forward(branch, probes)
+                target_maps = forward(fixed[: compared + 1], photos)[-1].float()
+            values = forward(branch, probes)
+        outputs = functional.normalize(values[-1].flatten(1).float())
+        maps = values[compared].float()
+        del values
         cosines = outputs @ people.T
         own = cosines.diagonal()
         contrast = functional.cross_entropy(16 * cosines, torch.arange(BATCH))
@@ -115,7 +117,9 @@ def pairs_a_second(steps: int, layout: Any, bfloat16: bool) -> float:
 def main() -> None:
     precisions = [False, True] if "bf16" in Path("/proc/cpuinfo").read_text() else [False]
     layouts = (torch.contiguous_format, torch.channels_last)
-    print(max(pairs_a_second(int(sys.argv[1]), x, p) for x in layouts for p in precisions))
+    choices = [(layout, bfloat16) for layout in layouts for bfloat16 in precisions]
+    fastest = max(choices, key=lambda choice: pairs_a_second(2, *choice))
+    print(pairs_a_second(int(sys.argv[1]), *fastest))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { PAIRS = 48, PEOPLE = 400, WARM_UP_STEPS = 2 };
+enum { PAIRS = 12, PEOPLE = 400, WARM_UP_STEPS = 2 };
 
 static bool draw(const CfFeature *block, int person, CfSyntheticModality modality, CfAligned *wide,
                  GError **error) {

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from report import Result
 from workspace import CORES, HERE, Workspace, peer_environment, read_rows, run, timed
 
-STEPS, PEOPLE, TEN_MINUTES = 20, 781, 600
+STEPS, PEOPLE, TEN_MINUTES = 15, 781, 600
 
 
 def tuning(space: Workspace) -> Iterator[Result]:

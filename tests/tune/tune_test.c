@@ -6,6 +6,7 @@
 #include "core/trainer/tune/augment.h"
 #include "core/trainer/tune/loss.h"
 #include "core/trainer/tune/pass.h"
+#include "core/trainer/tune/product.h"
 #include "core/trainer/tune/tuner.h"
 #include "tests/learn/toy.h"
 #include "tests/support/test.h"
@@ -95,6 +96,53 @@ START_TEST(every_tensors_gradient_agrees_with_finite_differences) {
         for (const CfSlice *tensor = &layer->weights; tensor; tensor = cf_next_slice(layer, tensor))
             if (tensor->count)
                 check_tensor(network, tensor, gradient);
+}
+END_TEST
+
+/* Shapes on both sides of what the tiles take, with every layout and kind of addend. */
+START_TEST(products_agree_with_their_definition) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int trial = 0; trial < 200; trial++) {
+        int m = g_rand_int_range(random, 1, 20), n = 8 * g_rand_int_range(random, 1, 5);
+        int k = 2 * g_rand_int_range(random, 1, 9), addend = trial % 3;
+        g_auto(CfMatrix) a = toy_matrix(m, k, trial);
+        g_auto(CfMatrix) b = toy_matrix(k, n, trial + 1);
+        g_auto(CfMatrix) d = toy_matrix(m, n, trial + 2);
+        g_auto(CfMatrix) c = cf_matrix_copy(&d);
+        const float *addends[] = {NULL, d.values, c.values};
+        CfProduct product = {m,
+                             n,
+                             k,
+                             {a.values, trial & 1},
+                             {b.values, trial & 2},
+                             addends[addend],
+                             addend == 2 ? n : 0};
+        cf_product_compute(&product, c.values);
+        double worst = 0;
+        for (int i = 0; i < m; i++)
+            for (int j = 0; j < n; j++) {
+                double sum = addend ? d.values[i * product.d_step + j] : 0;
+                for (int l = 0; l < k; l++)
+                    sum += a.values[product.a.transposed ? l * m + i : i * k + l] *
+                           b.values[product.b.transposed ? j * k + l : l * n + j];
+                worst = fmax(worst, fabs(sum - c.values[i * n + j]));
+            }
+        ck_assert_double_lt(worst, 1e-4);
+    }
+}
+END_TEST
+
+START_TEST(a_forward_only_pass_gives_the_same_maps) {
+    g_autoptr(CfLayers) network = read_small(false);
+    g_auto(CfImage) image = noise(SMALL_IR_SIDE);
+    g_autoptr(CfPass) whole = cf_pass_new(network);
+    cf_pass_forward(whole, network->parameters, &INPUT, &image);
+    for (int last = 1; last < network->count; last++) {
+        g_autoptr(CfPass) part = cf_pass_new_forward_only(network, last);
+        cf_pass_forward(part, network->parameters, &INPUT, &image);
+        ck_assert_mem_eq(cf_pass_output(part, last), cf_pass_output(whole, last),
+                         cf_layer_size(&network->layers[last]) * sizeof(float));
+    }
 }
 END_TEST
 
@@ -222,6 +270,8 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_test(tests, every_tensors_gradient_agrees_with_finite_differences);
+    tcase_add_test(tests, products_agree_with_their_definition);
+    tcase_add_test(tests, a_forward_only_pass_gives_the_same_maps);
     tcase_add_loop_test(tests, parameters_go_back_into_the_file, 0, 2);
     tcase_add_loop_test(tests, a_network_that_cannot_be_trained_is_refused_with_the_cause, 0,
                         G_N_ELEMENTS(strange_forms));

@@ -1,8 +1,8 @@
-/* The forward and backward pass of one convolution, with its bias and slope.
+/* The forward and backward pass of one convolution, with its bias and slope (a PReLU).
  *
- * With a row for each pixel, a 1 x 1 convolution is Y = X W', so dX = dY W and dW = dY' X: three
- * OpenBLAS products. A larger kernel first gathers each pixel's patch into a row. A depthwise one
- * is a product of channel vectors for each tap. */
+ * With X as pixels x inputs and W as outputs x inputs, a 1 x 1 convolution is Y = X W'. So
+ * dX = dY W and dW = dY' X, where d is the loss's gradient by an array. A larger filter first
+ * gathers each pixel's patch into a row of X. depthwise.h has the depthwise form. */
 #pragma once
 
 #include "core/runtime/network/layers.h"
@@ -10,8 +10,10 @@
 typedef struct {
     const CfLayer *layer, *input;
     const float *parameters;
-    const float *in;   /* the input layer's output or, for a larger kernel, its patches */
-    uint8_t *negative; /* for each output, whether the slope applied; a slope may be negative */
+    const float *in; /* the input layer's output or, for a larger filter, its patches */
+    /* For each output, whether the slope applied, which a negative slope hides. NULL where the
+     * slope is 1, or no backward pass follows. */
+    uint8_t *negative;
 } CfConvolution;
 
 /* Whether `in` must be patches, and then their number of values. */

@@ -1,10 +1,12 @@
 #include "core/trainer/tune/pass.h"
 
 #include "core/runtime/base/simd.h"
+#include "core/runtime/linalg/matrix.h"
 #include "core/trainer/tune/convolution.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 typedef struct {
     float *output, *patches;
@@ -16,30 +18,72 @@ struct CfPass {
     const CfLayers *network;
     const float *parameters;
     State *states;
-    size_t largest;   /* output */
-    GPtrArray *spare; /* gradient buffers; the last to be spent is reused first, from the cache */
+    int count;      /* of the layers that it runs */
+    size_t largest; /* output */
+    GPtrArray
+        *slabs; /* from which all buffers are cut; the last has `room` bytes from `unused` on */
+    float *unused;
+    size_t room;
+    GPtrArray *spare; /* buffers not in use; the last to be spent is reused first, from the cache */
 };
 
-/* On a cache line, so that no vector straddles two. g_free() releases it. */
-static float *new_floats(size_t count) {
-    enum { LINE = 64 };
-    float *values = aligned_alloc(LINE, (count * sizeof(float) / LINE + 1) * LINE);
-    if (!values)
-        g_error("out of memory for %zu values", count);
+/* On huge pages where the system has them: a pass touches some 25 MB, in strides. */
+static float *new_buffer(CfPass *pass, size_t count) {
+    enum { LINE = 64, HUGE_PAGE = 2 << 20, SLAB = 4 * HUGE_PAGE };
+    size_t size = (count * sizeof(float) / LINE + 1) * LINE;
+    if (size > pass->room) {
+        pass->room = MAX((size / HUGE_PAGE + 1) * HUGE_PAGE, SLAB);
+        pass->unused = aligned_alloc(HUGE_PAGE, pass->room);
+        if (!pass->unused)
+            g_error("out of memory for %zu values", count);
+        madvise(pass->unused, pass->room, MADV_HUGEPAGE);
+        g_ptr_array_add(pass->slabs, pass->unused);
+    }
+    float *values = pass->unused;
+    pass->unused += size / sizeof(float);
+    pass->room -= size;
     return values;
 }
 
-CfPass *cf_pass_new(const CfLayers *layers) {
+static float *take_spare(CfPass *pass) {
+    return pass->spare->len ? g_ptr_array_steal_index(pass->spare, pass->spare->len - 1)
+                            : new_buffer(pass, pass->largest);
+}
+
+static CfPass *pass_without_outputs(const CfLayers *layers, int count) {
     CfPass *pass = g_new(CfPass, 1);
-    *pass = (CfPass){layers, .states = g_new0(State, layers->count),
-                     .spare = g_ptr_array_new_with_free_func(g_free)};
-    for (int i = 0; i < layers->count; i++) {
+    *pass = (CfPass){layers, .states = g_new0(State, count), .count = count,
+                     .slabs = g_ptr_array_new_with_free_func(free), .spare = g_ptr_array_new()};
+    for (int i = 0; i < count; i++) {
         const CfLayer *layer = &layers->layers[i];
-        size_t size = cf_layer_size(layer);
-        pass->states[i] = (State){
-            new_floats(size), g_new(float, cf_patches_size(layer, &layers->layers[layer->input])),
-            g_new(uint8_t, layer->slope == 1 ? 0 : size)};
-        pass->largest = MAX(pass->largest, size);
+        pass->states[i].patches =
+            g_new(float, cf_patches_size(layer, &layers->layers[layer->input]));
+        pass->largest = MAX(pass->largest, cf_layer_size(layer));
+    }
+    return pass;
+}
+
+CfPass *cf_pass_new(const CfLayers *layers) {
+    CfPass *pass = pass_without_outputs(layers, layers->count);
+    for (int i = 0; i < layers->count; i++) {
+        size_t size = cf_layer_size(&layers->layers[i]);
+        pass->states[i].output = new_buffer(pass, size);
+        pass->states[i].negative = g_new(uint8_t, layers->layers[i].slope == 1 ? 0 : size);
+    }
+    return pass;
+}
+
+/* A layer takes over the buffer of one whose last reader has run. */
+CfPass *cf_pass_new_forward_only(const CfLayers *layers, int last) {
+    CfPass *pass = pass_without_outputs(layers, last + 1);
+    g_autofree int *last_readers = g_new0(int, pass->count);
+    for (int i = 0; i <= last; i++)
+        last_readers[layers->layers[i].input] = last_readers[layers->layers[i].other] = i;
+    for (int i = 0; i <= last; i++) {
+        pass->states[i].output = take_spare(pass);
+        for (int earlier = 0; earlier < i; earlier++)
+            if (last_readers[earlier] == i)
+                g_ptr_array_add(pass->spare, pass->states[earlier].output);
     }
     return pass;
 }
@@ -47,14 +91,13 @@ CfPass *cf_pass_new(const CfLayers *layers) {
 void cf_pass_free(CfPass *pass) {
     if (!pass)
         return;
-    for (State *state = pass->states; state < pass->states + pass->network->count; state++) {
-        g_free(state->output);
-        g_free(state->patches);
-        g_free(state->negative);
-        g_free(state->gradient);
+    for (int i = 0; i < pass->count; i++) {
+        g_free(pass->states[i].patches);
+        g_free(pass->states[i].negative);
     }
     g_free(pass->states);
     g_ptr_array_unref(pass->spare);
+    g_ptr_array_unref(pass->slabs);
     g_free(pass);
 }
 
@@ -104,7 +147,7 @@ void cf_pass_forward(CfPass *pass, const float *parameters, const CfNetworkInput
                      const CfImage *image) {
     pass->parameters = parameters;
     read_picture(pass, input, image);
-    for (int i = 1; i < pass->network->count; i++) {
+    for (int i = 1; i < pass->count; i++) {
         CfConvolution step = convolution_at(pass, i);
         const float *in = pass->states[step.layer->input].output;
         State *state = &pass->states[i];
@@ -127,8 +170,7 @@ static bool provide_gradient(CfPass *pass, int layer) {
     State *state = &pass->states[layer];
     if (state->gradient)
         return false;
-    state->gradient = pass->spare->len ? g_ptr_array_steal_index(pass->spare, pass->spare->len - 1)
-                                       : new_floats(pass->largest);
+    state->gradient = take_spare(pass);
     return true;
 }
 
@@ -139,26 +181,30 @@ float *cf_pass_loss_gradient(CfPass *pass, int layer) {
     return pass->states[layer].gradient;
 }
 
+/* Both terms of a sum have its gradient. */
+static void add_gradient(CfPass *pass, int layer, const float *by_out) {
+    size_t size = cf_layer_size(&pass->network->layers[layer]);
+    if (provide_gradient(pass, layer))
+        memcpy(pass->states[layer].gradient, by_out, size * sizeof *by_out);
+    else
+        cf_add_scaled(pass->states[layer].gradient, 1, by_out, size);
+}
+
 CF_SIMD_CLONES
 static void backward_elementwise(CfPass *pass, const CfLayer *layer, const State *state) {
     const CfLayer *input = &pass->network->layers[layer->input];
     size_t channels = layer->channels, size = cf_layer_size(input);
     float share = 1.0f / cf_layer_pixels(input);
-    bool has_other = layer->kind == CF_LAYER_GATE || layer->kind == CF_LAYER_SUM;
     const float *in = pass->states[layer->input].output, *other = pass->states[layer->other].output;
     const float *out = state->output, *by_out = state->gradient;
     float *restrict by_in = cf_pass_loss_gradient(pass, layer->input);
-    float *restrict by_other = has_other ? cf_pass_loss_gradient(pass, layer->other) : NULL;
+    float *restrict by_other =
+        layer->kind == CF_LAYER_GATE ? cf_pass_loss_gradient(pass, layer->other) : NULL;
     for (size_t at = 0; at < size; at += channels)
-        if (layer->kind == CF_LAYER_GATE)
+        if (by_other)
             for (size_t c = 0; c < channels; c++) {
                 by_in[at + c] += by_out[at + c] * other[c];
                 by_other[c] += by_out[at + c] * in[at + c];
-            }
-        else if (layer->kind == CF_LAYER_SUM)
-            for (size_t c = 0; c < channels; c++) {
-                by_in[at + c] += by_out[at + c];
-                by_other[at + c] += by_out[at + c];
             }
         else if (layer->kind == CF_LAYER_MEAN)
             for (size_t c = 0; c < channels; c++)
@@ -182,10 +228,14 @@ void cf_pass_backward(CfPass *pass, int tuned_layers, float *gradient) {
         State *state = &pass->states[i];
         if (!state->gradient)
             continue;
-        if (layer->weights.count)
+        if (layer->weights.count) {
             backward_convolution(pass, i, i < tuned_layers ? gradient : NULL);
-        else if (layer->kind != CF_LAYER_INPUT)
+        } else if (layer->kind == CF_LAYER_SUM) {
+            add_gradient(pass, layer->input, state->gradient);
+            add_gradient(pass, layer->other, state->gradient);
+        } else if (layer->kind != CF_LAYER_INPUT) {
             backward_elementwise(pass, layer, state);
+        }
         g_ptr_array_add(pass->spare, g_steal_pointer(&state->gradient));
     }
 }

@@ -8,14 +8,13 @@
 #include "core/trainer/tune/pass.h"
 
 #include <math.h>
-#include <pthread.h>
 
 /* Shares of the layers: those before the first learn, and the maps are compared at the second. */
 static const float TUNED_DEPTH = 0.75f, MAP_DEPTH = 0.8f;
 
 static const float MOMENTUM = 0.9f, SQUARE_MOMENTUM = 0.99f, LEAST_SQUARE = 1e-24f;
 
-enum { WARM_UP_STEPS = 20 };
+enum { WARM_UP_STEPS = 20, ADAM_CHUNK = 1 << 13 };
 
 /* One picture of a batch. */
 typedef struct {
@@ -23,6 +22,18 @@ typedef struct {
     CfVariation variation;
     float *gradient, loss;
 } Example;
+
+/* What a thread needs for one example. The teacher is the fixed network, run on the photo. */
+typedef struct {
+    CfPass *teacher, *student;
+} Passes;
+
+static void free_passes(void *item) {
+    Passes *passes = item;
+    cf_pass_free(passes->teacher);
+    cf_pass_free(passes->student);
+    g_free(passes);
+}
 
 struct CfTuner {
     CfFeature block;
@@ -35,8 +46,8 @@ struct CfTuner {
     GRand *random;
     const CfMatrix *people;
     Example batch[CF_TUNING_BATCH];
-    pthread_mutex_t lock; /* for `idle` */
-    GPtrArray *idle;      /* passes; there come to be as many as threads */
+    float rate;        /* of this step, with Adam's correction of bias */
+    GAsyncQueue *idle; /* of Passes; there come to be as many as threads */
 };
 
 /* The last residual sum up to MAP_DEPTH or, in a network with none, the layer there. */
@@ -99,8 +110,7 @@ CfTuner *cf_tuner_new(const CfFeature *block, uint32_t seed, const CfProgress *p
                        .total_steps = total_steps,
                        .progress = progress,
                        .random = g_rand_new_with_seed(seed),
-                       .lock = PTHREAD_MUTEX_INITIALIZER,
-                       .idle = g_ptr_array_new_with_free_func((GDestroyNotify)cf_pass_free)};
+                       .idle = g_async_queue_new_full(free_passes)};
     for (int layer = 0; layer < tuner->tuned_layers; layer++)
         set_scales(tuner, &network->layers[layer]);
     for (int i = 0; i < CF_TUNING_BATCH; i++)
@@ -113,7 +123,7 @@ void cf_tuner_free(CfTuner *tuner) {
         return;
     for (int i = 0; i < CF_TUNING_BATCH; i++)
         g_free(tuner->batch[i].gradient);
-    g_ptr_array_unref(tuner->idle);
+    g_async_queue_unref(tuner->idle);
     g_rand_free(tuner->random);
     g_free(tuner->mean_square);
     g_free(tuner->mean);
@@ -123,27 +133,22 @@ void cf_tuner_free(CfTuner *tuner) {
     g_free(tuner);
 }
 
-static CfPass *take_pass(CfTuner *tuner) {
-    pthread_mutex_lock(&tuner->lock);
-    guint count = tuner->idle->len;
-    CfPass *pass = count ? g_ptr_array_steal_index(tuner->idle, count - 1) : NULL;
-    pthread_mutex_unlock(&tuner->lock);
-    return pass ? pass : cf_pass_new(tuner->network);
-}
-
-static void return_pass(CfTuner *tuner, CfPass *pass) {
-    pthread_mutex_lock(&tuner->lock);
-    g_ptr_array_add(tuner->idle, pass);
-    pthread_mutex_unlock(&tuner->lock);
+static Passes *take_passes(CfTuner *tuner) {
+    Passes *passes = g_async_queue_try_pop(tuner->idle);
+    if (!passes) {
+        passes = g_new(Passes, 1);
+        *passes = (Passes){cf_pass_new_forward_only(tuner->network, tuner->map_layer),
+                           cf_pass_new(tuner->network)};
+    }
+    return passes;
 }
 
 /* The fixed network's maps for the photo, varied as the probe is. */
-static float *target_map(const CfTuner *tuner, CfPass *pass, const Example *example) {
+static const float *target_map(const CfTuner *tuner, CfPass *teacher, const Example *example) {
     g_auto(CfImage) photo =
         cf_vary_geometry(&tuner->block, &example->pair->photo, example->variation);
-    cf_pass_forward(pass, tuner->network->parameters, &tuner->block.network.input, &photo);
-    return g_memdup2(cf_pass_output(pass, tuner->map_layer),
-                     cf_layer_size(&tuner->network->layers[tuner->map_layer]) * sizeof(float));
+    cf_pass_forward(teacher, tuner->network->parameters, &tuner->block.network.input, &photo);
+    return cf_pass_output(teacher, tuner->map_layer);
 }
 
 static void learn_from(size_t index, void *context) {
@@ -154,9 +159,10 @@ static void learn_from(size_t index, void *context) {
         cf_vary_geometry(&tuner->block, &example->pair->probe, example->variation);
     cf_vary_tones(&probe, example->variation);
 
-    CfPass *pass = take_pass(tuner);
-    g_autofree float *target =
-        example->pair->photo.image.pixels ? target_map(tuner, pass, example) : NULL;
+    Passes *passes = take_passes(tuner);
+    CfPass *pass = passes->student;
+    const float *target =
+        example->pair->photo.image.pixels ? target_map(tuner, passes->teacher, example) : NULL;
     cf_pass_forward(pass, tuner->parameters, &tuner->block.network.input, &probe);
     example->loss = cf_identity_loss(cf_pass_output(pass, last), tuner->people,
                                      example->pair->person, cf_pass_loss_gradient(pass, last));
@@ -166,43 +172,51 @@ static void learn_from(size_t index, void *context) {
                                              cf_pass_loss_gradient(pass, map));
     memset(example->gradient, 0, tuner->tuned_count * sizeof(float));
     cf_pass_backward(pass, tuner->tuned_layers, example->gradient);
-    return_pass(tuner, pass);
+    g_async_queue_push(tuner->idle, passes);
 }
 
-static void take_adam_step(CfTuner *tuner, float rate) {
-    float *gradient = tuner->batch[0].gradient, step = (float)++tuner->step;
+static void update_chunk(size_t chunk, void *context) {
+    const CfTuner *tuner = context;
+    size_t first = chunk * ADAM_CHUNK, end = MIN(first + ADAM_CHUNK, tuner->tuned_count);
+    float *gradient = tuner->batch[0].gradient, rate = tuner->rate;
     for (int i = 1; i < CF_TUNING_BATCH; i++)
-        cf_add_scaled(gradient, 1, tuner->batch[i].gradient, tuner->tuned_count);
-    rate *= sqrtf(1 - powf(SQUARE_MOMENTUM, step)) / (1 - powf(MOMENTUM, step));
-    float *restrict mean = tuner->mean, *restrict square = tuner->mean_square;
-    float *restrict parameters = tuner->parameters;
+        cf_add_scaled(gradient + first, 1, tuner->batch[i].gradient + first, end - first);
+    float *mean = tuner->mean, *square = tuner->mean_square, *parameters = tuner->parameters;
     const float *scales = tuner->scales;
-    for (size_t i = 0, count = tuner->tuned_count; i < count; i++) {
+#pragma omp simd
+    for (size_t i = first; i < end; i++) {
         mean[i] += (1 - MOMENTUM) * (gradient[i] - mean[i]);
         square[i] += (1 - SQUARE_MOMENTUM) * (gradient[i] * gradient[i] - square[i]);
         parameters[i] -= rate * scales[i] * mean[i] / sqrtf(square[i] + LEAST_SQUARE);
     }
 }
 
-/* Deals the pairs in a new random order each time that all have been seen. */
-static const CfTuningPair *deal(CfTuner *tuner, const CfTuningPair **deck, size_t count,
-                                size_t dealt) {
-    size_t place = dealt % count;
+static void take_adam_step(CfTuner *tuner, float rate) {
+    float step = (float)++tuner->step;
+    tuner->rate = rate * (sqrtf(1 - powf(SQUARE_MOMENTUM, step)) / (1 - powf(MOMENTUM, step)));
+    cf_parallel_for((tuner->tuned_count + ADAM_CHUNK - 1) / ADAM_CHUNK, update_chunk, tuner);
+}
+
+/* Draws the pairs in a new random order each time that all have been seen. */
+static const CfTuningPair *next_pair(CfTuner *tuner, const CfTuningPair **order, size_t count,
+                                     size_t drawn) {
+    size_t place = drawn % count;
     size_t chosen = g_rand_int_range(tuner->random, (gint32)place, (gint32)count);
-    const CfTuningPair *pair = deck[chosen];
-    deck[chosen] = deck[place];
-    return deck[place] = pair;
+    const CfTuningPair *pair = order[chosen];
+    order[chosen] = order[place];
+    return order[place] = pair;
 }
 
 float cf_tuner_run(CfTuner *tuner, const CfTuningRun *run) {
-    g_autofree const CfTuningPair **deck = g_memdup2(run->pairs, run->pair_count * sizeof(void *));
+    g_autofree const CfTuningPair **order = g_memdup2(run->pairs, run->pair_count * sizeof(void *));
     size_t warm_up = CLAMP(run->steps / 5, 1, WARM_UP_STEPS), counted = run->steps / 10 + 1;
     float loss = 0;
     tuner->people = run->people;
     int threads = cf_set_product_threads(1);
     for (size_t step = 0; step < run->steps; step++) {
         for (size_t i = 0; i < CF_TUNING_BATCH; i++) {
-            tuner->batch[i].pair = deal(tuner, deck, run->pair_count, step * CF_TUNING_BATCH + i);
+            tuner->batch[i].pair =
+                next_pair(tuner, order, run->pair_count, step * CF_TUNING_BATCH + i);
             tuner->batch[i].variation = cf_variation_draw(tuner->random);
         }
         cf_parallel_for(CF_TUNING_BATCH, learn_from, tuner);
