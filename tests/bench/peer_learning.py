@@ -42,8 +42,14 @@ def lasso_seconds(features: Vectors, penalty: float) -> float:
 
 
 def dsr_seconds(features: Vectors) -> float:
+    """The best of two runs each on one BLAS thread and on all: either can be the faster."""
     rows = np.arange(len(features))
-    return timed(partial(train, Samples(features, rows // 2, np.array(MODALITIES)[rows % 2])))
+    work = partial(train, Samples(features, rows // 2, np.array(MODALITIES)[rows % 2]))
+    seconds = []
+    for threads in (1, CORES) * 2:
+        with threadpool_limits(threads):
+            seconds.append(timed(work))
+    return min(seconds)
 
 
 def main() -> None:

@@ -8,12 +8,13 @@ static int stride(const CfMatrix *matrix) {
     return (int)MAX(matrix->columns, 1);
 }
 
+/* Products are added to a new matrix, which spares BLAS a pass that would clear it again. */
 static CfMatrix multiply(const CfMatrix *a, bool turn_a, const CfMatrix *b, bool turn_b) {
     CfMatrix out = cf_matrix_new(turn_a ? a->columns : a->rows, turn_b ? b->rows : b->columns);
     cblas_sgemm(CblasRowMajor, turn_a ? CblasTrans : CblasNoTrans,
                 turn_b ? CblasTrans : CblasNoTrans, (int)out.rows, (int)out.columns,
                 (int)(turn_a ? a->rows : a->columns), 1, a->values, stride(a), b->values, stride(b),
-                0, out.values, stride(&out));
+                1, out.values, stride(&out));
     return out;
 }
 
@@ -30,9 +31,8 @@ CfMatrix cf_matrix_cross(const CfMatrix *a, const CfMatrix *b) {
 }
 
 void cf_matrix_mirror(CfMatrix *square) {
-    enum {
-        STRIP = 8
-    }; /* rows written together, so that reading down a column uses its cache line */
+    /* Rows written together, so that reading down a column uses its cache line. */
+    enum { STRIP = 8 };
     size_t size = square->rows;
     for (size_t top = 0; top < size; top += STRIP)
         for (size_t column = top; column < size; column++)
@@ -44,7 +44,7 @@ static CfMatrix multiply_by_itself(const CfMatrix *a, bool turn) {
     size_t size = turn ? a->columns : a->rows;
     CfMatrix out = cf_matrix_new(size, size);
     cblas_ssyrk(CblasRowMajor, CblasLower, turn ? CblasTrans : CblasNoTrans, (int)size,
-                (int)(turn ? a->rows : a->columns), 1, a->values, stride(a), 0, out.values,
+                (int)(turn ? a->rows : a->columns), 1, a->values, stride(a), 1, out.values,
                 stride(&out));
     cf_matrix_mirror(&out);
     return out;
@@ -69,6 +69,13 @@ CfMatrix cf_matrix_columns(const CfMatrix *matrix, size_t first, size_t count) {
     for (size_t row = 0; row < out.rows; row++)
         memcpy(cf_matrix_row(&out, row), cf_matrix_row(matrix, row) + first, count * sizeof(float));
     return out;
+}
+
+CfMatrix cf_matrix_sum_rows(const CfMatrix *matrix) {
+    CfMatrix sum = cf_matrix_new(1, matrix->columns);
+    for (size_t row = 0; row < matrix->rows; row++)
+        cf_add_scaled(sum.values, 1, cf_matrix_row(matrix, row), sum.columns);
+    return sum;
 }
 
 void cf_matrix_add(CfMatrix *sum, size_t row, size_t column, float factor, const CfMatrix *block) {

@@ -18,6 +18,9 @@ static inline CfMatrix cf_matrix_view(const CfMatrix *matrix, size_t first, size
 /* A copy of `count` columns from `first` on. */
 CfMatrix cf_matrix_columns(const CfMatrix *matrix, size_t first, size_t count);
 
+/* One row: the sum of all. */
+CfMatrix cf_matrix_sum_rows(const CfMatrix *matrix);
+
 /* Adds factor * block to `sum`, with the block's first entry at (row, column). */
 void cf_matrix_add(CfMatrix *sum, size_t row, size_t column, float factor, const CfMatrix *block);
 

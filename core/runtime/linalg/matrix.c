@@ -2,14 +2,30 @@
 
 #include <cblas.h>
 #include <math.h>
+#include <stdint.h>
+#include <sys/mman.h>
+
+/* Touching fresh memory in small pages would take a fifth of a linear fit's time. */
+static CfMatrix on_huge_pages(CfMatrix matrix) {
+    enum { HUGE_PAGE = 2 << 20 };
+    size_t size = matrix.rows * matrix.columns * sizeof(float);
+    size_t skipped = -(uintptr_t)matrix.values % HUGE_PAGE;
+    if (size >= skipped + HUGE_PAGE)
+        madvise((char *)matrix.values + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE,
+                MADV_HUGEPAGE);
+    return matrix;
+}
 
 CfMatrix cf_matrix_new(size_t rows, size_t columns) {
-    return (CfMatrix){rows, columns, g_new0(float, rows *columns)};
+    return on_huge_pages((CfMatrix){rows, columns, g_new0(float, rows *columns)});
 }
 
 CfMatrix cf_matrix_copy(const CfMatrix *matrix) {
-    size_t bytes = matrix->rows * matrix->columns * sizeof(float);
-    return (CfMatrix){matrix->rows, matrix->columns, g_memdup2(matrix->values, bytes)};
+    size_t count = matrix->rows * matrix->columns;
+    CfMatrix copy = on_huge_pages((CfMatrix){matrix->rows, matrix->columns, g_new(float, count)});
+    if (count)
+        memcpy(copy.values, matrix->values, count * sizeof(float));
+    return copy;
 }
 
 void cf_matrix_clear(CfMatrix *matrix) {

@@ -21,7 +21,9 @@ static void narrow(float *out, const double *wide, size_t count) {
         out[i] = (float)wide[i];
 }
 
-bool cf_symmetric_invert(CfMatrix *square, GError **error) {
+/* Overwrites the lower triangle with L, where L L' = square. False if the matrix is singular to
+ * rounding, or indefinite. */
+static bool factorise(CfMatrix *square) {
     size_t size = square->rows;
     g_autofree float *diagonal = g_new(float, size);
     for (size_t i = 0; i < size; i++)
@@ -29,13 +31,19 @@ bool cf_symmetric_invert(CfMatrix *square, GError **error) {
     bool sound = !LAPACKE_spotrf_work(LAPACK_COL_MAJOR, 'U', (int)size, square->values, (int)size);
     for (size_t i = 0; i < size; i++)
         sound = sound && pow(cf_matrix_row(square, i)[i], 2) > NOISE * diagonal[i];
-    if (!sound || LAPACKE_spotri_work(LAPACK_COL_MAJOR, 'U', (int)size, square->values, (int)size))
+    return sound;
+}
+
+bool cf_symmetric_invert(CfMatrix *square, GError **error) {
+    size_t size = square->rows;
+    if (!factorise(square) ||
+        LAPACKE_spotri_work(LAPACK_COL_MAJOR, 'U', (int)size, square->values, (int)size))
         return cf_fail(error, CF_ERROR_NUMERIC, "the system is singular");
     cf_matrix_mirror(square);
     return true;
 }
 
-CfMatrix cf_symmetric_root(const CfMatrix *square) {
+static CfMatrix pivoted_root(const CfMatrix *square) {
     int size = (int)square->rows, rank = 0;
     g_auto(CfMatrix) factor = cf_matrix_copy(square);
     g_autofree int *pivots = g_new(int, size);
@@ -45,6 +53,19 @@ CfMatrix cf_symmetric_root(const CfMatrix *square) {
     for (size_t column = 0; column < root.columns; column++)
         for (size_t row = 0; row < MIN(column + 1, root.rows); row++)
             cf_matrix_row(&root, row)[pivots[column] - 1] = cf_matrix_row(&factor, column)[row];
+    return root;
+}
+
+/* Pivoting finds the rank, but takes several times as long, so it is the second attempt. */
+CfMatrix cf_symmetric_root(const CfMatrix *square) {
+    CfMatrix root = cf_matrix_copy(square);
+    if (!factorise(&root)) {
+        cf_matrix_clear(&root);
+        return pivoted_root(square);
+    }
+    cf_matrix_mirror(&root);
+    for (size_t row = 0; row < root.rows; row++)
+        memset(cf_matrix_row(&root, row), 0, row * sizeof(float));
     return root;
 }
 

@@ -33,13 +33,6 @@ static CfMatrix weigh_own_block(const CfProblem *problem, const CfMatrix *scores
     return weighed;
 }
 
-static CfMatrix sum_of_rows(const CfMatrix *rows) {
-    CfMatrix sum = cf_matrix_new(1, rows->columns);
-    for (size_t i = 0; i < rows->rows; i++)
-        cf_add_scaled(sum.values, 1, cf_matrix_row(rows, i), sum.columns);
-    return sum;
-}
-
 static void add_form(const CfProblem *problem, const CfReduced pair[2], CfMatrix *form) {
     double matched = cf_count_matched(problem);
     double others = (double)pair[0].scores.rows * (double)pair[1].scores.rows - matched;
@@ -51,8 +44,8 @@ static void add_form(const CfProblem *problem, const CfReduced pair[2], CfMatrix
         g_auto(CfMatrix) block = cf_matrix_cross(&pair[m].scores, &weighed);
         cf_matrix_add(form, m * split, m * split, 1, &block);
     }
-    g_auto(CfMatrix) first = sum_of_rows(&pair[0].scores);
-    g_auto(CfMatrix) second = sum_of_rows(&pair[1].scores);
+    g_auto(CfMatrix) first = cf_matrix_sum_rows(&pair[0].scores);
+    g_auto(CfMatrix) second = cf_matrix_sum_rows(&pair[1].scores);
     g_auto(CfMatrix) all_products = cf_matrix_cross(&second, &first);
     cf_matrix_add(form, split, 0, (float)-u.everyone, &all_products);
     cf_add_matched_products(problem, pair, (float)-u.matched, form);

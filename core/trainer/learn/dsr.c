@@ -54,9 +54,7 @@ static void apply_power(const System *system, double power, CfMatrix *rows) {
     const CfSamples *samples = system->samples;
     g_autofree int *sizes = cf_class_sizes(samples);
     g_auto(CfMatrix) sums = cf_class_sums(samples, rows);
-    g_autofree float *total = g_new0(float, rows->columns);
-    for (size_t c = 0; c < sums.rows; c++)
-        cf_add_scaled(total, 1, cf_matrix_row(&sums, c), rows->columns);
+    g_auto(CfMatrix) total = cf_matrix_sum_rows(&sums);
     double between = pow(system->between, power);
     for (size_t i = 0; i < rows->rows; i++) {
         int person = samples->subjects[i];
@@ -65,14 +63,38 @@ static void apply_power(const System *system, double power, CfMatrix *rows) {
         cf_scale(row, (float)within, rows->columns);
         cf_add_scaled(row, (float)((between - within) / sizes[person]),
                       cf_matrix_row(&sums, person), rows->columns);
-        cf_add_scaled(row, (float)((1 - between) / (double)rows->rows), total, rows->columns);
+        cf_add_scaled(row, (float)((1 - between) / (double)rows->rows), total.values,
+                      rows->columns);
     }
 }
 
+static bool has_one_sample_each(const CfSamples *samples) {
+    return (size_t)cf_samples_people(samples) == samples->features.rows;
+}
+
+/* With one sample a person, M = b I + (1 - b) 1 1' / l, and X needs no copy. */
+static CfMatrix scatter_of_single_samples(const System *system) {
+    const CfMatrix *features = &system->samples->features;
+    g_auto(CfMatrix) total = cf_matrix_sum_rows(features);
+    CfMatrix square = cf_matrix_scatter(features);
+    double share = (1 - system->between) / (double)features->rows;
+    for (size_t i = 0; i < square.rows; i++) {
+        float *row = cf_matrix_row(&square, i);
+        cf_scale(row, (float)system->between, square.columns);
+        cf_add_scaled(row, (float)(share * total.values[i]), total.values, square.columns);
+    }
+    return square;
+}
+
 static CfMatrix system_over_features(const System *system) {
-    CfMatrix square = cf_matrix_copy(&system->samples->features);
-    apply_power(system, 0.5, &square);
-    cf_matrix_replace(&square, cf_matrix_scatter(&square));
+    CfMatrix square;
+    if (has_one_sample_each(system->samples)) {
+        square = scatter_of_single_samples(system);
+    } else {
+        square = cf_matrix_copy(&system->samples->features);
+        apply_power(system, 0.5, &square);
+        cf_matrix_replace(&square, cf_matrix_scatter(&square));
+    }
     cf_matrix_add_to_diagonal(&square, system->ridge);
     return square;
 }
@@ -85,40 +107,55 @@ static CfMatrix system_over_samples(const System *system, float sigma) {
     return square;
 }
 
+typedef struct {
+    const CfProblem *problem;
+    CfProjection *projections;
+    float sigma;
+    const CfMatrix *targets; /* over features: from cf_targets_times_features() */
+} Fit;
+
+static bool solve_over_features(size_t modality, void *context, GError **error) {
+    const Fit *fit = context;
+    System system;
+    if (!set_up(fit->problem, (int)modality, &system, error))
+        return false;
+    g_auto(CfMatrix) inverse = system_over_features(&system);
+    if (!cf_invert_system(&inverse, "xi", error))
+        return false;
+    g_auto(CfMatrix) own = cf_matrix_columns(fit->targets, modality * inverse.rows, inverse.rows);
+    fit->projections[modality].weights = cf_matrix_product(&own, &inverse);
+    return true;
+}
+
 static bool fit_over_features(const CfProblem *problem, CfProjection *projections, GError **error) {
     size_t length = problem->all.features.columns;
     if (!cf_check_square_fits(length, 4 * sizeof(float), error))
         return false;
     g_auto(CfMatrix) targets = cf_targets_times_features(problem);
-    for (int m = 0; m < problem->all.modality_count; m++) {
-        System system;
-        if (!set_up(problem, m, &system, error))
-            return false;
-        g_auto(CfMatrix) inverse = system_over_features(&system);
-        if (!cf_invert_system(&inverse, "xi", error))
-            return false;
-        g_auto(CfMatrix) own = cf_matrix_columns(&targets, m * length, length);
-        projections[m].weights = cf_matrix_product(&own, &inverse);
-    }
+    return cf_solve_modalities(problem, length, solve_over_features,
+                               &(Fit){problem, projections, .targets = &targets}, error);
+}
+
+static bool solve_over_samples(size_t modality, void *context, GError **error) {
+    const Fit *fit = context;
+    const CfSamples *samples = &fit->problem->of[modality];
+    System system;
+    if (!set_up(fit->problem, (int)modality, &system, error) ||
+        !cf_check_expansion_fits(fit->problem, samples->features.rows, fit->sigma, error))
+        return false;
+    g_auto(CfMatrix) inverse = system_over_samples(&system, fit->sigma);
+    if (!cf_invert_system(&inverse, "xi", error))
+        return false;
+    apply_power(&system, -1, &inverse);
+    fit->projections[modality] = cf_expansion(cf_targets_times(fit->problem, samples, &inverse),
+                                              &samples->features, fit->sigma);
     return true;
 }
 
 static bool fit_over_samples(const CfProblem *problem, float sigma, CfProjection *projections,
                              GError **error) {
-    for (int m = 0; m < problem->all.modality_count; m++) {
-        const CfSamples *samples = &problem->of[m];
-        System system;
-        if (!set_up(problem, m, &system, error) ||
-            !cf_check_expansion_fits(problem, samples->features.rows, sigma, error))
-            return false;
-        g_auto(CfMatrix) inverse = system_over_samples(&system, sigma);
-        if (!cf_invert_system(&inverse, "xi", error))
-            return false;
-        apply_power(&system, -1, &inverse);
-        projections[m] =
-            cf_expansion(cf_targets_times(problem, samples, &inverse), &samples->features, sigma);
-    }
-    return true;
+    return cf_solve_modalities(problem, problem->all.features.rows, solve_over_samples,
+                               &(Fit){problem, projections, sigma}, error);
 }
 
 static bool fit_linear(const CfProblem *problem, CfProjection *projections, GError **error) {

@@ -1,5 +1,8 @@
 #include "core/trainer/learn/learner.h"
 
+#include "core/runtime/base/helpers.h"
+#include "core/runtime/base/parallel.h"
+
 #include <unistd.h>
 
 static CfMatrix mean_row(const CfMatrix *features) {
@@ -20,23 +23,29 @@ static void centre(CfMatrix *features, const CfMatrix *mean) {
     }
 }
 
-/* Copies one modality's rows to `all` from row `first` on, and returns a view of them. */
-static CfSamples gather(const CfSamples *samples, const int *people, int modality, CfSamples *all,
-                        size_t first) {
-    CfSamples view = *all;
-    view.features = cf_matrix_view(&all->features, first, 0);
-    view.subjects += first;
-    view.modalities += first;
-    for (size_t row = 0; row < samples->features.rows; row++) {
-        if (samples->modalities[row] != modality)
+typedef struct {
+    const CfSamples *samples;
+    const int *people; /* for each row */
+    CfProblem *problem;
+} Gathering;
+
+static void gather_modality(size_t modality, void *context) {
+    const Gathering *job = context;
+    const CfSamples *samples = job->samples;
+    CfProblem *problem = job->problem;
+    CfSamples *view = &problem->of[modality];
+    for (size_t row = 0, next = 0; row < samples->features.rows; row++) {
+        if (samples->modalities[row] != (int)modality)
             continue;
-        size_t next = view.features.rows++;
-        memcpy(cf_matrix_row(&view.features, next), cf_matrix_row(&samples->features, row),
-               view.features.columns * sizeof(float));
-        view.subjects[next] = people[row];
-        view.modalities[next] = modality;
+        memcpy(cf_matrix_row(&view->features, next), cf_matrix_row(&samples->features, row),
+               view->features.columns * sizeof(float));
+        view->subjects[next] = job->people[row];
+        view->modalities[next++] = (int)modality;
     }
-    return view;
+    if (problem->settings.values[CF_CENTRE]) {
+        problem->means[modality] = mean_row(&view->features);
+        centre(&view->features, &problem->means[modality]);
+    }
 }
 
 CfProblem *cf_problem_new(const CfSamples *samples, const CfRecipe *recipe,
@@ -48,15 +57,34 @@ CfProblem *cf_problem_new(const CfSamples *samples, const CfRecipe *recipe,
     g_autofree int *people = cf_samples_number_people(samples, &problem->all.subject_count);
     size_t first = 0;
     for (int m = 0; m < samples->modality_count; m++) {
-        problem->of[m] = gather(samples, people, m, &problem->all, first);
-        CfMatrix *features = &problem->of[m].features;
-        first += features->rows;
-        if (settings->values[CF_CENTRE]) {
-            problem->means[m] = mean_row(features);
-            centre(features, &problem->means[m]);
-        }
+        CfSamples *view = &problem->of[m];
+        *view = problem->all;
+        view->features = cf_matrix_view(&view->features, first, cf_samples_in_modality(samples, m));
+        view->subjects += first;
+        view->modalities += first;
+        first += view->features.rows;
     }
+    int threads = cf_set_product_threads(1);
+    cf_parallel_for(samples->modality_count, gather_modality,
+                    &(Gathering){samples, people, problem});
+    cf_set_product_threads(threads);
     return problem;
+}
+
+/* OpenBLAS shares a large system well among its threads, and a small one poorly. */
+bool cf_solve_modalities(const CfProblem *problem, size_t size, CfModalitySolver *solve,
+                         void *context, GError **error) {
+    enum { SMALL_SYSTEM = 4096 };
+    size_t count = problem->all.modality_count, solved = 0;
+    if (size <= SMALL_SYSTEM && (size_t)cf_core_count() <= count) {
+        int threads = cf_set_product_threads(1);
+        solved = cf_parallel_until_failure(count, solve, context, error);
+        cf_set_product_threads(threads);
+    } else {
+        while (solved < count && solve(solved, context, error))
+            solved++;
+    }
+    return solved == count;
 }
 
 void cf_problem_free(CfProblem *problem) {

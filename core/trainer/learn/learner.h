@@ -26,6 +26,12 @@ CfProblem *cf_problem_new(const CfSamples *samples, const CfRecipe *recipe,
 void cf_problem_free(CfProblem *problem);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfProblem, cf_problem_free)
 
+/* Calls `solve` for each modality, whose system has at most `size` unknowns, until one fails. The
+ * calls may run on several threads at once, so each writes only its own modality's results. */
+typedef bool CfModalitySolver(size_t modality, void *context, GError **error);
+bool cf_solve_modalities(const CfProblem *problem, size_t size, CfModalitySolver *solve,
+                         void *context, GError **error);
+
 /* Every method's first parameter. */
 enum { CF_CENTRE };
 #define CF_CENTRE_PARAMETER(usual)                                                                 \

@@ -1,46 +1,70 @@
 #include "core/trainer/learn/regression.h"
 
+#include "core/runtime/base/parallel.h"
+
 #include <math.h>
 #include <stdlib.h>
 
 enum { MEDIAN_SAMPLES = 100 };
 static const double LARGEST_MODEL = 2e9; /* bytes; cf_model_open() reads little more */
 
-/* The scaled indicators are orthonormal, and in their coordinates the constant vector is
+/* Adds Y' values to `out`, which has a row for each person, from `column` on. Its last row is
+ * scratch.
+ *
+ * The scaled indicators are orthonormal, and in their coordinates the constant vector is
  * u = sqrt(sizes / N). A reflection along u + e_C takes it to the last axis, which is dropped. */
-CfMatrix cf_targets_times(const CfProblem *problem, const CfSamples *samples,
-                          const CfMatrix *values) {
+static void multiply_targets(const CfProblem *problem, const CfSamples *samples,
+                             const CfMatrix *values, CfMatrix *out, size_t column) {
     g_autofree int *sizes = cf_class_sizes(&problem->all);
     double total = (double)problem->all.features.rows;
-    CfMatrix sums = cf_class_sums(samples, values);
-    size_t last = sums.rows - 1, columns = sums.columns;
+    size_t last = out->rows - 1, columns = values->columns;
     g_autofree float *along = g_new0(float, columns);
-    for (size_t c = 0; c <= last; c++) {
-        cf_scale(cf_matrix_row(&sums, c), (float)(1 / sqrt(sizes[c])), columns);
-        cf_add_scaled(along, (float)(sqrt(sizes[c] / total) + (c == last)), cf_matrix_row(&sums, c),
+    for (size_t i = 0; i < values->rows; i++) {
+        size_t c = samples->subjects[i];
+        double scale = 1 / sqrt(sizes[c]);
+        cf_add_scaled(cf_matrix_row(out, c) + column, (float)scale, cf_matrix_row(values, i),
                       columns);
+        cf_add_scaled(along, (float)(1 / sqrt(total) + (c == last) * scale),
+                      cf_matrix_row(values, i), columns);
     }
     double half_square = 1 + sqrt(sizes[last] / total);
     for (size_t c = 0; c < last; c++)
-        cf_add_scaled(cf_matrix_row(&sums, c), (float)(-sqrt(sizes[c] / total) / half_square),
-                      along, columns);
-    sums.rows = last;
-    return sums;
+        cf_add_scaled(cf_matrix_row(out, c) + column,
+                      (float)(-sqrt(sizes[c] / total) / half_square), along, columns);
+}
+
+CfMatrix cf_targets_times(const CfProblem *problem, const CfSamples *samples,
+                          const CfMatrix *values) {
+    CfMatrix product = cf_matrix_new(problem->all.subject_count, values->columns);
+    multiply_targets(problem, samples, values, &product, 0);
+    product.rows--;
+    return product;
 }
 
 bool cf_prefers_features(const CfProblem *problem) {
     return problem->all.features.columns * problem->all.modality_count < problem->all.features.rows;
 }
 
+typedef struct {
+    const CfProblem *problem;
+    CfMatrix *joined;
+} Joining;
+
+static void join_modality(size_t modality, void *context) {
+    const Joining *job = context;
+    const CfSamples *samples = &job->problem->of[modality];
+    multiply_targets(job->problem, samples, &samples->features, job->joined,
+                     modality * samples->features.columns);
+}
+
 CfMatrix cf_targets_times_features(const CfProblem *problem) {
     const CfSamples *all = &problem->all;
-    size_t length = all->features.columns;
-    CfMatrix joined = cf_matrix_new(all->subject_count - 1, length * all->modality_count);
-    for (int m = 0; m < all->modality_count; m++) {
-        const CfSamples *samples = &problem->of[m];
-        g_auto(CfMatrix) part = cf_targets_times(problem, samples, &samples->features);
-        cf_matrix_add(&joined, 0, m * length, 1, &part);
-    }
+    CfMatrix joined =
+        cf_matrix_new(all->subject_count, all->features.columns * all->modality_count);
+    int threads = cf_set_product_threads(1);
+    cf_parallel_for(all->modality_count, join_modality, &(Joining){problem, &joined});
+    cf_set_product_threads(threads);
+    joined.rows--;
     if (joined.rows > joined.columns) {
         cf_matrix_replace(&joined, cf_matrix_scatter(&joined));
         cf_matrix_replace(&joined, cf_symmetric_root(&joined));
