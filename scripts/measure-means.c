@@ -3,11 +3,12 @@
  */
 #include "core/runtime/model/built_in.h"
 #include "core/trainer/data/features.h"
+#include "core/trainer/data/source.h"
 
 #include <math.h>
 #include <stdio.h>
 
-enum { MEAN_UNIT = 4096, PER_LINE = 16 };
+enum { PER_LINE = 16 };
 
 static bool add_set(const char *path, const CfModel *model, CfMatrix *sums, float *shares,
                     GError **error) {
@@ -35,7 +36,7 @@ static void print_mean(const char *name, const float *sum, size_t count, float s
     printf("/* %s */\n{", name);
     for (size_t i = 0; i < count; i++)
         printf("%s%ld,", i % PER_LINE ? " " : "\n",
-               share > 0 ? lroundf(MEAN_UNIT * sum[i] / share) : 0);
+               share > 0 ? lroundf(CF_MEAN_UNIT * sum[i] / share) : 0);
     puts("\n},");
 }
 

@@ -1,8 +1,11 @@
-#include "core/cli/common.h"
+#include "core/cli/measure.h"
+#include "core/cli/options.h"
+#include "core/cli/output.h"
 #include "core/cli/provenance.h"
 #include "core/cli/terminal.h"
 #include "core/runtime/model/model_file.h"
-#include "core/trainer/eval/site.h"
+#include "core/trainer/data/source.h"
+#include "core/trainer/eval/recalibration.h"
 
 static struct { char *output, *modality; } chosen;
 
@@ -11,25 +14,26 @@ static const GOptionEntry OPTIONS[] = {
     TEXT_OPTION("modality", &chosen.modality, "NAME", "Of unlabelled pictures (default: photo)"),
     {0}};
 
-static void add_pair(Grid *grid, const CfModel *model, const CfSitePair *pair) {
-    grid_row(grid);
-    grid_cell(grid, "%s with %s", model->modalities[pair->a].name, model->modalities[pair->b].name);
-    grid_cell(grid, "%d", pair->people);
-    grid_cell(grid, "%.0f", pair->impostors);
-    grid_cell(grid, "%.3f", pair->threshold_before);
-    grid_cell(grid, "%.3f", pair->threshold_after);
+static void add_pair(Table *table, const CfModel *model, const CfRecalibration *pair) {
+    table_row(table);
+    table_cell(table, "%s with %s", model->modalities[pair->a].name,
+               model->modalities[pair->b].name);
+    table_cell(table, "%d", pair->people);
+    table_cell(table, "%.0f", pair->impostors);
+    table_cell(table, "%.3f", pair->threshold_before);
+    table_cell(table, "%.3f", pair->threshold_after);
     if (pair->fitted)
-        grid_cell(grid, "fitted; extrapolated below %.2g%%", 100 * pair->least_rate);
+        table_cell(table, "fitted; extrapolated below %.2g%%", 100 * pair->least_rate);
     else
-        grid_cell(grid, "kept: %s", pair->impostors ? "too little data" : "no data");
+        table_cell(table, "kept: %s", pair->impostors ? "too little data" : "no data");
 }
 
 static void print_pairs(const CfModel *model, const GArray *pairs) {
-    Grid *grid = grid_titled((const char *[]){"modalities", "people", "impostor pairs",
-                                              "0.1% threshold", "now", "calibration", NULL});
+    Table *table = table_titled((const char *[]){"modalities", "people", "impostor pairs",
+                                                 "0.1% threshold", "now", "calibration", NULL});
     for (unsigned i = 0; i < pairs->len; i++)
-        add_pair(grid, model, &g_array_index(pairs, CfSitePair, i));
-    grid_finish(grid);
+        add_pair(table, model, &g_array_index(pairs, CfRecalibration, i));
+    table_finish(table);
 }
 
 static GArray *calibrate(CfModel *model, const char *source, GError **error) {
@@ -51,7 +55,7 @@ static GArray *calibrate(CfModel *model, const char *source, GError **error) {
     if (!measure_dataset(dataset, &features, 1, error))
         return NULL;
     g_auto(CfSamples) samples = cf_features_take_samples(&features, dataset);
-    return cf_site_calibrate(model, &samples, error);
+    return cf_recalibrate(model, &samples, error);
 }
 
 static bool run(char **arguments, GError **error) {
@@ -63,8 +67,8 @@ static bool run(char **arguments, GError **error) {
         return false;
     print_pairs(model, pairs);
     putchar('\n');
-    say(stdout, "Wrote %s. Its id is still %s, so nobody has to be enrolled again.", chosen.output,
-        model->id);
+    print_line(stdout, "Wrote %s. Its id is still %s, so nobody has to be enrolled again.",
+               chosen.output, model->id);
     return true;
 }
 

@@ -1,4 +1,5 @@
-/* Requests to a daemon. Each thread has its own connection to the one server. */
+/* Requests to a daemon. Each thread has its own connection to the one server, and once that is open
+ * they write only its atomic `answered_at`. The caller releases connections and replies. */
 #pragma once
 
 #include "core/runtime/base/error.h"

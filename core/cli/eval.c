@@ -1,4 +1,7 @@
-#include "core/cli/eval.h"
+#include "core/cli/eval_data.h"
+#include "core/cli/eval_table.h"
+#include "core/cli/options.h"
+#include "core/cli/output.h"
 #include "core/cli/provenance.h"
 #include "core/cli/terminal.h"
 #include "core/runtime/base/file.h"
@@ -52,7 +55,7 @@ static bool add_figures(CfExperiment *experiment, CfFigureKind kind, const char 
     return true;
 }
 
-static bool choose_figures(CfExperiment *experiment, const Field *field, GError **error) {
+static bool choose_figures(CfExperiment *experiment, const Systems *systems, GError **error) {
     add_figure(experiment, CF_FIGURE_RANK, 1);
     if (!add_figures(experiment, CF_FIGURE_RANK, "--ranks", chosen.ranks, "5,10,20,50", error))
         return false;
@@ -63,7 +66,7 @@ static bool choose_figures(CfExperiment *experiment, const Field *field, GError 
         !add_figures(experiment, CF_FIGURE_FOUND, "--false-alarm-rates", chosen.false_alarms,
                      "0.1,0.01", error))
         return false;
-    if (field->models->len && experiment->classifier == CF_CLASSIFIER_COSINE) {
+    if (systems->models->len && experiment->classifier == CF_CLASSIFIER_COSINE) {
         add_figure(experiment, CF_FIGURE_MODEL_FOUND, DEFAULT_FALSE_ALARMS);
         add_figure(experiment, CF_FIGURE_MODEL_FALSE_ALARMS, DEFAULT_FALSE_ALARMS);
     }
@@ -151,39 +154,43 @@ static bool present(const CfExperiment *experiment, const GArray *results, GErro
 
 static void mention_training_pictures(const CfExperiment *experiment) {
     int searching = experiment->protocol.kind == CF_PROTOCOL_GIVEN ? CF_ROLE_PROBE : 0;
-    for (unsigned i = 0; i < experiment->contenders->len; i++) {
-        const CfContender *contender = &g_array_index(experiment->contenders, CfContender, i);
-        const char *known = contender->model ? find_training_picture(contender->model,
-                                                                     experiment->dataset, searching)
-                                             : NULL;
+    for (unsigned i = 0; i < experiment->systems->len; i++) {
+        const CfSystem *system = &g_array_index(experiment->systems, CfSystem, i);
+        const char *known =
+            system->model ? find_training_picture(system->model, experiment->dataset, searching)
+                          : NULL;
         if (known)
-            say(stderr, "%s was trained on %s, which flatters every rate.", contender->name, known);
+            print_line(stderr, "%s was trained on %s, which flatters every rate.", system->name,
+                       known);
     }
 }
 
 static bool has_only_traced_pairs(const CfExperiment *experiment) {
-    const CfContender *first = &g_array_index(experiment->contenders, CfContender, 0);
+    const CfSystem *first = &g_array_index(experiment->systems, CfSystem, 0);
     g_autofree uint8_t *roles = cf_protocol_roles(&experiment->protocol, experiment->dataset, 0, 1);
     return cf_pairs_are_traced(experiment->dataset, first->features, roles);
 }
 
 static bool run(char **models, GError **error) {
-    g_auto(Field) field = {0};
-    if (!field_open(&field, models, error) || !check_outputs(models, error))
+    g_auto(Systems) systems = {0};
+    if (!systems_open(&systems, models, error) || !check_outputs(models, error))
         return false;
     g_autoptr(GArray) portions = g_array_new(false, false, sizeof(double));
     g_autoptr(GArray) figures = g_array_new(false, false, sizeof(CfFigure));
-    CfExperiment experiment = {.contenders = field.contenders,
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *date = g_date_time_format(now, "%Y-%m-%dT%H:%M:%SZ");
+    CfExperiment experiment = {.systems = systems.all,
                                .portions = portions,
                                .figures = figures,
                                .group_column = chosen.by,
+                               .date = date,
                                .progress = &terminal_progress};
-    if (!choose_classifier(&experiment, error) || !choose_figures(&experiment, &field, error))
+    if (!choose_classifier(&experiment, error) || !choose_figures(&experiment, &systems, error))
         return false;
-    g_autoptr(CfDataset) dataset = open_test_data(&field, &experiment, error);
+    g_autoptr(CfDataset) dataset = open_test_data(&systems, &experiment, error);
     experiment.dataset = dataset;
     if (!dataset || (chosen.by && !cf_breakdown_check_column(dataset, chosen.by, error)) ||
-        !field_measure(&field, dataset, error))
+        !systems_measure(&systems, dataset, error))
         return false;
     mention_training_pictures(&experiment);
     experiment.traced = has_only_traced_pairs(&experiment);
@@ -201,6 +208,6 @@ const Command eval_command = {
                "  crossface eval site.model built-in --gallery photos.csv --probe sketches.csv\n"
                "  crossface eval --method ldsr,kdsr,cca --data pairs.csv --report methods.html\n"
                "  crossface eval --method rtpp,npe --data faces/ --split within-person\n",
-    .options = {data_options, field_options, OPTIONS, training_options, network_options},
+    .options = {data_options, system_options, OPTIONS, training_options, network_options},
     .most_arguments = UINT_MAX,
     .run = run};

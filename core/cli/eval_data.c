@@ -1,5 +1,8 @@
-#include "core/cli/eval.h"
+#include "core/cli/eval_data.h"
+
+#include "core/cli/options.h"
 #include "core/cli/terminal.h"
+#include "core/trainer/data/source.h"
 
 #include <math.h>
 
@@ -100,8 +103,8 @@ static bool read_protocol(bool trains, CfExperiment *experiment, GError **error)
 
 /* A wrong guess at the probes' modality would give wrong figures, so it is made only where the
  * first model leaves no choice. */
-static const char *probe_modality(const Field *field) {
-    const CfModel *model = field->models->len ? field->models->pdata[0] : NULL;
+static const char *probe_modality(const Systems *systems) {
+    const CfModel *model = systems->models->len ? systems->models->pdata[0] : NULL;
     if (chosen.probe_modality)
         return chosen.probe_modality;
     return model && model->modality_count == 1 ? model->modalities[0].name : NULL;
@@ -161,8 +164,8 @@ static bool add_given_parts(CfDataset *dataset, const char *gallery, const char 
         repeated += item->part == CF_ROLE_PROBE && g_hash_table_contains(seen, item->entry->path);
     }
     if (repeated)
-        say(stderr, "%zu probes are also enrolled or trained on, which flatters every rate.",
-            repeated);
+        print_line(stderr, "%zu probes are also enrolled or trained on, which flatters every rate.",
+                   repeated);
     return true;
 }
 
@@ -180,21 +183,21 @@ static bool add_distractors(CfDataset *dataset, const char *modality, GError **e
     return true;
 }
 
-CfDataset *open_test_data(const Field *field, CfExperiment *experiment, GError **error) {
-    if (!read_protocol(field_trains(field), experiment, error))
+CfDataset *open_test_data(const Systems *systems, CfExperiment *experiment, GError **error) {
+    if (!read_protocol(systems_trains(systems), experiment, error))
         return NULL;
     const char *modality = chosen.gallery_modality ? chosen.gallery_modality : "photo";
     const char *source = chosen.data ? chosen.data : chosen.train;
     g_autoptr(CfManifest) training = source ? cf_manifest_open(source, modality, error) : NULL;
     CfBands bands = {0};
-    if ((source && !training) || !field_bands(field, training, &bands, error))
+    if ((source && !training) || !systems_bands(systems, training, &bands, error))
         return NULL;
     g_autoptr(CfDataset) dataset = cf_dataset_new(bands);
     if (source && !cf_dataset_add(dataset, g_steal_pointer(&training),
                                   chosen.data ? 0 : CF_ROLE_TRAIN, error))
         return NULL;
     bool ready = chosen.data ? choose_modalities(dataset, modality, &experiment->protocol, error)
-                             : add_given_parts(dataset, modality, probe_modality(field), error);
+                             : add_given_parts(dataset, modality, probe_modality(systems), error);
     ready = ready && (!chosen.distractors || add_distractors(dataset, modality, error));
     return ready ? g_steal_pointer(&dataset) : NULL;
 }

@@ -2,6 +2,7 @@
 #include "core/cli/terminal.h"
 #include "core/cli/upload.h"
 #include "core/runtime/base/file.h"
+#include "core/trainer/data/source.h"
 
 enum { MAX_JOBS = 256, MAX_KEY_FILE = 4096 };
 
@@ -99,8 +100,9 @@ static bool enrol_all(Server *server, const CfDataset *dataset, GError **error) 
     if (!choose_resumption(&upload, error))
         return false;
     bool whole = upload_run(&upload, chosen.jobs, error);
-    say(stdout, "%zu enrolled, %zu already there, %zu refused, of %u.", (size_t)upload.enrolled,
-        (size_t)upload.present, (size_t)upload.refused, dataset->items->len);
+    print_line(stdout, "%zu enrolled, %zu already there, %zu refused, of %u.",
+               (size_t)upload.enrolled, (size_t)upload.present, (size_t)upload.refused,
+               dataset->items->len);
     fflush(stdout);
     if (!whole)
         g_prefix_error(error, "stopped early, and the same command will go on from there: ");
@@ -114,8 +116,8 @@ static bool run(char **arguments, GError **error) {
         return false;
     g_autoptr(CfManifest) manifest =
         cf_manifest_open(arguments[0], chosen.modality ? chosen.modality : "photo", error);
-    if (manifest && manifest->doubt && chosen.metadata)
-        return cf_fail(error, CF_ERROR_INVALID, "%s, %s", manifest->source, manifest->doubt);
+    if (manifest && manifest->ambiguity && chosen.metadata)
+        return cf_fail(error, CF_ERROR_INVALID, "%s, %s", manifest->source, manifest->ambiguity);
     g_autoptr(cJSON) model = manifest ? ask(&server, "/model", 200, error) : NULL;
     if (!model)
         return false;

@@ -1,4 +1,4 @@
-#include "core/cli/common.h"
+#include "core/cli/options.h"
 #include "core/cli/summary.h"
 #include "core/cli/terminal.h"
 #include "core/runtime/model/model_file.h"

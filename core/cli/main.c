@@ -57,16 +57,17 @@ static int run(const Command *command, char **words) {
     g_option_context_add_main_entries(context, rest, NULL);
     if (!g_option_context_parse_strv(context, &copy, &error) ||
         !check_arguments(command, given ? given : none, &error)) {
-        say(stderr, "crossface: %s; see `crossface %s --help`", error->message, command->name);
+        print_line(stderr, "crossface: %s; see `crossface %s --help`", error->message,
+                   command->name);
         return EXIT_USAGE;
     }
     if (!command->run(given ? given : none, &error)) {
-        say(stderr, "crossface: %s", error->message);
+        print_line(stderr, "crossface: %s", error->message);
         return EXIT_FAILURE;
     }
     if (fflush(stdout) == 0 && !ferror(stdout))
         return EXIT_SUCCESS;
-    say(stderr, "crossface: cannot write the output: %s", g_strerror(errno));
+    print_line(stderr, "crossface: cannot write the output: %s", g_strerror(errno));
     return EXIT_FAILURE;
 }
 
@@ -87,6 +88,6 @@ int main(int argc, char **argv) {
     for (size_t i = 0; i < G_N_ELEMENTS(COMMANDS); i++)
         if (g_str_equal(argv[1], COMMANDS[i]->name))
             return run(COMMANDS[i], argv + 1);
-    say(stderr, "crossface: %s is not a command; see `crossface --help`", argv[1]);
+    print_line(stderr, "crossface: %s is not a command; see `crossface --help`", argv[1]);
     return EXIT_USAGE;
 }

@@ -1,10 +1,10 @@
+#include "core/trainer/learn/methods.h"
 #include "core/cli/command.h"
-#include "core/trainer/learn/train.h"
 
 #include <stdio.h>
 
 static void print_parameter(const CfParameter *parameter) {
-    g_autofree char *setting = g_strdup_printf("%s=%g", parameter->name, parameter->usual);
+    g_autofree char *setting = g_strdup_printf("%s=%g", parameter->name, parameter->default_value);
     printf("    %-18s %s%s\n", setting, parameter->summary,
            parameter->candidate_count ? " [cv]" : "");
 }

@@ -25,7 +25,7 @@ static void list_add(GString *list, const char *format, ...) {
 
 static void print_list(const char *title, GString *list) {
     if (list->len)
-        say(stdout, "%-12s%s", title, list->str);
+        print_line(stdout, "%-12s%s", title, list->str);
     g_string_truncate(list, 0);
 }
 
@@ -46,8 +46,8 @@ static void print_note(const CfModel *model, const char *title, const char *name
 }
 
 void print_model(const CfModel *model) {
-    say(stdout, "%-12s%s", "id", model->id);
-    say(stdout, "%-12s%s", "method", model->method);
+    print_line(stdout, "%-12s%s", "id", model->id);
+    print_line(stdout, "%-12s%s", "method", model->method);
     g_autoptr(GString) list = g_string_new(NULL);
     for (int i = 0; i < model->recipe.block_count; i++) {
         const CfFeature *block = &model->recipe.blocks[i];
@@ -59,31 +59,31 @@ void print_model(const CfModel *model) {
     for (int i = 0; i < model->modality_count; i++)
         list_add(list, "%s", model->modalities[i].name);
     print_list("modalities", list);
-    say(stdout, "%-12s%zu values", "embedding", model->dimension);
+    print_line(stdout, "%-12s%zu values", "embedding", model->dimension);
     print_note(model, "people", "people");
     print_note(model, "samples", "samples");
     print_note(model, "settings", "settings");
     print_note(model, "tuned", "tuned");
     if (number(model->notes, "aliases") > 0)
-        say(stdout,
-            "%-12s%g subject(s) look like another in the photos, and counted as that person",
-            "aliases", number(model->notes, "aliases"));
+        print_line(stdout,
+                   "%-12s%g subject(s) look like another in the photos, and counted as that person",
+                   "aliases", number(model->notes, "aliases"));
     if (cf_model_holds_faces(model))
-        say(stdout, "%-12s%s", "privacy",
-            "the model contains its training faces: guard it as biometric data");
+        print_line(stdout, "%-12s%s", "privacy",
+                   "the model contains its training faces: guard it as biometric data");
 }
 
-static void add_estimate(Grid *grid, const cJSON *estimate) {
+static void add_estimate(Table *table, const cJSON *estimate) {
     static const char *const rates[] = {"rank1", "built_in_rank1", "verified", "built_in_verified"};
-    grid_row(grid);
-    grid_cell(grid, "%s in %s%s", text(estimate, "probe"), text(estimate, "gallery"),
-              cJSON_IsTrue(member(estimate, "traced")) ? " *" : "");
-    grid_cell(grid, "%g", number(estimate, "people"));
+    table_row(table);
+    table_cell(table, "%s in %s%s", text(estimate, "probe"), text(estimate, "gallery"),
+               cJSON_IsTrue(member(estimate, "traced")) ? " *" : "");
+    table_cell(table, "%g", number(estimate, "people"));
     for (size_t i = 0; i < G_N_ELEMENTS(rates); i++) {
         if (cJSON_IsNumber(member(estimate, rates[i])))
-            grid_cell(grid, "%.1f%%", 100 * number(estimate, rates[i]));
+            table_cell(table, "%.1f%%", 100 * number(estimate, rates[i]));
         else
-            grid_cell(grid, "-");
+            table_cell(table, "-");
     }
 }
 
@@ -101,10 +101,10 @@ void print_estimates(const CfModel *model) {
     const cJSON *held_out = member(model->notes, "held_out");
     if (cJSON_GetArraySize(estimates) > 0) {
         printf("\nEstimated on held-out training people:\n");
-        Grid *grid = grid_titled((const char *[]){"search", "people", "rank-1", "built-in",
-                                                  "verified at 0.1%", "built-in", NULL});
-        cJSON_ArrayForEach(estimate, estimates) add_estimate(grid, estimate);
-        grid_finish(grid);
+        Table *table = table_titled((const char *[]){"search", "people", "rank-1", "built-in",
+                                                     "verified at 0.1%", "built-in", NULL});
+        cJSON_ArrayForEach(estimate, estimates) add_estimate(table, estimate);
+        table_finish(table);
         explain_traced(estimates);
     } else if (cJSON_IsNumber(member(held_out, "rank1"))) {
         printf("\nEstimated on held-out training people: rank-1 %.1f%% in galleries of %.0f.\n",
@@ -114,15 +114,15 @@ void print_estimates(const CfModel *model) {
 
 void print_calibration(const CfModel *model) {
     putchar('\n');
-    Grid *grid = grid_titled((const char *[]){"calibration", "impostor pairs", NULL});
+    Table *table = table_titled((const char *[]){"calibration", "impostor pairs", NULL});
     for (int a = 0; a < model->modality_count; a++)
         for (int b = a; b < model->modality_count; b++) {
-            grid_row(grid);
-            grid_cell(grid, "%s with %s", model->modalities[a].name, model->modalities[b].name);
+            table_row(table);
+            table_cell(table, "%s with %s", model->modalities[a].name, model->modalities[b].name);
             if (model->calibration[a][b].pairs > 0)
-                grid_cell(grid, "%.0f", model->calibration[a][b].pairs);
+                table_cell(table, "%.0f", model->calibration[a][b].pairs);
             else
-                grid_cell(grid, "none");
+                table_cell(table, "none");
         }
-    grid_finish(grid);
+    table_finish(table);
 }

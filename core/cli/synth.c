@@ -14,9 +14,10 @@ static bool run(char **arguments, GError **error) {
     CfSyntheticSet set = {chosen.seed, MAX(chosen.people, 0), MAX(chosen.captures, 0)};
     if (!cf_synthetic_write(arguments[0], set, &terminal_progress, error))
         return false;
-    say(stdout, "Drew %u synthetic pictures of %u people in %s.",
-        set.people * set.captures * CF_SYNTHETIC_MODALITIES, set.people, arguments[0]);
-    say(stdout, "They are for trying Crossface, and say nothing about accuracy on real faces.");
+    print_line(stdout, "Drew %u synthetic pictures of %u people in %s.",
+               set.people * set.captures * CF_SYNTHETIC_MODALITIES, set.people, arguments[0]);
+    print_line(stdout,
+               "They are for trying Crossface, and say nothing about accuracy on real faces.");
     return true;
 }
 

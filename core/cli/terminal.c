@@ -60,7 +60,7 @@ static void show_progress(const char *stage, size_t done, size_t total,
 
 const CfProgress terminal_progress = {show_progress, NULL};
 
-void say(FILE *out, const char *format, ...) {
+void print_line(FILE *out, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *raw = g_strdup_vprintf(format, arguments);
@@ -80,53 +80,53 @@ void print_json(const cJSON *json) {
     puts(text);
 }
 
-Grid *grid_new(void) {
+Table *table_new(void) {
     return g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
 }
 
-void grid_row(Grid *grid) {
-    g_ptr_array_add(grid, g_ptr_array_new_with_free_func(g_free));
+void table_row(Table *table) {
+    g_ptr_array_add(table, g_ptr_array_new_with_free_func(g_free));
 }
 
-void grid_cell(Grid *grid, const char *format, ...) {
+void table_cell(Table *table, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_ptr_array_add(grid->pdata[grid->len - 1], g_utf8_make_valid(text, -1));
+    g_ptr_array_add(table->pdata[table->len - 1], g_utf8_make_valid(text, -1));
 }
 
-Grid *grid_titled(const char *const *titles) {
-    Grid *grid = grid_new();
-    grid_row(grid);
+Table *table_titled(const char *const *titles) {
+    Table *table = table_new();
+    table_row(table);
     for (; *titles; titles++)
-        grid_cell(grid, "%s", *titles);
-    return grid;
+        table_cell(table, "%s", *titles);
+    return table;
 }
 
 static long cell_width(const GPtrArray *row, unsigned column) {
     return column < row->len ? g_utf8_strlen(row->pdata[column], -1) : 0;
 }
 
-static int padding(const Grid *grid, const GPtrArray *row, unsigned column) {
+static int padding(const Table *table, const GPtrArray *row, unsigned column) {
     long widest = 0;
-    for (unsigned i = 0; i < grid->len; i++)
-        widest = MAX(widest, cell_width(grid->pdata[i], column));
+    for (unsigned i = 0; i < table->len; i++)
+        widest = MAX(widest, cell_width(table->pdata[i], column));
     return (int)(widest - cell_width(row, column));
 }
 
-void grid_finish(Grid *grid) {
-    for (unsigned i = 0; i < grid->len; i++) {
-        const GPtrArray *row = grid->pdata[i];
+void table_finish(Table *table) {
+    for (unsigned i = 0; i < table->len; i++) {
+        const GPtrArray *row = table->pdata[i];
         g_autoptr(GString) line = g_string_new(NULL);
         for (unsigned column = 0; column < row->len; column++) {
             const char *text = row->pdata[column];
             if (column == 0)
-                g_string_append_printf(line, "%s%*s", text, padding(grid, row, 0), "");
+                g_string_append_printf(line, "%s%*s", text, padding(table, row, 0), "");
             else
-                g_string_append_printf(line, "%*s%s", 2 + padding(grid, row, column), "", text);
+                g_string_append_printf(line, "%*s%s", 2 + padding(table, row, column), "", text);
         }
-        say(stdout, "%s", g_strchomp(line->str));
+        print_line(stdout, "%s", g_strchomp(line->str));
     }
-    g_ptr_array_unref(grid);
+    g_ptr_array_unref(table);
 }

@@ -1,4 +1,5 @@
-/* Results go to standard output; progress and remarks go to standard error. */
+/* Results go to standard output; progress and remarks go to standard error. Any thread may call
+ * print_line() and report progress: one lock keeps lines whole, and guards the progress line. */
 #pragma once
 
 #include "core/runtime/base/json.h"
@@ -7,7 +8,7 @@
 #include <stdio.h>
 
 /* Prints a line. Control characters, which names from files may hold, become "?". */
-void say(FILE *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void print_line(FILE *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 void print_json(const cJSON *json);
 
@@ -15,11 +16,11 @@ void print_json(const cJSON *json);
 extern const CfProgress terminal_progress;
 
 /* Text in aligned columns: the first to the left, the others to the right. */
-typedef GPtrArray Grid;
-Grid *grid_new(void);
+typedef GPtrArray Table;
+Table *table_new(void);
 /* With a first row; `titles` ends in NULL. */
-Grid *grid_titled(const char *const *titles);
-void grid_row(Grid *grid);
-void grid_cell(Grid *grid, const char *format, ...) G_GNUC_PRINTF(2, 3);
+Table *table_titled(const char *const *titles);
+void table_row(Table *table);
+void table_cell(Table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Prints it and frees it. */
-void grid_finish(Grid *grid);
+void table_finish(Table *table);

@@ -1,8 +1,11 @@
-#include "core/cli/common.h"
+#include "core/cli/measure.h"
+#include "core/cli/options.h"
+#include "core/cli/output.h"
 #include "core/cli/provenance.h"
 #include "core/cli/summary.h"
 #include "core/cli/terminal.h"
 #include "core/runtime/model/model_file.h"
+#include "core/trainer/data/source.h"
 
 static struct { char *output, *method, *features, *modality; } chosen;
 
@@ -59,7 +62,7 @@ static bool run(char **arguments, GError **error) {
     g_autoptr(CfModel) model = dataset ? train(dataset, error) : NULL;
     if (!model || !cf_model_save(model, chosen.output, error))
         return false;
-    say(stdout, "%-12s%s", "wrote", chosen.output);
+    print_line(stdout, "%-12s%s", "wrote", chosen.output);
     print_model(model);
     print_estimates(model);
     return true;

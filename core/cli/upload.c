@@ -65,7 +65,7 @@ static bool fill_form(Form *form, const Upload *upload, const CfItem *item, GErr
 }
 
 static bool refuse(Upload *upload, const CfItem *item, const char *reason) {
-    say(stdout, "refused: %s: %s", item->entry->path, reason);
+    print_line(stdout, "refused: %s: %s", item->entry->path, reason);
     upload->refused++;
     return true;
 }
@@ -75,7 +75,7 @@ static void note_duplicate(const CfItem *item, const cJSON *reply) {
     const char *other =
         cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(duplicate, "subject"));
     if (other)
-        say(stdout, "enrolled, but also matches %s: %s", other, item->entry->path);
+        print_line(stdout, "enrolled, but also matches %s: %s", other, item->entry->path);
 }
 
 static bool send_form(Upload *upload, CURL *connection, const CfItem *item, const Form *form,

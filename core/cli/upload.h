@@ -1,4 +1,5 @@
-/* Enrols a data set's samples through a daemon, several at a time. */
+/* Enrols a data set's samples through a daemon, several at a time. Each thread takes the next item
+ * from `next`, and they share only the atomic fields, so there is no lock. */
 #pragma once
 
 #include "core/cli/client.h"

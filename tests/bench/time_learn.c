@@ -6,6 +6,7 @@
  * modalities. The method "lasso" is RTPP's graph alone, and its setting is the penalty. */
 #include "core/runtime/base/file.h"
 #include "core/trainer/learn/graph.h"
+#include "core/trainer/learn/train.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -75,6 +75,9 @@ START_TEST(decisions_are_split_by_gallery_size_and_by_a_column) {
     edit_manifest("faces/g.csv", "^(photo.*\\d)$", "\\1,south", "faces/g.csv");
     const char *command = "eval basic --gallery faces/g.csv --probe faces/probe.csv --by";
     const Reply *reply = crossface(0, "%s site --json --report r.html", command);
+    ck_assert(g_str_has_prefix(reply_text(reply, "version"), "0."));
+    g_autoptr(GDateTime) date = g_date_time_new_from_iso8601(reply_text(reply, "date"), NULL);
+    ck_assert_ptr_nonnull(date);
     ck_assert_int_eq(reply_count(reply, "results.0.by_size"), 3 * 2);
     ck_assert_double_eq(reply_number(reply, "results.0.by_size.2.subjects"), 5);
     ck_assert_double_eq(reply_number(reply, "results.0.by_size.5.asked"), 0.01);
@@ -89,6 +92,8 @@ START_TEST(decisions_are_split_by_gallery_size_and_by_a_column) {
                             found, 1e-9);
     g_autofree char *page = read_scratch("r.html");
     ck_assert_ptr_nonnull(strstr(page, "&lt;north&gt;"));
+    ck_assert(strstr(page, reply_text(reply, "version")) &&
+              strstr(page, reply_text(reply, "date")));
     assert_says(crossface(0, "%s site", command), "south");
     assert_says(crossface(1, "%s age", command), "no manifest has");
 }

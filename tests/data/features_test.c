@@ -1,4 +1,5 @@
 #include "core/trainer/data/features.h"
+#include "core/trainer/data/source.h"
 #include "core/trainer/synthetic/synthetic.h"
 #include "tests/support/test.h"
 
@@ -40,7 +41,9 @@ START_TEST(a_broken_picture_is_counted_and_left_out) {
     assert_ok(g_file_set_contents(cf_dataset_item(dataset, 1)->entry->path, "text", -1, &error));
     g_auto(CfFeatures) features = features_called("intensity");
     assert_ok(cf_features_measure(dataset, &features, 1, NULL, NULL, &error));
-    ck_assert_uint_eq(features.refused, 1);
+    for (size_t i = 0; i < features.rows.rows; i++)
+        ck_assert(i == 1 || !features.refusals[i]);
+    ck_assert(features.refusals[1]);
     ck_assert_int_eq(features.refusals[1]->code, CF_ERROR_BAD_PICTURE);
     float third = cf_matrix_row(&features.rows, 2)[500];
     g_auto(CfSamples) samples = cf_features_take_samples(&features, dataset);

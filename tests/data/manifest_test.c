@@ -1,4 +1,6 @@
 #include "core/trainer/data/dataset.h"
+#include "core/trainer/data/sheet.h"
+#include "core/trainer/data/source.h"
 #include "tests/support/test.h"
 
 #include <unistd.h>
@@ -138,12 +140,12 @@ START_TEST(a_cell_is_a_number_however_a_spreadsheet_writes_it) {
     g_autoptr(CfManifest) manifest = parse(text, &error);
     assert_ok(manifest);
     if (!CELLS[_i][2]) {
-        ck_assert(manifest->doubt && g_str_has_prefix(manifest->doubt, "line 2: n is"));
+        ck_assert(manifest->ambiguity && g_str_has_prefix(manifest->ambiguity, "line 2: n is"));
         return;
     }
     g_autofree char *wanted = g_strdup_printf("{\"n\":%s}", CELLS[_i][2]);
     ck_assert_str_eq(cf_manifest_entry(manifest, 0)->metadata, wanted);
-    ck_assert_ptr_null(manifest->doubt);
+    ck_assert_ptr_null(manifest->ambiguity);
 }
 END_TEST
 

@@ -109,7 +109,7 @@ START_TEST(thresholds_give_the_rates_asked_for) {
     ck_assert_double_eq_tol(misses / MATED, eer.value, 1.5 / MATED);
     double threshold = cf_metrics_found(metrics, 0.1).threshold, alarms = 0;
     for (int p = 0; p < PROBES; p++)
-        alarms += metrics->outcomes[p].rival_score > threshold;
+        alarms += metrics->outcomes[p].impostor_score > threshold;
     ck_assert_double_eq_tol(alarms / PROBES, 0.1, 1e-9);
     ck_assert(cf_metrics_verified(metrics, 0.001).supported);
     ck_assert(!cf_metrics_verified(metrics, 0.0001).supported);

@@ -1,3 +1,4 @@
+#include "core/trainer/data/sheet.h"
 #include "core/trainer/eval/protocol.h"
 #include "tests/support/test.h"
 

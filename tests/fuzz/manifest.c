@@ -1,5 +1,6 @@
 /* A manifest, and the data set that is made of it. */
 #include "core/trainer/data/dataset.h"
+#include "core/trainer/data/sheet.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

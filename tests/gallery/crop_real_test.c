@@ -1,6 +1,6 @@
 /* What embedding a crop loses on real photos, under the built-in model. It prints its figures. */
 #include "core/runtime/model/model_file.h"
-#include "core/trainer/data/manifest.h"
+#include "core/trainer/data/source.h"
 #include "server/gallery/crop.h"
 #include "tests/support/test.h"
 

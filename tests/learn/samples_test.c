@@ -1,16 +1,18 @@
+#include "core/trainer/learn/cross_validation.h"
 #include "tests/learn/toy.h"
 
 START_TEST(folds_keep_each_person_whole_and_follow_the_seed) {
     g_auto(CfSamples) samples = toy_samples((ToyShape){11, 2, 1, true, 3, 0});
-    size_t bytes = samples.features.rows * sizeof(int);
-    g_autofree int *folds = cf_split_into_folds(&samples, 3, 1);
-    g_autofree int *same = cf_split_into_folds(&samples, 3, 1);
-    g_autofree int *other = cf_split_into_folds(&samples, 3, 2);
-    ck_assert_mem_eq(folds, same, bytes);
-    ck_assert_mem_ne(folds, other, bytes);
+    size_t bytes = samples.subject_count * sizeof(bool);
+    g_auto(CfFold) second_round = cf_fold_new(&samples, (CfFoldPlan){3, 6, 1}, 3);
+    g_auto(CfFold) same = cf_fold_new(&samples, (CfFoldPlan){3, 3, 2}, 0);
+    g_auto(CfFold) other = cf_fold_new(&samples, (CfFoldPlan){3, 3, 1}, 0);
+    ck_assert_mem_eq(second_round.held_out, same.held_out, bytes);
+    ck_assert_mem_ne(same.held_out, other.held_out, bytes);
     for (int fold = 0; fold < 3; fold++) {
-        g_auto(CfSamples) in = cf_samples_with(&samples, folds, fold);
-        g_auto(CfSamples) out = cf_samples_without(&samples, folds, fold);
+        g_auto(CfFold) sides = cf_fold_new(&samples, (CfFoldPlan){3, 3, 1}, fold);
+        g_auto(CfSamples) in = cf_fold_samples(&sides, CF_FOLD_HELD_OUT, &samples);
+        g_auto(CfSamples) out = cf_fold_samples(&sides, CF_FOLD_TRAINING, &samples);
         ck_assert_int_eq(cf_samples_people(&in), fold < 2 ? 4 : 3);
         ck_assert_int_eq(cf_samples_people(&in) + cf_samples_people(&out), 11);
         ck_assert_uint_eq(in.features.rows + out.features.rows, samples.features.rows);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/trainer/learn/learner.h"
+#include "core/trainer/learn/train.h"
 #include "tests/support/test.h"
 
 /* Entries uniform in (-1, 1). */

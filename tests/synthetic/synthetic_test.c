@@ -1,4 +1,4 @@
-#include "core/trainer/data/manifest.h"
+#include "core/trainer/data/source.h"
 #include "core/trainer/synthetic/synthetic.h"
 #include "tests/support/test.h"
 

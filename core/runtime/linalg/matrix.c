@@ -1,4 +1,5 @@
 #include "core/runtime/linalg/matrix.h"
+#include "core/runtime/base/parallel.h"
 
 #include <cblas.h>
 #include <math.h>
@@ -69,4 +70,10 @@ int cf_set_product_threads(int count) {
     int former = openblas_get_num_threads();
     openblas_set_num_threads(count);
     return former;
+}
+
+void cf_parallel_for_blas(size_t count, void (*work)(size_t index, void *context), void *context) {
+    int threads = cf_set_product_threads(1);
+    cf_parallel_for(count, work, context);
+    cf_set_product_threads(threads);
 }

@@ -3,7 +3,8 @@
 
 #include <glib.h>
 
-/* Row-major and contiguous. All zero is the empty matrix. */
+/* Row-major and contiguous. All zero is the empty matrix. The caller clears every matrix that a
+ * function returns, unless it is called a view. */
 typedef struct {
     size_t rows, columns;
     float *values;
@@ -36,3 +37,7 @@ size_t cf_largest_magnitude(const float *values, size_t count);
 /* How many threads each product may use, for the whole process; returns the former number. Set 1
  * wherever products are called from several threads. */
 int cf_set_product_threads(int count);
+
+/* cf_parallel_for() for work that calls BLAS: each product stays on its caller's thread meanwhile.
+ * It sets the process's number, so only one thread may enter at a time. */
+void cf_parallel_for_blas(size_t count, void (*work)(size_t index, void *context), void *context);

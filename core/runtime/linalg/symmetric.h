@@ -23,7 +23,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CfEigen, cf_eigen_clear)
 typedef enum { CF_SMALLEST_FIRST, CF_LARGEST_FIRST } CfEigenOrder;
 
 /* The first `count` solutions (all, if there are fewer) of left v = value right v, scaled so that
- * v' right v = 1. `right` is positive definite, or NULL for the identity. */
+ * v' right v = 1. `right` is positive definite, or NULL for the identity. The caller clears
+ * `eigen`. */
 bool cf_eigen_solve(const CfMatrix *left, const CfMatrix *right, CfEigenOrder order, size_t count,
                     CfEigen *eigen, GError **error);
 

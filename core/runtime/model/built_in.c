@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum { MOST_VALUES = 1024, MOST_GRADIENTS = 640, FEWEST_GRADIENTS = 256, MODALITIES = 3 };
-enum { RETAIL_0095_OUTPUTS = 256, MEAN_UNIT = 4096 };
+enum { RETAIL_0095_OUTPUTS = 256 };
 
 /* Weights against 1 for Intel's network. Gradients find the outline that a traced sketch keeps;
  * their weight is the least that still does, and costs one point of rank-1 on other photos. SFace
@@ -20,7 +20,7 @@ static const struct {
  * the gradients keep (1 - 0.4) / (1 + 0.4) of what differs, which is mostly the photo's pose. */
 static const float SKETCH_GRADIENT_MIRROR = 0.4f, SKETCH_NETWORK_MIRROR = 1;
 
-/* Each modality's mean features, in 1 / MEAN_UNIT, with the blocks in the default order. */
+/* Each modality's mean features, in 1 / CF_MEAN_UNIT, with the blocks in the default order. */
 static const int16_t means[MODALITIES][MOST_VALUES] = {
 #include "core/runtime/model/means.inc"
 };
@@ -93,7 +93,7 @@ static CfMatrix stored_mean(const CfFeature *block, int modality) {
         return (CfMatrix){0};
     CfMatrix mean = cf_matrix_new(1, cf_feature_length(block));
     for (size_t i = 0; i < mean.columns; i++)
-        mean.values[i] = (float)means[modality][offset + i] / MEAN_UNIT;
+        mean.values[i] = (float)means[modality][offset + i] / CF_MEAN_UNIT;
     return mean;
 }
 

@@ -10,6 +10,8 @@
 
 enum { CF_GRADIENT_BLOCK = 0 };
 
+enum { CF_MEAN_UNIT = 4096 }; /* means.inc holds the stored means times this, rounded */
+
 /* At most 1,024 values. The networks are Intel's and SFace, unless cf_network_is_chosen(network):
  * then that one takes their place. */
 bool cf_built_in_recipe(const char *network, CfRecipe *recipe, GError **error);

@@ -40,7 +40,7 @@ bool cf_bands_of_manifest(const CfManifest *manifest, CfBands *bands, GError **e
             continue;
         if (bands->count == CF_MAX_BANDS) {
             cf_set_error(error, CF_ERROR_TOO_LARGE, "there are more than %d bands", CF_MAX_BANDS);
-            return cf_manifest_blame(manifest, entry->line, error);
+            return cf_manifest_prefix_error(manifest, entry->line, error);
         }
         int place = g_str_equal(entry->modality, "photo") ? 0 : bands->count;
         bands->names[bands->count++] = bands->names[place];
@@ -155,7 +155,7 @@ bool cf_dataset_add(CfDataset *dataset, CfManifest *manifest, int part, GError *
         const CfManifestEntry *entry = cf_manifest_entry(manifest, i);
         if (!(dataset->bands.count ? add_band(dataset, captures, entry, part, error)
                                    : add_picture(dataset, captures, entry, part, error)))
-            return cf_manifest_blame(manifest, entry->line, error);
+            return cf_manifest_prefix_error(manifest, entry->line, error);
     }
     return true;
 }

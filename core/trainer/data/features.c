@@ -142,12 +142,11 @@ static bool is_the_pictures_fault(const GError *refusal) {
            refusal->code != CF_ERROR_UNAVAILABLE;
 }
 
-static bool count_refusals(CfFeatures *features, GError **error) {
+static bool check_refusals(CfFeatures *features, GError **error) {
     for (size_t i = 0; i < features->rows.rows; i++) {
         const GError *refusal = features->refusals[i];
         if (refusal && !is_the_pictures_fault(refusal))
             return cf_fail(error, refusal->code, "%s", refusal->message);
-        features->refused += refusal != NULL;
     }
     return true;
 }
@@ -175,7 +174,7 @@ bool cf_features_measure(const CfDataset *dataset, CfFeatures *features, size_t 
         borrow_faces(&job);
     cf_set_product_threads(threads);
     for (size_t i = 0; i < count; i++)
-        if (!count_refusals(&features[i], error))
+        if (!check_refusals(&features[i], error))
             return false;
     return true;
 }

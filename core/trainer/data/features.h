@@ -1,4 +1,5 @@
-/* The features of a whole data set, measured on all cores. */
+/* The features of a whole data set, measured on all cores. One thread calls; the helpers share the
+ * extractors, and each writes only its own item's entries, so there is no lock. */
 #pragma once
 
 #include "core/runtime/base/progress.h"
@@ -11,7 +12,7 @@ typedef struct {
     CfMatrix rows;
     CfFace *faces;
     GError **refusals; /* why an item cannot be used, else NULL */
-    size_t refused;
+
 } CfFeatures;
 
 void cf_features_clear(CfFeatures *features);

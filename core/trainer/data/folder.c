@@ -1,6 +1,6 @@
-/* Lists a folder's pictures as a manifest would. */
+#include "core/trainer/data/folder.h"
+
 #include "core/runtime/enrol/layout.h"
-#include "core/trainer/data/listing.h"
 
 static bool gather(const char *root, const char *inner, GPtrArray *found, GError **error) {
     g_autofree char *folder = g_build_filename(root, inner, NULL);
@@ -53,6 +53,6 @@ CfManifest *cf_manifest_from_folder(const char *folder, const char *modality, GE
     g_autoptr(CfManifest) manifest = cf_manifest_new(folder);
     if (read_folder(manifest, modality, error))
         return g_steal_pointer(&manifest);
-    cf_manifest_blame(manifest, 0, error);
+    cf_manifest_prefix_error(manifest, 0, error);
     return NULL;
 }

@@ -1,7 +1,7 @@
-/* A manifest's header and rows. */
+#include "core/trainer/data/sheet.h"
+
 #include "core/runtime/base/json.h"
 #include "core/trainer/data/cell.h"
-#include "core/trainer/data/listing.h"
 #include "core/trainer/data/table.h"
 
 #include <math.h>
@@ -140,8 +140,8 @@ static char *other_columns(Sheet *sheet, const GPtrArray *cells) {
         cJSON_AddItemToObject(object, title,
                               kind == CF_CELL_NUMBER ? cJSON_CreateNumber(number)
                                                      : cJSON_CreateString(text));
-        if (kind == CF_CELL_AMBIGUOUS && !sheet->manifest->doubt)
-            sheet->manifest->doubt = g_strdup_printf(
+        if (kind == CF_CELL_AMBIGUOUS && !sheet->manifest->ambiguity)
+            sheet->manifest->ambiguity = g_strdup_printf(
                 "line %zu: %.40s is \"%s\", which may have decimals or thousands; write it with no "
                 "mark for thousands, or with a fourth decimal",
                 sheet->line, title, text);
@@ -225,6 +225,6 @@ CfManifest *cf_manifest_parse(GBytes *bytes, const char *source, const char *mod
     Sheet sheet = {.manifest = manifest, .folder = folder, .modality = modality, .header = header};
     if (read_sheet(&sheet, bytes, error))
         return g_steal_pointer(&manifest);
-    cf_manifest_blame(manifest, sheet.line, error);
+    cf_manifest_prefix_error(manifest, sheet.line, error);
     return NULL;
 }

@@ -1,5 +1,4 @@
 #include "core/trainer/data/table.h"
-#include "core/trainer/data/manifest.h"
 
 #include <csv.h>
 

@@ -3,8 +3,10 @@
 
 #include "core/runtime/base/error.h"
 
+enum { CF_MAX_COLUMNS = 1000 };
+
 /* The text of a UTF-8 file, or of a UTF-16 file with a byte order mark, with "\n" for every line
- * end. On failure `line` is the line at fault, or 0. */
+ * end. On failure `line` is the line at fault, or 0. The caller frees the text. */
 char *cf_table_text(GBytes *bytes, size_t *line, GError **error);
 
 /* Gets a row's cells, less surrounding blanks, and returns false to stop. */

@@ -1,18 +1,18 @@
 #include "core/trainer/eval/breakdown.h"
-#include "core/trainer/eval/verdicts.h"
+#include "core/trainer/eval/decisions.h"
 
 #include <math.h>
 
 enum { MOST_GROUPS = 200 };
 
-static void clear_slice(void *slice) {
-    g_free(((CfSlice *)slice)->group);
+static void clear_row(void *row) {
+    g_free(((CfBreakdownRow *)row)->group);
 }
 
 GArray *cf_breakdown_new(void) {
-    GArray *slices = g_array_new(false, true, sizeof(CfSlice));
-    g_array_set_clear_func(slices, clear_slice);
-    return slices;
+    GArray *rows = g_array_new(false, true, sizeof(CfBreakdownRow));
+    g_array_set_clear_func(rows, clear_row);
+    return rows;
 }
 
 /* An interned string, or NULL for an empty cell. */
@@ -72,43 +72,43 @@ static CfRate first_ranked(const CfTrial *trial, const bool *chosen) {
 
 /* One gallery size of one run. */
 typedef struct {
-    GArray *slices;
+    GArray *rows;
     const GArray *figures;
     const CfTrial *trial;
     size_t size;
     const CfSearches *searches;
-} Pass;
+} SizedRun;
 
-static CfSlice *slice_for(const Pass *pass, const char *group, const bool *chosen, double asked) {
-    for (unsigned i = 0; i < pass->slices->len; i++) {
-        CfSlice *slice = &g_array_index(pass->slices, CfSlice, i);
-        if (slice->size == pass->size && slice->asked == asked && !g_strcmp0(slice->group, group))
-            return slice;
+static CfBreakdownRow *row_for(const SizedRun *run, const char *group, const bool *chosen,
+                               double asked) {
+    for (unsigned i = 0; i < run->rows->len; i++) {
+        CfBreakdownRow *row = &g_array_index(run->rows, CfBreakdownRow, i);
+        if (row->size == run->size && row->asked == asked && !g_strcmp0(row->group, group))
+            return row;
     }
-    CfSlice slice = {pass->size, g_strdup(group), asked, count_people(pass->trial, chosen)};
-    g_array_append_val(pass->slices, slice);
-    return &g_array_index(pass->slices, CfSlice, pass->slices->len - 1);
+    CfBreakdownRow row = {run->size, g_strdup(group), asked, count_people(run->trial, chosen)};
+    g_array_append_val(run->rows, row);
+    return &g_array_index(run->rows, CfBreakdownRow, run->rows->len - 1);
 }
 
-static void add_slices(const Pass *pass, const char *group, const bool *chosen) {
-    const CfTrial *trial = pass->trial;
-    for (unsigned i = 0; i < pass->figures->len; i++) {
-        const CfFigure *figure = &g_array_index(pass->figures, CfFigure, i);
+static void add_rows(const SizedRun *run, const char *group, const bool *chosen) {
+    const CfTrial *trial = run->trial;
+    for (unsigned i = 0; i < run->figures->len; i++) {
+        const CfFigure *figure = &g_array_index(run->figures, CfFigure, i);
         if (figure->kind != CF_FIGURE_FOUND)
             continue;
-        CfSlice *slice = slice_for(pass, group, chosen, figure->at);
-        if (pass->searches == trial->searches)
-            cf_estimate_add(&slice->rank1, first_ranked(trial, chosen));
-        cf_estimate_add(&slice->found,
-                        cf_verdicts_found(trial, pass->searches, chosen, figure->at));
-        cf_estimate_add(&slice->false_alarms,
-                        cf_verdicts_false_alarms(trial, pass->searches, chosen, figure->at));
+        CfBreakdownRow *row = row_for(run, group, chosen, figure->at);
+        if (run->searches == trial->searches)
+            cf_estimate_add(&row->rank1, first_ranked(trial, chosen));
+        cf_estimate_add(&row->found, cf_decisions_found(trial, run->searches, chosen, figure->at));
+        cf_estimate_add(&row->false_alarms,
+                        cf_decisions_false_alarms(trial, run->searches, chosen, figure->at));
     }
 }
 
-static void add_groups(const Pass *pass, const char *column) {
-    size_t count = pass->trial->probes.count;
-    g_autofree const char **groups = groups_of_probes(pass->trial, column);
+static void add_groups(const SizedRun *run, const char *column) {
+    size_t count = run->trial->probes.count;
+    g_autofree const char **groups = groups_of_probes(run->trial, column);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autofree bool *chosen = g_new(bool, count);
     for (size_t first = 0; first < count; first++) {
@@ -116,24 +116,24 @@ static void add_groups(const Pass *pass, const char *column) {
             continue;
         for (size_t i = 0; i < count; i++)
             chosen[i] = groups[i] == groups[first];
-        add_slices(pass, groups[first], chosen);
+        add_rows(run, groups[first], chosen);
     }
 }
 
-void cf_breakdown_add(GArray *slices, const GArray *figures, const char *column,
+void cf_breakdown_add(GArray *rows, const GArray *figures, const char *column,
                       const CfTrial *trial) {
     size_t subjects = trial->scores->subject_count;
     for (size_t size = 1; size < subjects; size *= size == 1 ? 5 : 10) {
-        g_autofree CfSearches *searches = cf_verdicts_search(trial, size);
-        add_slices(&(Pass){slices, figures, trial, size, searches}, NULL, NULL);
+        g_autofree CfSearches *searches = cf_decisions_search(trial, size);
+        add_rows(&(SizedRun){rows, figures, trial, size, searches}, NULL, NULL);
     }
-    Pass whole = {slices, figures, trial, subjects, trial->searches};
-    add_slices(&whole, NULL, NULL);
+    SizedRun whole = {rows, figures, trial, subjects, trial->searches};
+    add_rows(&whole, NULL, NULL);
     if (column)
         add_groups(&whole, column);
 }
 
-const char *const cf_slice_titles[CF_SLICE_CELLS + 1] = {
+const char *const cf_breakdown_titles[CF_BREAKDOWN_COLUMNS + 1] = {
     "probes", "people", "gallery", "rank-1", "asked", "strangers matched", "found", NULL};
 
 static char *rate_text(const CfEstimate *estimate) {
@@ -143,13 +143,13 @@ static char *rate_text(const CfEstimate *estimate) {
                           : g_strdup("-");
 }
 
-char **cf_slice_cells(const CfSlice *slice) {
-    char *cells[CF_SLICE_CELLS + 1] = {g_strdup(slice->group ? slice->group : "all"),
-                                       g_strdup_printf("%zu", slice->people),
-                                       g_strdup_printf("%zu", slice->size),
-                                       rate_text(&slice->rank1),
-                                       g_strdup_printf("%g", 100 * slice->asked),
-                                       rate_text(&slice->false_alarms),
-                                       rate_text(&slice->found)};
+char **cf_breakdown_cells(const CfBreakdownRow *row) {
+    char *cells[CF_BREAKDOWN_COLUMNS + 1] = {g_strdup(row->group ? row->group : "all"),
+                                             g_strdup_printf("%zu", row->people),
+                                             g_strdup_printf("%zu", row->size),
+                                             rate_text(&row->rank1),
+                                             g_strdup_printf("%g", 100 * row->asked),
+                                             rate_text(&row->false_alarms),
+                                             rate_text(&row->found)};
     return g_memdup2(cells, sizeof cells);
 }

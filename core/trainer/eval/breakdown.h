@@ -10,21 +10,21 @@ typedef struct {
     double asked;
     size_t people;                         /* behind the probes, in the first run */
     CfEstimate rank1, found, false_alarms; /* `rank1` is that of the whole gallery */
-} CfSlice;
+} CfBreakdownRow;
 
-/* An empty array of CfSlice. */
+/* An empty array of CfBreakdownRow. */
 GArray *cf_breakdown_new(void);
 
-/* Adds a run to the slices for galleries of 1, 5, 50, 500 ... and all subjects, at the rate of each
- * CF_FIGURE_FOUND among `figures`. With a `column`, each of its values gets slices too. */
-void cf_breakdown_add(GArray *slices, const GArray *figures, const char *column,
+/* Adds a run to the rows for galleries of 1, 5, 50, 500 ... and all subjects, at the rate of each
+ * CF_FIGURE_FOUND among `figures`. With a `column`, each of its values gets rows too. */
+void cf_breakdown_add(GArray *rows, const GArray *figures, const char *column,
                       const CfTrial *trial);
 
 /* Fails unless the manifests have such a column, with few enough values to name groups. */
 bool cf_breakdown_check_column(const CfDataset *dataset, const char *column, GError **error);
 
-enum { CF_SLICE_CELLS = 7 };
-extern const char *const cf_slice_titles[CF_SLICE_CELLS + 1];
+enum { CF_BREAKDOWN_COLUMNS = 7 };
+extern const char *const cf_breakdown_titles[CF_BREAKDOWN_COLUMNS + 1];
 
 /* A table's row under those titles, for the caller to free with g_strfreev(). */
-char **cf_slice_cells(const CfSlice *slice);
+char **cf_breakdown_cells(const CfBreakdownRow *row);

@@ -1,4 +1,6 @@
 #include "core/trainer/eval/experiment.h"
+#include "core/trainer/data/remeasure.h"
+#include "core/trainer/eval/decisions.h"
 #include "core/trainer/eval/score_file.h"
 
 typedef struct {
@@ -18,8 +20,8 @@ static void find_probe_modalities(Plan *plan) {
             plan->modalities[plan->modality_count++] = modality;
 }
 
-static unsigned portion_count(const CfExperiment *experiment, const CfContender *contender) {
-    return contender->model ? 1 : experiment->portions->len;
+static unsigned portion_count(const CfExperiment *experiment, const CfSystem *system) {
+    return system->model ? 1 : experiment->portions->len;
 }
 
 /* With given parts, only the choice of training people is random. */
@@ -28,28 +30,33 @@ static int runs_for(const CfExperiment *experiment, const CfResult *result) {
     return random ? experiment->protocol.repeats : 1;
 }
 
-static void plan_results(Plan *plan, const CfContender *contender, GArray *results) {
+static void plan_results(Plan *plan, const CfSystem *system, GArray *results) {
     const CfExperiment *experiment = plan->experiment;
     g_autofree CfResult *result = g_new0(CfResult, 1);
-    result->contender = contender;
+    result->system = system;
     for (int m = 0; m < plan->modality_count; m++)
-        for (unsigned k = 0; k < portion_count(experiment, contender); k++) {
+        for (unsigned k = 0; k < portion_count(experiment, system); k++) {
             if (plan->modality_count > 1)
                 result->modality = experiment->dataset->modalities->pdata[plan->modalities[m]];
-            result->portion = contender->model ? 1 : g_array_index(experiment->portions, double, k);
+            result->portion = system->model ? 1 : g_array_index(experiment->portions, double, k);
             g_array_append_vals(results, result, 1);
             plan->total += runs_for(experiment, result);
         }
 }
 
-static CfModel *train(const CfDataset *dataset, const CfContender *contender, const uint8_t *roles,
-                      size_t *people, GError **error) {
-    g_autofree bool *chosen = g_new(bool, dataset->items->len);
+static bool *with_roles(const CfDataset *dataset, const uint8_t *roles, int wanted) {
+    bool *chosen = g_new(bool, dataset->items->len);
     for (size_t i = 0; i < dataset->items->len; i++)
-        chosen[i] = roles[i] & CF_ROLE_TRAIN;
-    g_auto(CfSamples) samples = cf_features_samples(contender->features, dataset, chosen);
+        chosen[i] = roles[i] & wanted;
+    return chosen;
+}
+
+static CfModel *train(const CfDataset *dataset, const CfSystem *system, const uint8_t *roles,
+                      size_t *people, GError **error) {
+    g_autofree bool *chosen = with_roles(dataset, roles, CF_ROLE_TRAIN);
+    g_auto(CfSamples) samples = cf_features_samples(system->features, dataset, chosen);
     *people = cf_samples_people(&samples);
-    return cf_train(&samples, &contender->features->recipe, &contender->training, error);
+    return cf_train(&samples, &system->features->recipe, &system->training, error);
 }
 
 static bool test(const CfExperiment *experiment, const CfModel *model, const CfFeatures *features,
@@ -58,42 +65,51 @@ static bool test(const CfExperiment *experiment, const CfModel *model, const CfF
                              .model = model,
                              .probe_modality = modality,
                              .classifier = experiment->classifier};
-    trial.decides = trial.classifier == CF_CLASSIFIER_COSINE &&
-                    (result->contender->model || experiment->group_column);
+
     if (!cf_trial_run(&trial, features, roles, error))
         return false;
-    cf_result_add(result, experiment->figures, &trial);
-    if (trial.decides) {
-        result->slices = result->slices ? result->slices : cf_breakdown_new();
-        cf_breakdown_add(result->slices, experiment->figures, experiment->group_column, &trial);
+    if (trial.classifier == CF_CLASSIFIER_COSINE &&
+        (result->system->model || experiment->group_column)) {
+        trial.searches = cf_decisions_search(&trial, SIZE_MAX);
+        result->breakdown = result->breakdown ? result->breakdown : cf_breakdown_new();
+        cf_breakdown_add(result->breakdown, experiment->figures, experiment->group_column, &trial);
     }
+    cf_result_add(result, experiment->figures, &trial);
     g_autofree char *name = cf_result_name(experiment, result);
     if (experiment->scores)
         cf_score_file_add(experiment->scores, &trial, name, result->runs);
     return true;
 }
 
-/* Trains once for `first` and its fellows, which differ only in the probes' modality. */
+/* Tuning has changed one block of the probes' features, and nothing else. */
+static bool remeasure(const CfExperiment *experiment, const CfSystem *system, const uint8_t *roles,
+                      CfFeatures *tuned, GError **error) {
+    const CfDataset *dataset = experiment->dataset;
+    g_autofree bool *tested = with_roles(dataset, roles, CF_ROLE_GALLERY | CF_ROLE_PROBE);
+    return cf_features_remeasure(system->features, dataset, tested, tuned,
+                                 system->training.provider, experiment->progress, error);
+}
+
+/* Trains once for `first` and the other results that differ only in the probes' modality. */
 static bool run_once(Plan *plan, CfResult *first, GError **error) {
     const CfExperiment *experiment = plan->experiment;
-    const CfContender *contender = first->contender;
+    const CfSystem *system = first->system;
     g_autofree uint8_t *roles =
         cf_protocol_roles(&experiment->protocol, experiment->dataset, first->runs, first->portion);
     size_t people = 0;
     g_autoptr(CfModel) trained =
-        contender->model ? NULL : train(experiment->dataset, contender, roles, &people, error);
-    const CfModel *model = contender->model ? contender->model : trained;
-    g_auto(CfFeatures) retaken = {0};
-    const CfFeatures *features = contender->features;
-    if (trained && cf_recipe_is_tuned(&trained->recipe)) { /* training has changed the features */
-        retaken.recipe = trained->recipe;
-        features = &retaken;
-        if (!cf_features_measure(experiment->dataset, &retaken, 1, contender->training.provider,
-                                 experiment->progress, error))
+        system->model ? NULL : train(experiment->dataset, system, roles, &people, error);
+    const CfModel *model = system->model ? system->model : trained;
+    g_auto(CfFeatures) tuned = {0};
+    const CfFeatures *features = system->features;
+    if (trained && cf_recipe_is_tuned(&trained->recipe)) {
+        tuned.recipe = trained->recipe;
+        features = &tuned;
+        if (!remeasure(experiment, system, roles, &tuned, error))
             return false;
     }
     for (int m = 0; model && m < plan->modality_count; m++) {
-        CfResult *result = first + m * portion_count(experiment, contender);
+        CfResult *result = first + m * portion_count(experiment, system);
         result->counts.train_people = people;
         if (!test(experiment, model, features, roles, plan->modalities[m], result, error))
             return false;
@@ -104,7 +120,7 @@ static bool run_once(Plan *plan, CfResult *first, GError **error) {
 
 static void clear_result(void *result) {
     g_free(((CfResult *)result)->estimates);
-    g_clear_pointer(&((CfResult *)result)->slices, g_array_unref);
+    g_clear_pointer(&((CfResult *)result)->breakdown, g_array_unref);
 }
 
 GArray *cf_experiment_run(const CfExperiment *experiment, GError **error) {
@@ -116,8 +132,8 @@ GArray *cf_experiment_run(const CfExperiment *experiment, GError **error) {
             "no picture is left to search with; a split needs several pictures of a person");
     g_autoptr(GArray) results = g_array_new(false, false, sizeof(CfResult));
     g_array_set_clear_func(results, clear_result);
-    for (unsigned i = 0; i < experiment->contenders->len; i++)
-        plan_results(&plan, &g_array_index(experiment->contenders, CfContender, i), results);
+    for (unsigned i = 0; i < experiment->systems->len; i++)
+        plan_results(&plan, &g_array_index(experiment->systems, CfSystem, i), results);
     if (experiment->scores)
         cf_score_file_start(experiment->scores);
     for (unsigned i = 0; i < results->len; i++) {
@@ -133,19 +149,19 @@ GArray *cf_experiment_run(const CfExperiment *experiment, GError **error) {
 }
 
 char *cf_series_name(const CfResult *result) {
-    return g_strjoin(", ", result->contender->name, result->modality, NULL);
+    return g_strjoin(", ", result->system->name, result->modality, NULL);
 }
 
 char *cf_result_name(const CfExperiment *experiment, const CfResult *result) {
     g_autofree char *series = cf_series_name(result);
-    if (result->contender->model || (experiment->portions->len == 1 && result->portion == 1))
+    if (result->system->model || (experiment->portions->len == 1 && result->portion == 1))
         return g_steal_pointer(&series);
     return g_strdup_printf("%s at %g%%", series, 100 * result->portion);
 }
 
 bool cf_result_ends_series(const GArray *results, unsigned index) {
     const CfResult *result = &g_array_index(results, CfResult, index);
-    return index + 1 == results->len || result[1].contender != result->contender ||
+    return index + 1 == results->len || result[1].system != result->system ||
            result[1].modality != result->modality;
 }
 
@@ -168,7 +184,7 @@ char *cf_experiment_describe(const CfExperiment *experiment, const GArray *resul
     if (experiment->protocol.kind != CF_PROTOCOL_GIVEN)
         describe_split(&experiment->protocol, text);
     size_t probes = 0, strangers = 0;
-    for (unsigned i = 0; i < results->len && first[i].contender == first->contender; i++)
+    for (unsigned i = 0; i < results->len && first[i].system == first->system; i++)
         if (cf_result_ends_series(results, i)) {
             probes += first[i].counts.probes;
             strangers += first[i].counts.strangers;

@@ -1,5 +1,5 @@
 #include "core/trainer/eval/figure.h"
-#include "core/trainer/eval/verdicts.h"
+#include "core/trainer/eval/decisions.h"
 
 #include <math.h>
 
@@ -30,8 +30,8 @@ static CfRate as_the_daemon_decides(const CfFigure *figure, const CfTrial *trial
     if (!trial->searches)
         return (CfRate){.threshold = NAN};
     return figure->kind == CF_FIGURE_MODEL_FOUND
-               ? cf_verdicts_found(trial, trial->searches, NULL, figure->at)
-               : cf_verdicts_false_alarms(trial, trial->searches, NULL, figure->at);
+               ? cf_decisions_found(trial, trial->searches, NULL, figure->at)
+               : cf_decisions_false_alarms(trial, trial->searches, NULL, figure->at);
 }
 
 CfRate cf_figure_measure(const CfFigure *figure, const CfTrial *trial) {

@@ -34,6 +34,7 @@ typedef struct {
 void cf_estimate_add(CfEstimate *estimate, CfRate rate);
 double cf_estimate_deviation(const CfEstimate *estimate);
 
-/* In percent: "97.0", "97.0 +-1.2" for several runs, or "unsupported"; and "91.5-99.0" or "". */
+/* In percent: "97.0", "97.0 +-1.2" for several runs, or "unsupported"; and "91.5-99.0" or "".
+ * The caller frees them. */
 char *cf_estimate_text(const CfEstimate *estimate, const CfFigure *figure, const char *plus_minus);
 char *cf_interval_text(const CfEstimate *estimate, const CfFigure *figure);

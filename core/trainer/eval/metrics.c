@@ -35,8 +35,8 @@ static void start_outcomes(const CfScores *scores, CfOutcome *outcomes, size_t c
                         .mated = subject >= 0 || unenrolled[person],
                         .rank = scored,
                         .genuine = scored ? cf_scores_pair(scores, i, subject) : -INFINITY,
-                        .rival = -1,
-                        .rival_score = -INFINITY};
+                        .impostor = -1,
+                        .impostor_score = -INFINITY};
     }
 }
 
@@ -84,9 +84,9 @@ static void count_probe(size_t probe, const float *row, void *context) {
             continue;
         count_impostor(tally, row[subject]);
         outcome.rank += row[subject] >= bar;
-        if (row[subject] > outcome.rival_score) {
-            outcome.rival_score = row[subject];
-            outcome.rival = scores->people[subject];
+        if (row[subject] > outcome.impostor_score) {
+            outcome.impostor_score = row[subject];
+            outcome.impostor = scores->people[subject];
         }
     }
     tally->metrics->outcomes[probe] = outcome;

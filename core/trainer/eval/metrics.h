@@ -13,8 +13,8 @@ typedef struct {
     size_t rank; /* of the own subject, from 1; 0 where there is no score against it */
     float genuine;
     uint64_t impostors_above; /* impostor pairs, of all probes, that score `genuine` or more */
-    int rival;                /* the best-scoring other person, or -1 */
-    float rival_score;
+    int impostor;             /* the best-scoring other person, or -1 */
+    float impostor_score;
 } CfOutcome;
 
 enum { CF_SCORE_BINS = 1 << 14 }; /* over scores from -1 to 1 */
@@ -47,8 +47,8 @@ typedef struct {
     double threshold; /* NAN for a rate that has none */
 } CfRate;
 
-/* The mean of each probe's merit, from 0 to 1, or NAN where the probe takes no part. */
-CfRate cf_metrics_mean(const CfMetrics *metrics, const double *merits);
+/* The mean of each probe's value, from 0 to 1, or NAN where the probe takes no part. */
+CfRate cf_metrics_mean(const CfMetrics *metrics, const double *values);
 
 /* Mated probes whose subject is among the first `rank` candidates. */
 CfRate cf_metrics_rank(const CfMetrics *metrics, size_t rank);

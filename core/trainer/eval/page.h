@@ -1,7 +1,7 @@
-/* The parts of the HTML report. */
+/* The HTML report while it is being written. */
 #pragma once
 
-#include "core/trainer/eval/report.h"
+#include "core/trainer/eval/experiment.h"
 
 typedef struct {
     GString *out;
@@ -12,8 +12,3 @@ typedef struct {
 
 /* Appends with every argument escaped. */
 void cf_page_add(const CfPage *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
-
-void cf_page_add_curves(const CfPage *page);
-void cf_page_add_scores(const CfPage *page);
-void cf_page_add_mistakes(const CfPage *page, size_t limit);
-void cf_page_add_refusals(const CfPage *page);

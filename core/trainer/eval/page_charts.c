@@ -1,4 +1,4 @@
-#include "core/trainer/eval/page.h"
+#include "core/trainer/eval/page_charts.h"
 #include "core/trainer/eval/plot.h"
 
 #include <math.h>
@@ -23,11 +23,11 @@ static size_t roc_marks(G_GNUC_UNUSED const CfPage *page, const CfResult *result
 }
 
 /* A finished model is a level line. */
-static size_t sweep_marks(const CfPage *page, const CfResult *fullest, CfMark *marks) {
+static size_t training_size_marks(const CfPage *page, const CfResult *fullest, CfMark *marks) {
     const GArray *portions = page->experiment->portions;
     size_t count = MIN(portions->len, MAX_MARKS);
     for (size_t i = 0; i < count; i++) {
-        const CfResult *result = fullest->contender->model ? fullest : fullest + 1 - count + i;
+        const CfResult *result = fullest->system->model ? fullest : fullest + 1 - count + i;
         marks[i] = (CfMark){g_array_index(portions, double, i), result->cmc[0].mean.value,
                             cf_estimate_deviation(&result->cmc[0])};
     }
@@ -66,7 +66,7 @@ void cf_page_add_curves(const CfPage *page) {
     if (page->experiment->portions->len > 1)
         add_chart(page, "Training size, with standard deviations",
                   (CfAxis){"Share of the training people", 0, 1, .percent = true}, "Rank-1",
-                  sweep_marks);
+                  training_size_marks);
     cf_page_add(page, "</div>\n");
 }
 

@@ -1,4 +1,4 @@
-#include "core/trainer/eval/page.h"
+#include "core/trainer/eval/page_pictures.h"
 
 enum { FACE_WIDTH = 150, FACE_HEIGHT = 180, JPEG_QUALITY = 80 };
 
@@ -17,7 +17,7 @@ static char *face_in_base64(const CfItem *item, const CfFace *face) {
 static void add_face(const CfPage *page, const CfResult *result, size_t index, const char *class,
                      const char *caption) {
     const CfItem *item = cf_dataset_item(page->experiment->dataset, index);
-    g_autofree char *face = face_in_base64(item, &result->contender->features->faces[index]);
+    g_autofree char *face = face_in_base64(item, &result->system->features->faces[index]);
     g_autofree char *path = g_utf8_make_valid(item->entry->path, -1);
     cf_page_add(page,
                 "<div class='%s' title='%s'><img alt='%s' src='data:image/jpeg;base64,%s'>"
@@ -27,11 +27,11 @@ static void add_face(const CfPage *page, const CfResult *result, size_t index, c
 
 static void add_mistake(const CfPage *page, const CfResult *result, const CfMistake *mistake) {
     const CfOutcome *outcome = &mistake->outcome;
-    g_autofree char *first = g_strdup_printf("first, %.3f", outcome->rival_score);
+    g_autofree char *first = g_strdup_printf("first, %.3f", outcome->impostor_score);
     g_autofree char *own = g_strdup_printf("rank %zu, %.3f", outcome->rank, outcome->genuine);
     cf_page_add(page, "<div class='mistake'>");
     add_face(page, result, mistake->probe, "probe", "probe");
-    add_face(page, result, mistake->rival, "wrong", first);
+    add_face(page, result, mistake->impostor, "wrong", first);
     add_face(page, result, mistake->own, "right", own);
     cf_page_add(page, "</div>\n");
 }
@@ -63,7 +63,7 @@ void cf_page_add_refusals(const CfPage *page) {
     for (size_t i = 0; i < dataset->items->len; i++) {
         const GError *refusal = NULL;
         for (unsigned k = 0; !refusal && k < page->fullest->len; k++)
-            refusal = ((const CfResult *)page->fullest->pdata[k])->contender->features->refusals[i];
+            refusal = ((const CfResult *)page->fullest->pdata[k])->system->features->refusals[i];
         if (!refusal)
             continue;
         if (listed++ == 0)

@@ -24,6 +24,7 @@ typedef struct {
     uint32_t seed;
 } CfProtocol;
 
-/* Each item's roles in one repeat, in which only `portion` of the training people train. */
+/* Each item's roles in one repeat, in which only `portion` of the training people train. The caller
+ * frees it. */
 uint8_t *cf_protocol_roles(const CfProtocol *protocol, const CfDataset *dataset, int repeat,
                            double portion);

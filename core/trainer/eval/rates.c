@@ -11,7 +11,7 @@ static const double Z_95 = 1.959964;
 static const double LEAST_FALSE_MATCHES = 3;
 
 /* What a probe adds to a rate, from 0 to 1, or NAN where it takes no part. */
-typedef double (*Merit)(const CfOutcome *outcome, double limit);
+typedef double (*ProbeValue)(const CfOutcome *outcome, double limit);
 
 typedef struct {
     double sum, count;
@@ -35,12 +35,12 @@ static CfRate wilson(double p, double count) {
     return (CfRate){true, p, CLAMP(centre - reach, 0, p), CLAMP(centre + reach, p, 1), NAN};
 }
 
-CfRate cf_metrics_mean(const CfMetrics *metrics, const double *merits) {
+CfRate cf_metrics_mean(const CfMetrics *metrics, const double *values) {
     g_autofree Share *shares = g_new0(Share, metrics->person_count);
     Share all = {0};
     double squares = 0;
     for (size_t i = 0; i < metrics->probe_count; i++) {
-        double value = merits[i];
+        double value = values[i];
         if (isnan(value))
             continue;
         Share *share = &shares[metrics->outcomes[i].person];
@@ -54,11 +54,11 @@ CfRate cf_metrics_mean(const CfMetrics *metrics, const double *merits) {
     return wilson(all.sum / all.count, effective_count(shares, metrics->person_count, all, spread));
 }
 
-static CfRate mean_of(const CfMetrics *metrics, Merit merit, double limit) {
-    g_autofree double *merits = g_new(double, metrics->probe_count + 1);
+static CfRate mean_of(const CfMetrics *metrics, ProbeValue value_of, double limit) {
+    g_autofree double *values = g_new(double, metrics->probe_count + 1);
     for (size_t i = 0; i < metrics->probe_count; i++)
-        merits[i] = merit(&metrics->outcomes[i], limit);
-    return cf_metrics_mean(metrics, merits);
+        values[i] = value_of(&metrics->outcomes[i], limit);
+    return cf_metrics_mean(metrics, values);
 }
 
 static double ranked(const CfOutcome *outcome, double limit) {
@@ -133,14 +133,14 @@ static int falling(const void *a, const void *b) {
 }
 
 CfRate cf_metrics_found(const CfMetrics *metrics, double false_alarm_rate) {
-    g_autofree float *rivals = g_new(float, metrics->probe_count + 1);
+    g_autofree float *tops = g_new(float, metrics->probe_count + 1);
     size_t searches = 0;
     for (size_t i = 0; i < metrics->probe_count; i++)
-        if (metrics->outcomes[i].rival >= 0)
-            rivals[searches++] = metrics->outcomes[i].rival_score;
-    qsort(rivals, searches, sizeof *rivals, falling);
+        if (metrics->outcomes[i].impostor >= 0)
+            tops[searches++] = metrics->outcomes[i].impostor_score;
+    qsort(tops, searches, sizeof *tops, falling);
     size_t allowed = (size_t)allowed_of(false_alarm_rate, searches);
-    double threshold = allowed < searches ? rivals[allowed] : -1;
+    double threshold = allowed < searches ? tops[allowed] : -1;
     CfRate rate = mean_of(metrics, found, threshold);
     rate.threshold = threshold;
     rate.supported &= allowed >= LEAST_FALSE_MATCHES;

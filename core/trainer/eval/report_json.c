@@ -1,3 +1,5 @@
+#include "config.h"
+
 #include "core/trainer/eval/report.h"
 
 #include <math.h>
@@ -65,21 +67,21 @@ static void add_rate(cJSON *object, const char *name, const CfEstimate *estimate
     cJSON_AddNumberToObject(rate, "high", estimate->mean.high);
 }
 
-static void add_slices(cJSON *object, const GArray *slices) {
+static void add_breakdown(cJSON *object, const GArray *breakdown) {
     cJSON *sizes = cJSON_AddArrayToObject(object, "by_size"),
           *groups = cJSON_AddArrayToObject(object, "by_group");
-    for (unsigned i = 0; slices && i < slices->len; i++) {
-        const CfSlice *slice = &g_array_index(slices, CfSlice, i);
+    for (unsigned i = 0; breakdown && i < breakdown->len; i++) {
+        const CfBreakdownRow *entry = &g_array_index(breakdown, CfBreakdownRow, i);
         cJSON *row = cJSON_CreateObject();
-        cJSON_AddItemToArray(slice->group ? groups : sizes, row);
-        if (slice->group)
-            add_text(row, "group", slice->group);
-        cJSON_AddNumberToObject(row, "people", slice->people);
-        cJSON_AddNumberToObject(row, "subjects", slice->size);
-        cJSON_AddNumberToObject(row, "asked", slice->asked);
-        add_rate(row, "rank1", &slice->rank1);
-        add_rate(row, "false_alarms", &slice->false_alarms);
-        add_rate(row, "found", &slice->found);
+        cJSON_AddItemToArray(entry->group ? groups : sizes, row);
+        if (entry->group)
+            add_text(row, "group", entry->group);
+        cJSON_AddNumberToObject(row, "people", entry->people);
+        cJSON_AddNumberToObject(row, "subjects", entry->size);
+        cJSON_AddNumberToObject(row, "asked", entry->asked);
+        add_rate(row, "rank1", &entry->rank1);
+        add_rate(row, "false_alarms", &entry->false_alarms);
+        add_rate(row, "found", &entry->found);
     }
 }
 
@@ -96,11 +98,11 @@ static void add_refusals(cJSON *array, const CfDataset *dataset, const CfFeature
 
 static cJSON *result_json(const CfExperiment *experiment, const CfResult *result) {
     cJSON *object = cJSON_CreateObject();
-    add_text(object, "name", result->contender->name);
+    add_text(object, "name", result->system->name);
     if (result->modality)
         cJSON_AddStringToObject(object, "probe_modality", result->modality);
-    if (result->contender->model)
-        cJSON_AddStringToObject(object, "model", result->contender->model->id);
+    if (result->system->model)
+        cJSON_AddStringToObject(object, "model", result->system->model->id);
     else
         cJSON_AddNumberToObject(object, "train_portion", result->portion);
     cJSON_AddNumberToObject(object, "runs", result->runs);
@@ -108,17 +110,17 @@ static cJSON *result_json(const CfExperiment *experiment, const CfResult *result
     add_details(cJSON_AddObjectToObject(object, "details"), experiment->figures, result);
     add_counts(cJSON_AddObjectToObject(object, "counts"), &result->counts);
     add_curves(object, result);
-    add_slices(object, result->slices);
+    add_breakdown(object, result->breakdown);
     add_refusals(cJSON_AddArrayToObject(object, "refused"), experiment->dataset,
-                 result->contender->features);
+                 result->system->features);
     return object;
 }
 
-/* The first contender's rate at its most training, over the mated probes of all modalities. */
+/* The first system's rate at its most training, over the mated probes of all modalities. */
 static double headline(const GArray *results, unsigned figure) {
     const CfResult *first = &g_array_index(results, CfResult, 0);
     double mean = 0, probes = 0;
-    for (unsigned i = 0; i < results->len && first[i].contender == first->contender; i++)
+    for (unsigned i = 0; i < results->len && first[i].system == first->system; i++)
         if (cf_result_ends_series(results, i)) {
             double mated = first[i].counts.probes - first[i].counts.strangers;
             probes += mated;
@@ -133,6 +135,8 @@ cJSON *cf_report_json(const CfExperiment *experiment, const GArray *results) {
         cJSON_AddNumberToObject(report, g_array_index(experiment->figures, CfFigure, i).key,
                                 headline(results, i));
     g_autofree char *protocol = cf_experiment_describe(experiment, results);
+    cJSON_AddStringToObject(report, "version", PACKAGE_VERSION);
+    cJSON_AddStringToObject(report, "date", experiment->date);
     cJSON_AddStringToObject(report, "protocol", protocol);
     cJSON_AddBoolToObject(report, "traced", experiment->traced);
     cJSON *array = cJSON_AddArrayToObject(report, "results");

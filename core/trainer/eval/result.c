@@ -48,7 +48,7 @@ static size_t nearest_item(const CfTrial *trial, size_t probe, int person) {
 
 static int worst_first(const void *a, const void *b) {
     const CfOutcome *x = &((const CfMistake *)a)->outcome, *y = &((const CfMistake *)b)->outcome;
-    float gap = (y->rival_score - y->genuine) - (x->rival_score - x->genuine);
+    float gap = (y->impostor_score - y->genuine) - (x->impostor_score - x->genuine);
     return (gap > 0) - (gap < 0);
 }
 
@@ -59,7 +59,7 @@ static void keep_mistakes(CfResult *result, const CfTrial *trial) {
         if (outcome.rank < 2)
             continue;
         CfMistake mistake = {trial->probes.items[probe], nearest_item(trial, probe, outcome.person),
-                             nearest_item(trial, probe, outcome.rival), outcome};
+                             nearest_item(trial, probe, outcome.impostor), outcome};
         g_array_append_val(all, mistake);
     }
     g_array_sort(all, worst_first);

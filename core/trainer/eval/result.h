@@ -1,4 +1,4 @@
-/* What is kept of one contender's trials with one modality of probes and one training size. */
+/* What is kept of one system's trials with one modality of probes and one training size. */
 #pragma once
 
 #include "core/trainer/eval/breakdown.h"
@@ -10,7 +10,7 @@ typedef struct {
     const CfModel *model;
     CfTrainOptions training;
     const CfFeatures *features;
-} CfContender;
+} CfSystem;
 
 enum {
     CF_CMC_RANKS = 20,
@@ -20,9 +20,9 @@ enum {
     CF_MAX_MISTAKES = 100,
 };
 
-/* A probe for which another person came first; `probe`, `own` and `rival` are items. */
+/* A probe for which another person came first; `probe`, `own` and `impostor` are items. */
 typedef struct {
-    size_t probe, own, rival;
+    size_t probe, own, impostor;
     CfOutcome outcome;
 } CfMistake;
 
@@ -38,12 +38,12 @@ typedef struct {
 } CfScoreBars;
 
 typedef struct {
-    const CfContender *contender;
+    const CfSystem *system;
     const char *modality; /* of the probes, or NULL where all results have the same */
     double portion;       /* of the training people */
     int runs;
     CfEstimate *estimates; /* one for each figure */
-    GArray *slices;        /* of CfSlice; NULL where the daemon's decisions are not measured */
+    GArray *breakdown; /* of CfBreakdownRow; NULL where the daemon's decisions are not measured */
     CfEstimate cmc[CF_CMC_RANKS], roc[CF_ROC_POINTS];
 
     /* Of the first run. */

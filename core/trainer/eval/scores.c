@@ -1,5 +1,4 @@
 #include "core/trainer/eval/scores.h"
-#include "core/runtime/base/parallel.h"
 #include "core/runtime/search/sparse.h"
 
 enum { BLOCK_VALUES = 1 << 23 };
@@ -69,9 +68,7 @@ static void represent_probe(size_t index, void *context) {
 }
 
 static void represent_block(Block *block, G_GNUC_UNUSED void *context) {
-    int threads = cf_set_product_threads(1);
-    cf_parallel_for(block->count, represent_probe, block);
-    cf_set_product_threads(threads);
+    cf_parallel_for_blas(block->count, represent_probe, block);
 }
 
 static size_t people_in(const CfLabelled *set, size_t count) {

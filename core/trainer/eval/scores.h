@@ -1,5 +1,9 @@
 /* The scores of probes against a gallery's subjects, computed a block of probes at a time. As in
- * the daemon, a subject's cosine is that of its best template. */
+ * the daemon, a subject's cosine is that of its best template.
+ *
+ * With unit embeddings as rows, P of probes x d and T of templates x d, the cosines are P T'. They
+ * are computed again for each visit, and never held whole. Sparse representations are found on all
+ * cores, each probe's by one thread; visits run on the caller's thread. */
 #pragma once
 
 #include "core/runtime/linalg/matrix.h"

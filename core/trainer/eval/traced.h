@@ -7,7 +7,7 @@
 
 #include "core/trainer/data/features.h"
 
-/* True if three quarters of a sample of genuine pairs are such. `roles` as from
+/* True if three quarters of up to 32 genuine pairs are such. `roles` as from
  * cf_protocol_roles(); `features` supplies the faces, and the pictures are read again. */
 bool cf_pairs_are_traced(const CfDataset *dataset, const CfFeatures *features,
                          const uint8_t *roles);

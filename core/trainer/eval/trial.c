@@ -1,6 +1,5 @@
 #include "core/trainer/eval/trial.h"
 #include "core/trainer/eval/protocol.h"
-#include "core/trainer/eval/verdicts.h"
 
 enum { BATCH = 1024 };
 
@@ -91,8 +90,7 @@ bool cf_trial_run(CfTrial *trial, const CfFeatures *features, const uint8_t *rol
     CfLabelled gallery = labelled(&trial->gallery), probes = labelled(&trial->probes);
     trial->scores = cf_scores_new(&gallery, &probes, trial->classifier);
     trial->metrics = cf_metrics_of(trial->scores);
-    if (trial->decides)
-        trial->searches = cf_verdicts_search(trial, SIZE_MAX);
+
     return cf_metrics_rank(trial->metrics, 1).supported ||
            cf_fail(error, CF_ERROR_INVALID,
                    "no probe's subject is in the gallery; a person needs a picture on both sides, "

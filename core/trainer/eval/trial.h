@@ -24,11 +24,11 @@ typedef struct {
     CfSide gallery, probes;
     CfScores *scores;
     CfMetrics *metrics;
-    bool decides;         /* whether the daemon's decisions are wanted, */
-    CfSearches *searches; /* which are then these, in the whole gallery */
+    CfSearches *searches; /* NULL, or from cf_decisions_search() in the whole gallery; owned */
 } CfTrial;
 
-/* `roles` as from cf_protocol_roles(). Like the daemon, it enrols no face that is too poor. */
+/* `roles` as from cf_protocol_roles(). Like the daemon, it enrols no face that is too poor. The
+ * caller sets the first four fields, and clears the trial, also on failure. */
 bool cf_trial_run(CfTrial *trial, const CfFeatures *features, const uint8_t *roles, GError **error);
 void cf_trial_clear(CfTrial *trial);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CfTrial, cf_trial_clear)

@@ -2,22 +2,23 @@
 
 #include "core/runtime/linalg/algebra.h"
 #include "core/runtime/model/built_in.h"
-#include "core/trainer/fusion/branch_pictures.h"
+#include "core/trainer/data/remeasure.h"
+#include "core/trainer/fusion/tuning_pairs.h"
 #include "core/trainer/fusion/whitening.h"
 
 #include <math.h>
 
 enum {
     FEWEST_PEOPLE = 12,
-    SMALL_SET = 50,       /* below it, a quarter of the people are held out and not a fifth */
+
     LARGEST_EPOCH = 1000, /* pairs; a larger set gets more variety, in the same time */
 };
 
 /* The run with everyone, as shares of the first run's steps and rate. */
 static const float FINAL_STEPS = 0.25f, FINAL_RATE = 0.4f;
 
-/* The rate rises with the people from the first of these to the second. */
-static const float LEAST_RATE = 0.0025f, MOST_RATE = 0.008f, MANY_PEOPLE = 400;
+/* The rate rises with the people from the first of these to the second, at CF_AMPLE_PEOPLE. */
+static const float LEAST_RATE = 0.0025f, MOST_RATE = 0.008f;
 
 /* The tuned block's weight against an untuned one's. It is whitened less than they are, since the
  * branch has already removed much, and fits its training pairs better than it will new ones. */
@@ -29,7 +30,7 @@ typedef struct {
     int block;
     CfTuner *tuner;
     size_t steps;
-    int *folds; /* fold 0 is held out */
+    CfFold fold;
     GArray *pairs;
     CfPairing tuned; /* `pairing`, measured by the branch */
     CfLinearFit fit;
@@ -37,7 +38,7 @@ typedef struct {
 
 static void clear_tuning(Tuning *tuning) {
     cf_tuner_free(tuning->tuner);
-    g_free(tuning->folds);
+    cf_fold_clear(&tuning->fold);
     g_clear_pointer(&tuning->pairs, g_array_unref);
     cf_pairing_clear(&tuning->tuned);
     cf_linear_fit_clear(&tuning->fit);
@@ -50,7 +51,7 @@ void cf_branch_fit_clear(CfBranchFit *branch) {
 }
 
 static float rate_of(const Tuning *tuning) {
-    float share = fminf((float)cf_pairing_people(tuning->pairing) / MANY_PEOPLE, 1);
+    float share = fminf((float)cf_pairing_people(tuning->pairing) / CF_AMPLE_PEOPLE, 1);
     return LEAST_RATE + share * (MOST_RATE - LEAST_RATE);
 }
 
@@ -86,7 +87,7 @@ static CfMatrix people_vectors(const Tuning *tuning, bool everyone) {
     const CfPart *part = &tuning->pairing->gallery->parts[tuning->block];
     CfMatrix people = cf_matrix_new(photos->subject_count, part->projection.inputs);
     for (size_t row = 0; row < photos->features.rows; row++)
-        if (everyone || tuning->folds[photos->subjects[row]] > 0)
+        if (everyone || !tuning->fold.held_out[photos->subjects[row]])
             cf_add_scaled(cf_matrix_row(&people, photos->subjects[row]), 1,
                           cf_matrix_row(&photos->features, row) + part->offset, people.columns);
     for (size_t person = 0; person < people.rows; person++)
@@ -94,12 +95,23 @@ static CfMatrix people_vectors(const Tuning *tuning, bool everyone) {
     return people;
 }
 
+static bool measure_probes(Tuning *tuning, GBytes *weights, GError **error) {
+    const CfBranchTask *task = tuning->task;
+    int known =
+        cf_recipe_find_branch(task->recipe, tuning->pairing->untrained->name, tuning->block);
+    CfBranch branch = {.block = tuning->block,
+                       .mirror = known < 0 ? 0 : task->recipe->branches[known].mirror,
+                       .weights = weights};
+    return cf_samples_remeasure(&tuning->tuned.probes, task->recipe, &branch,
+                                task->options->provider, task->options->progress, error);
+}
+
 /* Tunes, measures every probe with the result, and returns the weights. */
 static GBytes *tune(Tuning *tuning, bool everyone, GError **error) {
     g_autoptr(GPtrArray) pairs = g_ptr_array_new();
     for (guint i = 0; i < tuning->pairs->len; i++) {
         CfTuningPair *pair = &g_array_index(tuning->pairs, CfTuningPair, i);
-        if (everyone || tuning->folds[pair->person] != 0)
+        if (everyone || !tuning->fold.held_out[pair->person])
             g_ptr_array_add(pairs, pair);
     }
     g_auto(CfMatrix) people = people_vectors(tuning, everyone);
@@ -109,10 +121,7 @@ static GBytes *tune(Tuning *tuning, bool everyone, GError **error) {
                                     everyone ? final_steps(tuning) : tuning->steps,
                                     rate_of(tuning) * (everyone ? FINAL_RATE : 1)});
     g_autoptr(GBytes) weights = cf_tuner_weights(tuning->tuner);
-    return cf_measure_with_branch(tuning->task, tuning->block, weights, &tuning->tuned.probes,
-                                  error)
-               ? g_steal_pointer(&weights)
-               : NULL;
+    return measure_probes(tuning, weights, error) ? g_steal_pointer(&weights) : NULL;
 }
 
 /* A branch aims at the photos' vectors, so its mean starts from theirs. */
@@ -127,68 +136,58 @@ static bool fit_tuned_part(const Tuning *tuning, const CfPairing *pairing, CfMod
 
 /* The held-out fold's pairs without the branch and with it, under linear steps that the other
  * folds alone have fitted. */
-static bool gather_evidence(Tuning *tuning, bool whitened, CfEvidence *without, GError **error) {
-    const CfModality *untrained = tuning->task->untrained;
-    g_auto(CfPairing) kept = cf_pairing_of_fold(tuning->pairing, tuning->folds, 0, false);
-    g_auto(CfPairing) held_out = cf_pairing_of_fold(tuning->pairing, tuning->folds, 0, true);
+static bool score_held_out(Tuning *tuning, bool whitened, CfPairScores *without, GError **error) {
+    const CfFold *fold = &tuning->fold;
     g_auto(CfModality) modality = {0};
-    if (!whitened)
-        modality = cf_modality_copy(untrained);
-    else if (!cf_whiten_modality(&kept, untrained, &modality, error))
+    if (!cf_linear_fit_fold(tuning->pairing, fold, whitened, &modality, without,
+                            &tuning->fit.untrained_pairs, error))
         return false;
-    cf_evidence_add(&tuning->fit.untrained_evidence, &held_out, untrained);
-    cf_evidence_add(without, &held_out, &modality);
-
-    g_auto(CfPairing) tuned_kept = cf_pairing_of_fold(&tuning->tuned, tuning->folds, 0, false);
-    g_auto(CfPairing) tuned_held_out = cf_pairing_of_fold(&tuning->tuned, tuning->folds, 0, true);
+    g_auto(CfPairing) tuned_kept = cf_pairing_of_fold(&tuning->tuned, fold, CF_FOLD_TRAINING);
+    g_auto(CfPairing) tuned_held_out = cf_pairing_of_fold(&tuning->tuned, fold, CF_FOLD_HELD_OUT);
     if (!fit_tuned_part(tuning, &tuned_kept, &modality, error))
         return false;
-    cf_evidence_add(&tuning->fit.evidence, &tuned_held_out, &modality);
+    cf_pair_scores_add(&tuning->fit.pairs, &tuned_held_out, &modality);
     return true;
 }
 
-/* The tuned block gets more say among the networks, and the gradients keep theirs beside them. */
-static void weigh_tuned_block(Tuning *tuning, const CfEvidence *without) {
+/* The tuned block gets more weight among the networks, and the gradients keep theirs beside them.
+ */
+static void weigh_tuned_block(Tuning *tuning, const CfPairScores *without) {
     CfModality *modality = &tuning->fit.modality;
     float boost = TUNED_WEIGHT, networks = (float)modality->part_count - 1;
     modality->parts[tuning->block].weight *=
-        boost * (float)(cf_evidence_spread(without, tuning->block) /
-                        cf_evidence_spread(&tuning->fit.evidence, tuning->block));
+        boost * (float)(cf_pair_scores_spread(without, tuning->block) /
+                        cf_pair_scores_spread(&tuning->fit.pairs, tuning->block));
     modality->parts[CF_GRADIENT_BLOCK].weight *= sqrtf((boost * boost + networks - 1) / networks);
 }
 
 /* Judged on the networks alone: gradients find traced pairs whatever the branch has learned. */
 static bool branch_gains(const Tuning *tuning, const CfLinearFit *linear,
-                         const CfEvidence *without) {
+                         const CfPairScores *without) {
     const CfModality *gallery = tuning->pairing->gallery;
-    CfScoring challenger = cf_scoring(&tuning->fit.evidence, &tuning->fit.modality, gallery);
-    CfScoring holder = cf_scoring(without, &linear->modality, gallery);
-    challenger.shares[CF_GRADIENT_BLOCK] = holder.shares[CF_GRADIENT_BLOCK] = 0;
-    return cf_scoring_gain(&challenger, &holder, false, 0) > 0;
+    CfScoring candidate = cf_scoring(&tuning->fit.pairs, &tuning->fit.modality, gallery);
+    CfScoring baseline = cf_scoring(without, &linear->modality, gallery);
+    candidate.shares[CF_GRADIENT_BLOCK] = baseline.shares[CF_GRADIENT_BLOCK] = 0;
+    return cf_scoring_gain(&candidate, &baseline, false, 0) > 0;
 }
 
 static bool try_branch(Tuning *tuning, const CfLinearFit *linear, bool *gains, GError **error) {
     const CfBranchTask *task = tuning->task;
-    int fold_count = cf_pairing_people(tuning->pairing) < SMALL_SET ? 4 : 5;
-    tuning->folds = cf_pairing_folds(tuning->pairing, fold_count, task->options->seed);
-    tuning->tuned = cf_pairing_of_fold(tuning->pairing, tuning->folds, fold_count, false);
+    int folds = cf_pairing_people(tuning->pairing) < CF_FEW_PEOPLE ? 4 : 5;
+    tuning->fold =
+        cf_fold_new(&tuning->pairing->probes, (CfFoldPlan){folds, 1, task->options->seed}, 0);
+    tuning->tuned = cf_pairing_copy(tuning->pairing);
     tuning->fit = (CfLinearFit){cf_modality_copy(&linear->modality), linear->whitened, .rounds = 1};
-    tuning->pairs = cf_read_tuning_pairs(task, tuning->block, tuning->pairing, error);
+    tuning->pairs =
+        cf_read_tuning_pairs(&task->recipe->blocks[tuning->block], tuning->pairing, error);
     g_autoptr(GBytes) weights = tuning->pairs ? tune(tuning, false, error) : NULL;
-    g_auto(CfEvidence) without = {0};
-    if (!weights || !gather_evidence(tuning, linear->whitened, &without, error))
+    g_auto(CfPairScores) without = {0};
+    if (!weights || !score_held_out(tuning, linear->whitened, &without, error))
         return false;
     weigh_tuned_block(tuning, &without);
     *gains = branch_gains(tuning, linear, &without);
     return true;
 }
-
-#define SWAP(Type, a, b)                                                                           \
-    do {                                                                                           \
-        Type held = (a);                                                                           \
-        (a) = (b);                                                                                 \
-        (b) = held;                                                                                \
-    } while (0)
 
 bool cf_branch_fit(const CfBranchTask *task, CfPairing *pairing, CfLinearFit *fit,
                    CfBranchFit *branch, GError **error) {
@@ -207,7 +206,9 @@ bool cf_branch_fit(const CfBranchTask *task, CfPairing *pairing, CfLinearFit *fi
     branch->weights = tune(&tuning, true, error);
     if (!branch->weights || !fit_tuned_part(&tuning, &tuning.tuned, &tuning.fit.modality, error))
         return false;
-    SWAP(CfLinearFit, *fit, tuning.fit);
-    SWAP(CfPairing, *pairing, tuning.tuned);
+    cf_linear_fit_clear(fit);
+    *fit = tuning.fit;
+    tuning.fit = (CfLinearFit){0};
+    cf_matrix_replace(&pairing->probes.features, cf_matrix_copy(&tuning.tuned.probes.features));
     return true;
 }

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "core/trainer/fusion/linear.h"
-#include "core/trainer/learn/train.h"
+#include "core/trainer/learn/method.h"
 
 typedef struct {
     GBytes *weights; /* NULL where no branch is kept */
@@ -19,7 +19,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CfBranchFit, cf_branch_fit_clear)
 
 typedef struct {
     const CfRecipe *recipe;
-    const CfModality *untrained;
+
     const CfTrainOptions *options;
     double epochs;
 } CfBranchTask;

@@ -1,7 +1,7 @@
 /* What held-out pairs say of a trained modality. */
 #pragma once
 
-#include "core/trainer/fusion/evidence.h"
+#include "core/trainer/fusion/pair_scores.h"
 
 /* Adds rank-1 and the verification rate of both scorings, which are of the same pairs, to an entry
  * of the model's "estimates" note. Where enough people have another photo than a probe's source,

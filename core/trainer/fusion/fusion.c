@@ -1,18 +1,23 @@
 /* The default recipe. It starts from the built-in model, and leaves the embedding of photos as it
  * is. So each probe modality learns by itself how to meet them, and the modalities that the set
- * lacks go on scoring exactly as they did. */
+ * lacks go on scoring exactly as they did.
+ *
+ * After joining aliases (aliases.h), each probe modality is paired with the photos (pairing.h),
+ * gets its linear steps (linear.h), and then perhaps a tuned branch (branch.h). The held-out pairs
+ * that decided on those also give its estimate and calibration (estimate.h). */
 #include "core/runtime/model/built_in.h"
 #include "core/trainer/fusion/aliases.h"
 #include "core/trainer/fusion/branch.h"
 #include "core/trainer/fusion/estimate.h"
 #include "core/trainer/fusion/whitening.h"
+#include "core/trainer/learn/fitting.h"
+#include "core/trainer/learn/grid.h"
 #include "core/trainer/learn/held_out.h"
-#include "core/trainer/learn/validation.h"
 
 extern const CfMethod cf_fusion;
 
 static const CfParameter EPOCHS = {"epochs", "passes over the pairs that tune a branch; 0 for none",
-                                   .usual = 16, .least = 0, .most = 1000};
+                                   .default_value = 16, .minimum = 0, .maximum = 1000};
 
 typedef struct {
     CfSamples *samples; /* a copy, in which a tuned branch replaces its features */
@@ -21,7 +26,7 @@ typedef struct {
     CfModel *model; /* its first modalities are those of the samples */
     int gallery;    /* the modality that is enrolled */
     double epochs;
-    int *people; /* for each subject */
+    const int *people; /* for each subject, with aliases joined */
     bool changed[CF_MAX_MODALITIES];
 } Fusion;
 
@@ -32,20 +37,23 @@ static int gallery_modality(const CfSamples *samples) {
     return 0;
 }
 
-/* The built-in modality that one of the model's starts as, or -1 for a new one. */
-static int built_in_modality(const Fusion *fusion, int modality) {
-    int known = cf_model_modality(fusion->built_in, fusion->model->modalities[modality].name, NULL);
-    return known < 0 && modality == fusion->gallery
+/* The built-in modality that the model's number `index` starts as, or -1 for a new one. */
+static int built_in_named(const Fusion *fusion, int index, const char *name) {
+    int known = cf_model_modality(fusion->built_in, name, NULL);
+    return known < 0 && index == fusion->gallery
                ? cf_model_modality(fusion->built_in, "photo", NULL)
                : known;
+}
+
+static int built_in_modality(const Fusion *fusion, int index) {
+    return built_in_named(fusion, index, fusion->model->modalities[index].name);
 }
 
 /* A new modality gets a sketch's weights, and no mean until its pictures give one. */
 static void add_untrained(Fusion *fusion, const char *name) {
     int index = fusion->model->modality_count++;
     CfModality *modality = &fusion->model->modalities[index];
-    g_strlcpy(modality->name, name, sizeof modality->name);
-    int known = built_in_modality(fusion, index);
+    int known = built_in_named(fusion, index, name);
     int pattern = known < 0 ? cf_model_modality(fusion->built_in, "sketch", NULL) : known;
     *modality = cf_modality_copy(&fusion->built_in->modalities[pattern]);
     g_strlcpy(modality->name, name, sizeof modality->name);
@@ -67,17 +75,18 @@ static bool start_model(Fusion *fusion, GError **error) {
     return cf_model_check(model, error);
 }
 
-static void find_people(Fusion *fusion) {
+static int *find_people(const Fusion *fusion) {
     const CfSamples *samples = fusion->samples;
     g_auto(CfSamples) photos = cf_samples_with(samples, samples->modalities, fusion->gallery);
     g_auto(CfMatrix) embeddings =
         cf_model_project(fusion->model, fusion->gallery, &photos.features);
-    fusion->people = cf_find_aliases(&embeddings, photos.subjects, samples->subject_count);
+    int *people = cf_find_aliases(&embeddings, photos.subjects, samples->subject_count);
     int aliases = 0;
     for (int subject = 0; subject < samples->subject_count; subject++)
-        aliases += fusion->people[subject] != subject;
+        aliases += people[subject] != subject;
     if (aliases)
         cJSON_AddNumberToObject(fusion->model->notes, "aliases", aliases);
+    return people;
 }
 
 static void note_fit(Fusion *fusion, int modality, const CfLinearFit *fit,
@@ -91,8 +100,8 @@ static void note_fit(Fusion *fusion, int modality, const CfLinearFit *fit,
     cJSON_AddStringToObject(cJSON_GetObjectItem(model->notes, "settings"), untrained->name, steps);
     if (fit->rounds == 0)
         return;
-    CfScoring trained = cf_scoring(&fit->evidence, &fit->modality, gallery);
-    CfScoring built_in = cf_scoring(&fit->untrained_evidence, untrained, gallery);
+    CfScoring trained = cf_scoring(&fit->pairs, &fit->modality, gallery);
+    CfScoring built_in = cf_scoring(&fit->untrained_pairs, untrained, gallery);
     cJSON *entry = cJSON_CreateObject();
     cJSON_AddItemToArray(cJSON_GetObjectItem(model->notes, "estimates"), entry);
     cJSON_AddStringToObject(entry, "probe", untrained->name);
@@ -122,8 +131,8 @@ static bool train_modality(Fusion *fusion, int index, GError **error) {
         cf_centre_part(&pairing, &modality->parts[b]);
     g_auto(CfLinearFit) fit;
     g_auto(CfBranchFit) branch = {0};
-    CfBranchTask task = {&fusion->model->recipe, modality, fusion->options, fusion->epochs};
-    if (!cf_linear_fit(&pairing, modality, fusion->options->seed, &fit, error) ||
+    CfBranchTask task = {&fusion->model->recipe, fusion->options, fusion->epochs};
+    if (!cf_linear_fit(&pairing, fusion->options->seed, &fit, error) ||
         !cf_branch_fit(&task, &pairing, &fit, &branch, error))
         return false;
     if (branch.weights)
@@ -138,28 +147,25 @@ static bool train_modality(Fusion *fusion, int index, GError **error) {
 }
 
 /* Strangers among the training pictures themselves, for the pairs that no fold has measured. */
-static void calibrate_on_samples(const Fusion *fusion, CfModel *scratch) {
+static void score_samples(const Fusion *fusion, CfHeldOut *scores) {
     CfSamples joined = *fusion->samples;
     g_autofree int *people = joined.subjects = g_new(int, joined.features.rows);
     for (size_t row = 0; row < joined.features.rows; row++)
         people[row] = fusion->people[fusion->samples->subjects[row]];
-    g_auto(CfHeldOut) scores = {0};
-    cf_held_out_add(&scores, fusion->model, &joined);
-    cf_held_out_calibrate(&scores, scratch);
+    cf_held_out_add(scores, fusion->model, &joined);
 }
 
 /* A pair that scores as in the built-in model keeps its calibration, and so does one of which the
  * set says nothing. */
 static void complete_calibration(Fusion *fusion) {
     CfModel *model = fusion->model;
-    g_autofree CfModel *on_samples = g_new0(CfModel, 1);
-    on_samples->modality_count = model->modality_count;
-    calibrate_on_samples(fusion, on_samples);
+    g_auto(CfHeldOut) on_samples = {0};
+    score_samples(fusion, &on_samples);
     for (int a = 0; a < model->modality_count; a++)
         for (int b = 0; b < model->modality_count; b++) {
             CfCalibration *own = &model->calibration[a][b];
             if (own->pairs <= 0)
-                *own = on_samples->calibration[a][b];
+                *own = cf_held_out_calibration(&on_samples, a, b);
             int first = built_in_modality(fusion, a), second = built_in_modality(fusion, b);
             if (first < 0 || second < 0 || fusion->built_in->calibration[first][second].pairs <= 0)
                 continue;
@@ -177,15 +183,15 @@ static CfModel *train(const CfSamples *samples, const CfRecipe *recipe,
     if (grid.size > 1)
         return cf_fail_null(error, CF_ERROR_INVALID,
                             "epochs takes one value, since a branch is tuned only once");
-    g_auto(CfSamples) copy = cf_samples_without(samples, samples->modalities, -1);
+    g_auto(CfSamples) copy = cf_samples_copy(samples);
     g_autoptr(CfModel) built_in = cf_untrained_model(recipe, error);
     g_autoptr(CfModel) model = cf_model_new(cf_fusion.name, recipe);
     Fusion fusion = {
         &copy, options, built_in, model, gallery_modality(samples), grid.of[0].values[0]};
     if (!built_in || !start_model(&fusion, error))
         return NULL;
-    find_people(&fusion);
-    g_autofree G_GNUC_UNUSED int *people = fusion.people;
+    g_autofree int *people = find_people(&fusion);
+    fusion.people = people;
     for (int m = 0; m < samples->modality_count; m++)
         if (m != fusion.gallery && !train_modality(&fusion, m, error))
             return NULL;
@@ -197,7 +203,6 @@ static CfModel *train(const CfSamples *samples, const CfRecipe *recipe,
 const CfMethod cf_fusion = {
     .name = "fusion",
     .summary = "the default: a tuned network branch and whitening for each probe modality",
-    .features = "gradient+network",
     .parameter_count = 1,
     .parameters = &EPOCHS,
     .recipe = cf_built_in_recipe,

@@ -25,10 +25,10 @@ CfModality cf_modality_copy(const CfModality *modality) {
     return copy;
 }
 
-static int *find_sources(const CfPairing *pairing, const CfModality *probe) {
+static int *find_sources(const CfPairing *pairing) {
     const CfSamples *probes = &pairing->probes, *photos = &pairing->photos;
     g_auto(CfMatrix) of_probes =
-        cf_part_directions(&probe->parts[CF_GRADIENT_BLOCK], &probes->features);
+        cf_part_directions(&pairing->untrained->parts[CF_GRADIENT_BLOCK], &probes->features);
     g_auto(CfMatrix) of_photos =
         cf_part_directions(&pairing->gallery->parts[CF_GRADIENT_BLOCK], &photos->features);
     int *sources = g_new(int, of_probes.rows);
@@ -53,40 +53,33 @@ static void join_aliases(CfSamples *samples, const int *people) {
 }
 
 CfPairing cf_pairing_new(const CfSamples *samples, const int *people, int probe_modality,
-                         int gallery_modality, const CfModality *probe, const CfModality *gallery) {
+                         int gallery_modality, const CfModality *untrained,
+                         const CfModality *gallery) {
     CfPairing pairing = {cf_samples_with(samples, samples->modalities, probe_modality),
                          cf_samples_with(samples, samples->modalities, gallery_modality),
-                         .gallery = gallery};
-    pairing.sources = find_sources(&pairing, probe);
+                         .gallery = gallery, .untrained = untrained};
+    pairing.sources = find_sources(&pairing);
     join_aliases(&pairing.probes, people);
     join_aliases(&pairing.photos, people);
     return pairing;
 }
 
-/* Also sets `places` to each row's number in the result, or to -1. */
-static CfSamples rows_of_fold(const CfSamples *samples, const int *folds, int fold, bool inside,
-                              int *places) {
-    g_autofree int *taken = g_new(int, samples->features.rows);
-    int count = 0;
-    for (size_t row = 0; row < samples->features.rows; row++) {
-        taken[row] = (folds[samples->subjects[row]] == fold) == inside;
-        places[row] = taken[row] ? count++ : -1;
-    }
-    return cf_samples_with(samples, taken, true);
+CfPairing cf_pairing_copy(const CfPairing *pairing) {
+    return (CfPairing){cf_samples_copy(&pairing->probes), cf_samples_copy(&pairing->photos),
+                       g_memdup2(pairing->sources, pairing->probes.features.rows * sizeof(int)),
+                       pairing->gallery, pairing->untrained};
 }
 
-CfPairing cf_pairing_of_fold(const CfPairing *pairing, const int *folds, int fold, bool inside) {
-    g_autofree int *probe_places = g_new(int, pairing->probes.features.rows);
-    g_autofree int *photo_places = g_new(int, pairing->photos.features.rows);
-    CfPairing part = {rows_of_fold(&pairing->probes, folds, fold, inside, probe_places),
-                      rows_of_fold(&pairing->photos, folds, fold, inside, photo_places),
-                      .gallery = pairing->gallery};
-    part.sources = g_new(int, part.probes.features.rows);
-    for (size_t row = 0; row < pairing->probes.features.rows; row++) {
-        int source = pairing->sources[row];
-        if (probe_places[row] >= 0)
-            part.sources[probe_places[row]] = source < 0 ? -1 : photo_places[source];
-    }
+CfPairing cf_pairing_of_fold(const CfPairing *pairing, const CfFold *fold, CfFoldSide side) {
+    const CfSamples *probes = &pairing->probes, *photos = &pairing->photos;
+    CfPairing part = {cf_fold_samples(fold, side, probes), cf_fold_samples(fold, side, photos),
+                      g_new(int, probes->features.rows), pairing->gallery, pairing->untrained};
+    g_autofree int *new_rows = g_new(int, photos->features.rows);
+    for (int row = 0, next = 0; row < (int)photos->features.rows; row++)
+        new_rows[row] = cf_fold_side(fold, photos->subjects[row]) == side ? next++ : -1;
+    for (size_t row = 0, next = 0; row < probes->features.rows; row++)
+        if (cf_fold_side(fold, probes->subjects[row]) == side)
+            part.sources[next++] = pairing->sources[row] < 0 ? -1 : new_rows[pairing->sources[row]];
     return part;
 }
 
@@ -105,15 +98,4 @@ int cf_pairing_people(const CfPairing *pairing) {
         *person |= pairing->sources[row] >= 0;
     }
     return count;
-}
-
-int *cf_pairing_folds(const CfPairing *pairing, int count, uint32_t seed) {
-    const CfSamples *probes = &pairing->probes;
-    g_autofree int *of_rows = cf_split_into_folds(probes, count, seed);
-    int *folds = g_new(int, probes->subject_count);
-    for (int person = 0; person < probes->subject_count; person++)
-        folds[person] = -1;
-    for (size_t row = 0; row < probes->features.rows; row++)
-        folds[probes->subjects[row]] = of_rows[row];
-    return folds;
 }

@@ -3,31 +3,38 @@
 #pragma once
 
 #include "core/runtime/model/model.h"
-#include "core/trainer/learn/samples.h"
+#include "core/trainer/learn/cross_validation.h"
+
+enum {
+    CF_FEW_PEOPLE = 50, /* below it, folds are fewer and larger, so that they hold impostor pairs */
+    CF_AMPLE_PEOPLE = 400, /* a smaller set may be one artist or camera, and is trusted less */
+};
 
 typedef struct {
     CfSamples probes, photos; /* `subjects` are people: aliases are joined */
     /* For each probe, the row of the photo that it was traced from or taken with: of its own
      * subject's photos, the one with the likest gradients. It is -1 if there is none. */
     int *sources;
-    const CfModality *gallery; /* how photos are projected, which training never changes */
+    const CfModality *gallery;   /* how photos are projected, which training never changes */
+    const CfModality *untrained; /* how probes are projected before it */
 } CfPairing;
 
-/* `people` has a person for each subject. `probe` is the untrained projection of the modality. */
+/* `people` has a person for each subject. The two modalities are borrowed, and the caller clears
+ * every pairing that is returned. */
 CfPairing cf_pairing_new(const CfSamples *samples, const int *people, int probe_modality,
-                         int gallery_modality, const CfModality *probe, const CfModality *gallery);
+                         int gallery_modality, const CfModality *untrained,
+                         const CfModality *gallery);
 
-/* A copy with only the people whose entry in `folds` is `fold`, or only the others. */
-CfPairing cf_pairing_of_fold(const CfPairing *pairing, const int *folds, int fold, bool inside);
+CfPairing cf_pairing_copy(const CfPairing *pairing);
+
+/* A copy with only one side of a fold of the probes' people. People with no probe always train. */
+CfPairing cf_pairing_of_fold(const CfPairing *pairing, const CfFold *fold, CfFoldSide side);
 
 void cf_pairing_clear(CfPairing *pairing);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CfPairing, cf_pairing_clear)
 
 /* How many people have a probe with a source. */
 int cf_pairing_people(const CfPairing *pairing);
-
-/* A fold for each person, below `count`; -1 for one with no probe. The caller frees it. */
-int *cf_pairing_folds(const CfPairing *pairing, int count, uint32_t seed);
 
 /* A part's share of each row's embedding, at unit length whatever the part's weight. */
 CfMatrix cf_part_directions(const CfPart *part, const CfMatrix *features);

@@ -6,14 +6,11 @@
 
 static const float TOTAL_SHARE = 0.25f, LEAST_RIDGE = 0.7f;
 
-/* The ridge is 1, and a stored mean moves half way, at this many people. */
-static const float TRUSTED_PEOPLE = 400;
-
 void cf_centre_part(const CfPairing *pairing, CfPart *part) {
     const CfMatrix *features = &pairing->probes.features;
     CfMatrix *mean = &part->projection.mean;
     float people = (float)cf_samples_people(&pairing->probes);
-    float share = mean->rows ? people / (people + TRUSTED_PEOPLE) : 1;
+    float share = mean->rows ? people / (people + CF_AMPLE_PEOPLE) : 1;
     if (!mean->rows)
         *mean = cf_matrix_new(1, part->projection.inputs);
     cf_scale(mean->values, 1 - share, mean->columns);
@@ -53,7 +50,7 @@ bool cf_whiten_part(const CfPairing *pairing, int block, float caution, CfPart *
                     GError **error) {
     cf_centre_part(pairing, part);
     part->projection.weights = nuisance(pairing, block, part);
-    float ridge = MAX(TRUSTED_PEOPLE / MAX(cf_pairing_people(pairing), 1), LEAST_RIDGE);
+    float ridge = MAX((float)CF_AMPLE_PEOPLE / MAX(cf_pairing_people(pairing), 1), LEAST_RIDGE);
     cf_matrix_add_to_diagonal(&part->projection.weights, caution * ridge);
     return cf_symmetric_invert(&part->projection.weights, error);
 }

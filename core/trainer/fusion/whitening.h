@@ -3,7 +3,7 @@
  * DSR regresses onto the C - 1 directions that separate its training people, and so discards most
  * of what tells other people apart. Here every direction stays, and those that mislead are shrunk:
  *
- *   y = M (x - mean),   M = (I + (S_w + S_t / 4) / a)^-1
+ *   y = M (x - mean),   M = (a I + S_w + S_t / 4)^-1,   d x d for a block of d values
  *
  * S_w is the scatter of the differences between probes and their photos: the cross-modal same-class
  * term of the DSR paper's Eq. 9, which its Eq. 11 drops. S_t is the total scatter, whose few large
@@ -13,7 +13,7 @@
  * probe instead, so photos keep their embeddings and the other modalities their scores.
  *
  * A small set is one artist or one camera. So `a` grows as people get fewer, and a stored mean
- * moves only part of the way to the set's. */
+ * moves only part of the way to the set's. At CF_AMPLE_PEOPLE, `a` is 1 and it moves half way. */
 #pragma once
 
 #include "core/trainer/fusion/pairing.h"

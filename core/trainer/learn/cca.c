@@ -18,7 +18,6 @@ static const CfParameter parameters[] = {CF_PAIR_PARAMETER_ROWS(0.3, 80)};
 
 const CfMethod cf_cca = {.name = "cca",
                          .summary = "PCA, then canonical correlation analysis",
-                         .features = "intensity",
                          .needs_two_modalities = true,
                          CF_PARAMETERS(parameters),
                          .fit = fit};

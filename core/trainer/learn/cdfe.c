@@ -64,7 +64,6 @@ static const CfParameter parameters[] = {
 
 const CfMethod cf_cdfe = {.name = "cdfe",
                           .summary = "common discriminant feature extraction",
-                          .features = "intensity",
                           .needs_two_modalities = true,
                           CF_PARAMETERS(parameters),
                           .fit = fit};

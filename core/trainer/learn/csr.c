@@ -102,14 +102,12 @@ static const CfParameter kernel_parameters[] = {
 
 const CfMethod cf_lcsr = {.name = "lcsr",
                           .summary = "linear coupled spectral regression",
-                          .features = "intensity",
                           .needs_two_modalities = true,
                           CF_PARAMETERS(linear_parameters),
                           .fit = fit_linear};
 
 const CfMethod cf_kcsr = {.name = "kcsr",
                           .summary = "kernel coupled spectral regression",
-                          .features = "intensity",
                           .needs_two_modalities = true,
                           CF_PARAMETERS(kernel_parameters),
                           .fit = fit_kernel};

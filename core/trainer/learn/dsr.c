@@ -185,12 +185,10 @@ static const CfParameter kernel_parameters[] = {
 
 const CfMethod cf_ldsr = {.name = "ldsr",
                           .summary = "linear discriminative spectral regression",
-                          .features = "intensity",
                           CF_PARAMETERS(linear_parameters),
                           .fit = fit_linear};
 
 const CfMethod cf_kdsr = {.name = "kdsr",
                           .summary = "kernel discriminative spectral regression",
-                          .features = "intensity",
                           CF_PARAMETERS(kernel_parameters),
                           .fit = fit_kernel};

@@ -1,6 +1,5 @@
 #include "core/trainer/learn/graph.h"
 
-#include "core/runtime/base/parallel.h"
 #include "core/runtime/linalg/lasso.h"
 
 #include <math.h>
@@ -124,7 +123,7 @@ CfGraph *cf_graph_of_lasso(const CfMatrix *rows, double penalty, const CfProgres
         return NULL;
     g_auto(CfMatrix) gram = cf_matrix_gram(rows);
     LassoJob job = {&gram, penalty, graph_new(rows->rows), progress, 0};
-    cf_parallel_for(rows->rows, link_by_lasso, &job);
+    cf_parallel_for_blas(rows->rows, link_by_lasso, &job);
     return job.graph;
 }
 

@@ -1,4 +1,5 @@
-/* Weighted, directed neighbourhood graphs over the rows of a matrix. W is the matrix of weights. */
+/* Weighted, directed neighbourhood graphs over the rows of a matrix. W is the matrix of weights.
+ * The caller releases each graph, criterion and matrix that is returned. */
 #pragma once
 
 #include "core/trainer/learn/learner.h"

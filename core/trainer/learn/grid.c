@@ -25,11 +25,11 @@ static bool read_value(const CfParameter *parameter, const char *text, double *v
                        GError **error) {
     char *end;
     *value = g_ascii_strtod(text, &end);
-    if (end == text || *end || !(*value >= parameter->least && *value <= parameter->most) ||
-        (parameter->whole && *value != floor(*value)))
+    if (end == text || *end || !(*value >= parameter->minimum && *value <= parameter->maximum) ||
+        (parameter->integer && *value != floor(*value)))
         return cf_fail(error, CF_ERROR_INVALID, "%s must be a %s from %g to %g, not '%s'",
-                       parameter->name, parameter->whole ? "whole number" : "number",
-                       parameter->least, parameter->most, text);
+                       parameter->name, parameter->integer ? "whole number" : "number",
+                       parameter->minimum, parameter->maximum, text);
     return true;
 }
 
@@ -73,8 +73,8 @@ bool cf_grid_read(const CfMethod *method, const CfTrainOptions *options, CfGrid 
                   GError **error) {
     *grid = (CfGrid){.parameter_count = method->parameter_count, .size = 1};
     for (int p = 0; p < method->parameter_count; p++) {
-        grid->of[p] = (CfChoices){1, {method->parameters[p].usual}, false};
-        if (options->tune && method->parameters[p].candidate_count)
+        grid->of[p] = (CfChoices){1, {method->parameters[p].default_value}, false};
+        if (options->cross_validate && method->parameters[p].candidate_count)
             offer_candidates(&method->parameters[p], &grid->of[p]);
     }
     for (const char *const *setting = options->settings; setting && *setting; setting++)

@@ -35,13 +35,13 @@ static CfSamples embed(const CfModel *model, const CfSamples *strangers, int mod
 
 /* `best` holds each person's best score, or -INFINITY for those who are not in the gallery. */
 static void add_search(CfHeldOut *held_out, const float *best, int people, int right) {
-    double count = 0, sum = 0, squares = 0, rival = -INFINITY;
+    double count = 0, sum = 0, squares = 0, top_impostor = -INFINITY;
     for (int person = 0; person < people; person++)
         if (isfinite(best[person])) {
             count++;
             sum += best[person];
             squares += (double)best[person] * best[person];
-            rival = person == right ? rival : MAX(rival, best[person]);
+            top_impostor = person == right ? top_impostor : MAX(top_impostor, best[person]);
         }
     if (!isfinite(best[right]) || count < 2)
         return;
@@ -50,8 +50,8 @@ static void add_search(CfHeldOut *held_out, const float *best, int people, int r
         odds += expf((float)((best[person] - best[right]) / (TEMPERATURE * spread)));
     held_out->searches++;
     held_out->candidates += count;
-    held_out->firsts += best[right] > rival;
-    held_out->smoothness += 1 / odds;
+    held_out->rank1 += best[right] > top_impostor;
+    held_out->soft_rank1 += 1 / odds;
 }
 
 /* Searches with each probe. Its score against gallery row j is j * `step` past its first. */
@@ -99,12 +99,8 @@ void cf_held_out_add(CfHeldOut *held_out, const CfModel *model, const CfSamples 
         cf_samples_clear(&embedded[m]);
 }
 
-void cf_held_out_calibrate(CfHeldOut *held_out, CfModel *model) {
-    for (int a = 0; a < model->modality_count; a++)
-        for (int b = a; b < model->modality_count; b++) {
-            GArray *scores = held_out->impostors[a][b];
-            if (scores)
-                model->calibration[a][b] = model->calibration[b][a] =
-                    cf_calibration_fit(&g_array_index(scores, float, 0), scores->len);
-        }
+CfCalibration cf_held_out_calibration(CfHeldOut *held_out, int a, int b) {
+    GArray *scores = held_out->impostors[MIN(a, b)][MAX(a, b)];
+    return scores ? cf_calibration_fit(&g_array_index(scores, float, 0), scores->len)
+                  : (CfCalibration){0};
 }

@@ -58,6 +58,5 @@ static const CfParameter parameters[] = {
 
 const CfMethod cf_lda = {.name = "lda",
                          .summary = "linear discriminant analysis, shared by all modalities",
-                         .features = "intensity",
                          CF_PARAMETERS(parameters),
                          .fit = fit};

@@ -64,10 +64,8 @@ CfProblem *cf_problem_new(const CfSamples *samples, const CfRecipe *recipe,
         view->modalities += first;
         first += view->features.rows;
     }
-    int threads = cf_set_product_threads(1);
-    cf_parallel_for(samples->modality_count, gather_modality,
-                    &(Gathering){samples, people, problem});
-    cf_set_product_threads(threads);
+    cf_parallel_for_blas(samples->modality_count, gather_modality,
+                         &(Gathering){samples, people, problem});
     return problem;
 }
 

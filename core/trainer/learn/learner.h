@@ -3,12 +3,12 @@
 #pragma once
 
 #include "core/runtime/linalg/symmetric.h"
-#include "core/trainer/learn/train.h"
+#include "core/trainer/learn/method.h"
 
 /* In the order of the method's parameters. */
 typedef struct {
     double values[CF_MAX_PARAMETERS];
-    bool chosen[CF_MAX_PARAMETERS]; /* by the user, as against left at the usual value */
+    bool chosen[CF_MAX_PARAMETERS]; /* by the user, as against left at the default */
 } CfSettings;
 
 struct CfProblem {
@@ -21,6 +21,7 @@ struct CfProblem {
     const CfProgress *progress;
 };
 
+/* Copies the samples, and borrows the recipe. */
 CfProblem *cf_problem_new(const CfSamples *samples, const CfRecipe *recipe,
                           const CfSettings *settings);
 void cf_problem_free(CfProblem *problem);
@@ -44,7 +45,8 @@ enum { CF_CENTRE };
     .candidate_count = sizeof((double[]){__VA_ARGS__}) / sizeof(double), .candidates = {__VA_ARGS__}
 #define CF_PARAMETERS(array) .parameter_count = G_N_ELEMENTS(array), .parameters = (array)
 
-/* For each person, the count of their rows, and the sum of the matching rows of `values`. */
+/* For each person, the count of their rows, and the sum of the matching rows of `values`. The
+ * caller releases both. */
 int *cf_class_sizes(const CfSamples *samples);
 CfMatrix cf_class_sums(const CfSamples *samples, const CfMatrix *values);
 

@@ -1,12 +1,17 @@
-#include "core/trainer/learn/train.h"
+#include "core/trainer/learn/methods.h"
 
-extern const CfMethod cf_fusion, cf_ldsr, cf_kdsr, cf_lcsr, cf_kcsr, cf_cdfe, cf_cca, cf_lda,
-    cf_rtpp, cf_tensor_npe, cf_tensor_lpp, cf_npe, cf_lpp;
+/* A new method adds the name of its CfMethod here. The first is the default. */
+#define METHODS(EACH)                                                                              \
+    EACH(cf_fusion), EACH(cf_ldsr), EACH(cf_kdsr), EACH(cf_lcsr), EACH(cf_kcsr), EACH(cf_cdfe),    \
+        EACH(cf_cca), EACH(cf_lda), EACH(cf_rtpp), EACH(cf_tensor_npe), EACH(cf_tensor_lpp),       \
+        EACH(cf_npe), EACH(cf_lpp)
 
-const CfMethod *const cf_methods[] = {
-    &cf_fusion, &cf_ldsr, &cf_kdsr,       &cf_lcsr,       &cf_kcsr, &cf_cdfe, &cf_cca,
-    &cf_lda,    &cf_rtpp, &cf_tensor_npe, &cf_tensor_lpp, &cf_npe,  &cf_lpp,  NULL,
-};
+#define NAME(method) method
+#define ADDRESS(method) &(method)
+
+extern const CfMethod METHODS(NAME);
+
+const CfMethod *const cf_methods[] = {METHODS(ADDRESS), NULL};
 
 const CfMethod *cf_method_named(const char *name, GError **error) {
     g_autoptr(GString) known = g_string_new(NULL);

@@ -1,9 +1,6 @@
 #include "core/trainer/learn/regression.h"
 
-#include "core/runtime/base/parallel.h"
-
 #include <math.h>
-#include <stdlib.h>
 
 enum { MEDIAN_SAMPLES = 100 };
 static const double LARGEST_MODEL = 2e9; /* bytes; cf_model_open() reads little more */
@@ -61,9 +58,7 @@ CfMatrix cf_targets_times_features(const CfProblem *problem) {
     const CfSamples *all = &problem->all;
     CfMatrix joined =
         cf_matrix_new(all->subject_count, all->features.columns * all->modality_count);
-    int threads = cf_set_product_threads(1);
-    cf_parallel_for(all->modality_count, join_modality, &(Joining){problem, &joined});
-    cf_set_product_threads(threads);
+    cf_parallel_for_blas(all->modality_count, join_modality, &(Joining){problem, &joined});
     joined.rows--;
     if (joined.rows > joined.columns) {
         cf_matrix_replace(&joined, cf_matrix_scatter(&joined));
@@ -85,10 +80,6 @@ static CfMatrix squared_distances(const CfMatrix *features) {
     return square;
 }
 
-static int compare_floats(const void *a, const void *b) {
-    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
-}
-
 bool cf_kernel_width(const CfProblem *problem, double multiple, float *sigma, GError **error) {
     const CfMatrix *features = &problem->all.features;
     size_t count = MIN(features->rows, MEDIAN_SAMPLES);
@@ -97,9 +88,9 @@ bool cf_kernel_width(const CfProblem *problem, double multiple, float *sigma, GE
         memcpy(cf_matrix_row(&some, i), cf_matrix_row(features, i * features->rows / count),
                features->columns * sizeof(float));
     g_auto(CfMatrix) squares = squared_distances(&some);
-    qsort(squares.values, count * count, sizeof(float), compare_floats);
-    /* The diagonal's zeros sort first, and are passed over. */
-    *sigma = (float)multiple * sqrtf(squares.values[count * (count + 1) / 2]);
+    /* The diagonal's zeros are the lowest, and are passed over. */
+    double above = (double)(count * (count - 1) - 1) / 2 / (double)(count * count);
+    *sigma = (float)multiple * sqrtf(cf_score_exceeded_by(squares.values, count * count, above));
     if (!(*sigma > 0))
         return cf_fail(error, CF_ERROR_NUMERIC, "the system is singular: the samples do not vary");
     return true;

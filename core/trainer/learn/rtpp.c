@@ -1,5 +1,9 @@
-/* Robust tensor preserving projection: tensor NPE on a graph that the lasso finds, which needs no
- * count of neighbours. */
+/* Robust tensor preserving projection: tensor NPE (tensor.h) on a graph that needs no count of
+ * neighbours. With the samples as rows x_i, the neighbours of x_i are the support of
+ *
+ *   min_w  1/2 |x_i - sum_{j != i} w_j x_j|^2 + penalty |w|_1,
+ *
+ * and their weights are then fitted again, non-negative and summing to one. */
 #include "core/trainer/learn/tensor.h"
 
 enum { PENALTY = CF_TENSOR_PARAMETERS };
@@ -19,7 +23,6 @@ static const CfParameter parameters[] = {
 
 const CfMethod cf_rtpp = {.name = "rtpp",
                           .summary = "robust tensor preserving projection",
-                          .features = "intensity",
                           .crop = &cf_tensor_crop,
                           .takes_bands = true,
                           .needs_pixels = true,

@@ -54,15 +54,35 @@ int cf_samples_people(const CfSamples *samples) {
     return people;
 }
 
-static CfSamples select_rows(const CfSamples *samples, const int *labels, int label, bool wanted) {
-    size_t count = count_label(samples, labels, label), columns = samples->features.columns;
-    CfSamples subset = cf_samples_like(samples, wanted ? count : samples->features.rows - count);
+int cf_samples_people_in(const CfSamples *samples, int modality) {
+    g_autofree bool *seen = g_new0(bool, samples->subject_count);
+    int people = 0;
+    for (size_t row = 0; row < samples->features.rows; row++)
+        if (samples->modalities[row] == modality && !seen[samples->subjects[row]]) {
+            seen[samples->subjects[row]] = true;
+            people++;
+        }
+    return people;
+}
+
+CfSamples cf_samples_copy(const CfSamples *samples) {
+    size_t rows = samples->features.rows;
+    CfSamples copy = *samples;
+    copy.features = cf_matrix_copy(&samples->features);
+    copy.subjects = g_memdup2(samples->subjects, rows * sizeof(int));
+    copy.modalities = g_memdup2(samples->modalities, rows * sizeof(int));
+    copy.origins = g_memdup2(samples->origins, rows * sizeof(CfOrigin));
+    return copy;
+}
+
+CfSamples cf_samples_with(const CfSamples *samples, const int *labels, int label) {
+    CfSamples subset = cf_samples_like(samples, count_label(samples, labels, label));
     subset.origins = samples->origins ? g_new(CfOrigin, subset.features.rows) : NULL;
     for (size_t row = 0, next = 0; row < samples->features.rows; row++) {
-        if ((labels[row] == label) != wanted)
+        if (labels[row] != label)
             continue;
         memcpy(cf_matrix_row(&subset.features, next), cf_matrix_row(&samples->features, row),
-               columns * sizeof(float));
+               samples->features.columns * sizeof(float));
         if (subset.origins)
             subset.origins[next] = samples->origins[row];
         subset.subjects[next] = samples->subjects[row];
@@ -71,15 +91,7 @@ static CfSamples select_rows(const CfSamples *samples, const int *labels, int la
     return subset;
 }
 
-CfSamples cf_samples_with(const CfSamples *samples, const int *labels, int label) {
-    return select_rows(samples, labels, label, true);
-}
-
-CfSamples cf_samples_without(const CfSamples *samples, const int *labels, int label) {
-    return select_rows(samples, labels, label, false);
-}
-
-static int *shuffled_range(int count, uint32_t seed) {
+int *cf_permutation(int count, uint32_t seed) {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     int *order = g_new0(int, count);
     for (int i = 0; i < count; i++) {
@@ -90,10 +102,9 @@ static int *shuffled_range(int count, uint32_t seed) {
     return order;
 }
 
-/* For each row, its person's place in a random order. */
-static int *shuffle_people(const CfSamples *samples, uint32_t seed, int *people) {
+int *cf_samples_shuffle_people(const CfSamples *samples, uint32_t seed, int *people) {
     int *places = cf_samples_number_people(samples, people);
-    g_autofree int *order = shuffled_range(*people, seed);
+    g_autofree int *order = cf_permutation(*people, seed);
     for (size_t row = 0; row < samples->features.rows; row++)
         places[row] = order[places[row]];
     return places;
@@ -103,17 +114,9 @@ static int training_count(int count, double share) {
     return MAX(1, MIN((int)lround(share * count), count - 1));
 }
 
-int *cf_split_into_folds(const CfSamples *samples, int folds, uint32_t seed) {
-    int people;
-    int *labels = shuffle_people(samples, seed, &people);
-    for (size_t row = 0; row < samples->features.rows; row++)
-        labels[row] %= folds;
-    return labels;
-}
-
 int *cf_split_by_person(const CfSamples *samples, double share, uint32_t seed) {
     int people;
-    int *labels = shuffle_people(samples, seed, &people);
+    int *labels = cf_samples_shuffle_people(samples, seed, &people);
     for (size_t row = 0; row < samples->features.rows; row++)
         labels[row] = labels[row] < training_count(people, share) ? CF_SPLIT_TRAIN : CF_SPLIT_TEST;
     return labels;
@@ -128,7 +131,7 @@ int *cf_split_within_person(const CfSamples *samples, double share, uint32_t see
     for (int row = 0; row < rows; row++)
         groups[samples->subjects[row] * across + samples->modalities[row]].size++;
 
-    g_autofree int *order = shuffled_range(rows, seed);
+    g_autofree int *order = cf_permutation(rows, seed);
     int *labels = g_new(int, rows);
     for (int i = 0; i < rows; i++) {
         int row = order[i];

@@ -14,7 +14,7 @@ typedef struct {
 
 /* A row of `features` for each sample. With bands, a row is a whole capture, and there is one
  * modality, named after them. A subset keeps its parent's numbering and counts, so a subject or a
- * modality may have no row. */
+ * modality may have no row. The caller clears every CfSamples that a function returns. */
 typedef struct {
     CfMatrix features;
     int *subjects;     /* for each row, below subject_count */
@@ -31,8 +31,9 @@ CfSamples cf_samples_like(const CfSamples *parent, size_t rows);
 void cf_samples_clear(CfSamples *samples);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CfSamples, cf_samples_clear)
 
-/* How many subjects have a row. */
+/* How many subjects have a row, or one in that modality. */
 int cf_samples_people(const CfSamples *samples);
+int cf_samples_people_in(const CfSamples *samples, int modality);
 
 /* For each row, its person numbered from 0 without gaps; release it with g_free(). */
 int *cf_samples_number_people(const CfSamples *samples, int *people);
@@ -40,16 +41,20 @@ int *cf_samples_number_people(const CfSamples *samples, int *people);
 /* How many rows a modality has. */
 size_t cf_samples_in_modality(const CfSamples *samples, int modality);
 
-/* Copies, in order, of the rows whose `labels` entry is `label`, or of all the others. */
+CfSamples cf_samples_copy(const CfSamples *samples);
+
+/* A copy, in order, of the rows whose `labels` entry is `label`. */
 CfSamples cf_samples_with(const CfSamples *samples, const int *labels, int label);
-CfSamples cf_samples_without(const CfSamples *samples, const int *labels, int label);
+
+/* The numbers below `count` in a random order; release it with g_free(). */
+int *cf_permutation(int count, uint32_t seed);
+
+/* For each row, its person's place in a random order of the `*people`; release it with g_free(). */
+int *cf_samples_shuffle_people(const CfSamples *samples, uint32_t seed, int *people);
 
 /* Each of these returns a label for each row; release it with g_free(). */
 
 enum { CF_SPLIT_TRAIN, CF_SPLIT_TEST };
-
-/* Deals people into `folds` groups of nearly equal size, labelled from 0. */
-int *cf_split_into_folds(const CfSamples *samples, int folds, uint32_t seed);
 
 /* `share` of the people train, and at least one is on each side where there are two. */
 int *cf_split_by_person(const CfSamples *samples, double share, uint32_t seed);

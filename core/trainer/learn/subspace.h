@@ -1,4 +1,11 @@
-/* Eigenproblems posed on principal components, for one set of samples or a pair of modalities. */
+/* Eigenproblems posed on principal components, for one set of samples or a pair of modalities.
+ *
+ * Samples X (N x D) have axes V (d x D) and scores X V' (N x d). For a pair, a method supplies a
+ * form F of (d_1 + d_2) x (d_1 + d_2), and the smallest [a; b] of
+ *
+ *   F [a; b] = value diag(C_1 + ridge, C_2 + ridge) [a; b]
+ *
+ * give the projections a'V_1 and b'V_2, where C_m is the covariance of that modality's scores. */
 #pragma once
 
 #include "core/trainer/learn/learner.h"
@@ -8,7 +15,7 @@ typedef struct {
     CfMatrix scores; /* each sample's coordinates on the axes */
 } CfReduced;
 
-/* `energy` and `limit` as for cf_principal_axes(). */
+/* `energy` and `limit` as for cf_principal_axes(). The caller clears `reduced`, also on failure. */
 bool cf_reduce(const CfMatrix *features, double energy, size_t limit, CfReduced *reduced,
                GError **error);
 void cf_reduced_clear(CfReduced *reduced);

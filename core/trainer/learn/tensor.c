@@ -1,5 +1,5 @@
 /* Each side of the criterion is a sum of outer products of whole tensors, S. It is formed once, so
- * the sweeps do not depend on the number of samples: projecting the other modes and unfolding
+ * the iterations do not depend on the number of samples: projecting the other modes and unfolding
  * along mode k gives the form
  *
  *   F[i, j] = sum_pq S[(i, p), (j, q)] P[p, q],
@@ -8,7 +8,7 @@
 #include "core/trainer/learn/tensor.h"
 
 enum { BANDS, ROWS, COLUMNS };
-enum { MOST_SWEEPS = 20 };
+enum { MOST_ITERATIONS = 20 };
 static const double SETTLED = 1e-5; /* mean squared sine between successive subspaces */
 
 const CfCrop cf_tensor_crop = {24, 28, 2, {{8.25F, 13}, {15.75F, 13}}};
@@ -71,8 +71,8 @@ static bool spans_the_same(const CfMatrix *before, const CfMatrix *after) {
     return 1 - shared / (double)before->rows < SETTLED;
 }
 
-static bool sweep(const CfProblem *problem, const CfCriterion *criterion, CfMatrix *modes,
-                  bool *settled, GError **error) {
+static bool update_modes(const CfProblem *problem, const CfCriterion *criterion, CfMatrix *modes,
+                         bool *settled, GError **error) {
     *settled = true;
     for (int k = CF_TENSOR_MODES - 1; k >= 0; k--) {
         g_auto(CfCriterion) unfolded = {unfolded_form(&criterion->left, modes, k),
@@ -97,8 +97,8 @@ bool cf_fit_tensor(const CfProblem *problem, const CfGraph *graph, CfCriterionMa
     modes[COLUMNS] = cf_matrix_identity(feature->crop.width / feature->cell);
     g_auto(CfCriterion) criterion = make_criterion(graph, &problem->all.features);
     bool settled = false;
-    for (int round = 0; round < MOST_SWEEPS && !settled; round++)
-        if (!sweep(problem, &criterion, modes, &settled, error))
+    for (int round = 0; round < MOST_ITERATIONS && !settled; round++)
+        if (!update_modes(problem, &criterion, modes, &settled, error))
             return false;
     cf_share_projection(problem, projections);
     return true;

@@ -1,4 +1,10 @@
-/* The alternating eigenproblems of the tensor methods, on samples of bands x rows x columns. */
+/* The alternating eigenproblems of the tensor methods. A sample X_i is bands x rows x columns, and
+ * its embedding is X_i multiplied along each mode k by U_k, which is outputs x that mode's size.
+ *
+ * With the other modes fixed, let Z_i be X_i projected in them and unfolded along k. The rows of
+ * U_k are then the smallest eigenvectors of a criterion from graph.h; for NPE and RTPP,
+ *
+ *   (sum_i R_i R_i') u = value (sum_i Z_i Z_i') u,   R_i = Z_i - sum_j w_ij Z_j. */
 #pragma once
 
 #include "core/trainer/learn/graph.h"

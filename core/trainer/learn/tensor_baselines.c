@@ -23,7 +23,6 @@ static const CfParameter parameters[] = {CF_TENSOR_PARAMETER_ROWS, [NEIGHBOURS] 
 
 const CfMethod cf_tensor_npe = {.name = "tensor-npe",
                                 .summary = "tensor neighbourhood preserving embedding",
-                                .features = "intensity",
                                 .crop = &cf_tensor_crop,
                                 .takes_bands = true,
                                 .needs_pixels = true,
@@ -32,7 +31,6 @@ const CfMethod cf_tensor_npe = {.name = "tensor-npe",
 
 const CfMethod cf_tensor_lpp = {.name = "tensor-lpp",
                                 .summary = "tensor locality preserving projection",
-                                .features = "intensity",
                                 .crop = &cf_tensor_crop,
                                 .takes_bands = true,
                                 .needs_pixels = true,

@@ -1,6 +1,6 @@
 #include "core/trainer/learn/train.h"
 
-#include "core/trainer/learn/validation.h"
+#include "core/trainer/learn/model_selection.h"
 
 /* The default recipe has features of its own and takes no bands, so each of those implies the
  * matching paper's method. */
@@ -18,8 +18,8 @@ static bool set_features(const CfMethod *method, const CfTrainOptions *options, 
         return method->recipe(options->network, recipe, error);
     *recipe = (CfRecipe){.detector = CF_DETECTOR_YUNET, .block_count = 1};
     CfFeature *feature = &recipe->blocks[0];
-    if (!cf_feature_named(options->features ? options->features : method->features,
-                          options->network, feature, error))
+    if (!cf_feature_named(options->features ? options->features : "intensity", options->network,
+                          feature, error))
         return false;
     if (feature->kind != CF_FEATURE_INTENSITY && method->needs_pixels)
         return cf_fail(error, CF_ERROR_INVALID,
@@ -66,15 +66,6 @@ static void note_settings(const CfMethod *method, const CfGrid *grid, const CfSe
         if (grid->of[p].count > 1)
             cJSON_AddItemToArray(tuned, cJSON_CreateString(method->parameters[p].name));
     }
-}
-
-void cf_note_samples(const CfSamples *samples, uint32_t seed, cJSON *notes) {
-    cJSON_AddNumberToObject(notes, "seed", seed);
-    cJSON_AddNumberToObject(notes, "people", cf_samples_people(samples));
-    cJSON *counts = cJSON_AddObjectToObject(notes, "samples");
-    for (int m = 0; m < samples->modality_count; m++)
-        cJSON_AddNumberToObject(counts, samples->modality_names[m],
-                                (double)cf_samples_in_modality(samples, m));
 }
 
 static CfModel *train_projections(const CfTraining *training, GError **error) {

@@ -41,7 +41,6 @@ static const CfParameter parameters[] = {
 
 const CfMethod cf_npe = {.name = "npe",
                          .summary = "neighbourhood preserving embedding",
-                         .features = "intensity",
                          .crop = &cf_tensor_crop,
                          .takes_bands = true,
                          CF_PARAMETERS(parameters),
@@ -49,7 +48,6 @@ const CfMethod cf_npe = {.name = "npe",
 
 const CfMethod cf_lpp = {.name = "lpp",
                          .summary = "locality preserving projection",
-                         .features = "intensity",
                          .crop = &cf_tensor_crop,
                          .takes_bands = true,
                          CF_PARAMETERS(parameters),

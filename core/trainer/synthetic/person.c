@@ -106,28 +106,28 @@ static void misjudge(CfLooks *looks, GRand *random) {
     looks->eye_height *= between(random, 1, 1.12F);
 }
 
-CfSitting cf_sitting(CfSyntheticShot shot) {
+CfScene cf_scene(CfSyntheticShot shot) {
     bool sketch = shot.modality == CF_SYNTHETIC_SKETCH;
     guint32 seeds[] = {shot.seed, shot.person, shot.capture, sketch};
     g_autoptr(GRand) person = g_rand_new_with_seed_array(seeds, 2);
     g_autoptr(GRand) capture = g_rand_new_with_seed_array(seeds, G_N_ELEMENTS(seeds));
-    CfSitting sitting = {.looks = random_looks(person)};
-    sitting.palette = photo_palette(person, capture);
-    sitting.looks.smile += between(capture, -0.015F, 0.025F);
-    sitting.looks.brow_height += between(capture, -0.012F, 0.012F);
-    sitting.looks.yaw = between(capture, -0.03F, 0.03F);
-    sitting.origin.x = CF_SYNTHETIC_WIDTH / 2.0F + between(capture, -5, 5);
-    sitting.origin.y = CF_SYNTHETIC_HEIGHT * 0.46F + between(capture, -5, 5);
-    sitting.unit = between(capture, 48, 54);
-    sitting.turn = between(capture, -0.07F, 0.07F);
-    sitting.grain = g_rand_int(capture) + shot.modality;
+    CfScene scene = {.looks = random_looks(person)};
+    scene.palette = photo_palette(person, capture);
+    scene.looks.smile += between(capture, -0.015F, 0.025F);
+    scene.looks.brow_height += between(capture, -0.012F, 0.012F);
+    scene.looks.yaw = between(capture, -0.03F, 0.03F);
+    scene.origin.x = CF_SYNTHETIC_WIDTH / 2.0F + between(capture, -5, 5);
+    scene.origin.y = CF_SYNTHETIC_HEIGHT * 0.46F + between(capture, -5, 5);
+    scene.unit = between(capture, 48, 54);
+    scene.turn = between(capture, -0.07F, 0.07F);
+    scene.grain = g_rand_int(capture) + shot.modality;
     if (sketch) {
-        misjudge(&sitting.looks, capture);
-        sitting.palette = sketch_palette(&sitting.palette);
+        misjudge(&scene.looks, capture);
+        scene.palette = sketch_palette(&scene.palette);
     } else if (shot.modality == CF_SYNTHETIC_NIR) {
-        sitting.palette = nir_palette(&sitting.palette);
+        scene.palette = nir_palette(&scene.palette);
     } else {
-        sitting.light = between(capture, -0.2F, 0.2F);
+        scene.light = between(capture, -0.2F, 0.2F);
     }
-    return sitting;
+    return scene;
 }

@@ -29,6 +29,6 @@ typedef struct {
     float unit, turn;
     float light; /* brightness gained from left to right */
     uint32_t grain;
-} CfSitting;
+} CfScene;
 
-CfSitting cf_sitting(CfSyntheticShot shot);
+CfScene cf_scene(CfSyntheticShot shot);

@@ -1,4 +1,4 @@
-/* Paints a sitting from back to front. `side` is -1 on the viewer's left and 1 on the right. */
+/* Paints a scene from back to front. `side` is -1 on the viewer's left and 1 on the right. */
 #include "core/runtime/image/picture.h"
 #include "core/trainer/synthetic/person.h"
 
@@ -155,14 +155,14 @@ static void paint_glasses(const Portrait *p) {
     arc(p, (CfPoint){0, -0.02F}, 0.13F, -0.04F, 0.04F, frame);
 }
 
-/* Two sweeps of hair that meet at the parting. */
+/* Two locks of hair that meet at the parting. */
 static void paint_fringe(const Portrait *p) {
     p->canvas->clip = &p->hair;
     for (int side = -1; side <= 1; side += 2) {
         float x = p->looks->parting / 2 + side * 0.72F;
         float depth = 0.42F + p->looks->fringe * (0.6F - side * p->looks->parting);
-        CfOval sweep = {x, -1.25F, 1.15F, 0.5F, depth, 0, side * 0.62F};
-        cf_canvas_fill(p->canvas, sweep, hair_ink(p));
+        CfOval lock = {x, -1.25F, 1.15F, 0.5F, depth, 0, side * 0.62F};
+        cf_canvas_fill(p->canvas, lock, hair_ink(p));
     }
     arc(p, (CfPoint){0, -1.15F}, 0.85F, -0.3F, 0.16F, wash(WHITE, 0.1F, 0.25F));
     p->canvas->clip = NULL;
@@ -191,12 +191,11 @@ static void paint_portrait(CfCanvas *canvas, const CfLooks *looks, const CfPalet
 }
 
 /* Adds the light's slope and the grain of sensor or paper. */
-static CfImage develop(const CfCanvas *canvas, const CfSitting *sitting, int channels) {
+static CfImage develop(const CfCanvas *canvas, const CfScene *scene, int channels) {
     uint8_t *pixels = g_malloc(canvas->width * canvas->height * channels);
     for (int i = 0; i < canvas->width * canvas->height; i++) {
-        float gain =
-            255 + 255 * sitting->light * ((float)(i % canvas->width) / canvas->width - 0.5F);
-        float grain = 4 * cf_canvas_noise(sitting->grain + i);
+        float gain = 255 + 255 * scene->light * ((float)(i % canvas->width) / canvas->width - 0.5F);
+        float grain = 4 * cf_canvas_noise(scene->grain + i);
         float colour[] = {canvas->pixels[i].red, canvas->pixels[i].green, canvas->pixels[i].blue};
         for (int c = 0; c < MIN(channels, 3); c++)
             pixels[i * channels + c] = CLAMP(gain * colour[c] + grain, 0, 255);
@@ -205,17 +204,17 @@ static CfImage develop(const CfCanvas *canvas, const CfSitting *sitting, int cha
 }
 
 CfImage cf_synthetic_draw(CfSyntheticShot shot, CfPoint eyes[2]) {
-    CfSitting sitting = cf_sitting(shot);
+    CfScene scene = cf_scene(shot);
     size_t area = CF_SYNTHETIC_WIDTH * CF_SYNTHETIC_HEIGHT;
     g_autofree CfColour *pixels = g_new(CfColour, area);
     for (size_t i = 0; i < area; i++)
-        pixels[i] = sitting.palette.backdrop;
-    CfCanvas canvas = {CF_SYNTHETIC_WIDTH,       CF_SYNTHETIC_HEIGHT,  pixels,
-                       .origin = sitting.origin, .unit = sitting.unit, .turn = sitting.turn};
-    paint_portrait(&canvas, &sitting.looks, &sitting.palette);
+        pixels[i] = scene.palette.backdrop;
+    CfCanvas canvas = {CF_SYNTHETIC_WIDTH,     CF_SYNTHETIC_HEIGHT, pixels,
+                       .origin = scene.origin, .unit = scene.unit,  .turn = scene.turn};
+    paint_portrait(&canvas, &scene.looks, &scene.palette);
     for (int i = 0; eyes && i < 2; i++)
         eyes[i] = cf_canvas_pixel(&canvas, (CfPoint){i - 0.5F, 0});
-    return develop(&canvas, &sitting, shot.modality == CF_SYNTHETIC_PHOTO ? 3 : 1);
+    return develop(&canvas, &scene, shot.modality == CF_SYNTHETIC_PHOTO ? 3 : 1);
 }
 
 GBytes *cf_synthetic_jpeg(CfSyntheticShot shot, CfPoint eyes[2]) {

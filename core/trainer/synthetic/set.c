@@ -39,7 +39,7 @@ typedef struct {
     Drawn *drawn;
     atomic_size_t done;
     const CfProgress *progress;
-} Studio;
+} Job;
 
 const char *cf_synthetic_modality_name(CfSyntheticModality modality) {
     static const char *const names[] = {"photo", "sketch", "nir"};
@@ -70,12 +70,12 @@ static bool write_file(const char *folder, const char *name, GBytes *bytes, GErr
 }
 
 static void draw_one(size_t index, void *context) {
-    Studio *studio = context;
-    CfSyntheticShot shot = shot_at(studio->set, index);
-    g_autoptr(GBytes) jpeg = cf_synthetic_jpeg(shot, studio->drawn[index].eyes);
+    Job *job = context;
+    CfSyntheticShot shot = shot_at(job->set, index);
+    g_autoptr(GBytes) jpeg = cf_synthetic_jpeg(shot, job->drawn[index].eyes);
     g_autofree char *name = shot_path(shot);
-    write_file(studio->folder, name, jpeg, &studio->drawn[index].error);
-    cf_progress(studio->progress, "drawing faces", ++studio->done, studio->count);
+    write_file(job->folder, name, jpeg, &job->drawn[index].error);
+    cf_progress(job->progress, "drawing faces", ++job->done, job->count);
 }
 
 static bool is_listed(const Listing *listing, CfSyntheticSet set, CfSyntheticShot shot) {
@@ -85,16 +85,16 @@ static bool is_listed(const Listing *listing, CfSyntheticSet set, CfSyntheticSho
     return part == listing->part && (listing->modalities & 1U << shot.modality);
 }
 
-static bool write_manifest(const Studio *studio, const Listing *listing, GError **error) {
+static bool write_manifest(const Job *job, const Listing *listing, GError **error) {
     bool bands = listing->modalities == (PHOTO | NIR);
     GString *text = g_string_new("path,subject,modality,eye1_x,eye1_y,eye2_x,eye2_y");
     g_string_append(text, bands ? ",capture\n" : "\n");
-    for (size_t i = 0; i < studio->count; i++) {
-        CfSyntheticShot shot = shot_at(studio->set, i);
-        if (!is_listed(listing, studio->set, shot))
+    for (size_t i = 0; i < job->count; i++) {
+        CfSyntheticShot shot = shot_at(job->set, i);
+        if (!is_listed(listing, job->set, shot))
             continue;
         g_autofree char *path = shot_path(shot);
-        const CfPoint *eyes = studio->drawn[i].eyes;
+        const CfPoint *eyes = job->drawn[i].eyes;
         g_string_append_printf(text, "%s,subject-%03u,%s,%.1f,%.1f,%.1f,%.1f", path,
                                shot.person + 1, cf_synthetic_modality_name(shot.modality),
                                eyes[0].x, eyes[0].y, eyes[1].x, eyes[1].y);
@@ -103,7 +103,7 @@ static bool write_manifest(const Studio *studio, const Listing *listing, GError 
         g_string_append_c(text, '\n');
     }
     g_autoptr(GBytes) bytes = g_string_free_to_bytes(text);
-    return write_file(studio->folder, listing->name, bytes, error);
+    return write_file(job->folder, listing->name, bytes, error);
 }
 
 /* Labels the folder as synthetic, which alone lets a later set replace what is in it. */
@@ -139,8 +139,8 @@ bool cf_synthetic_write(const char *folder, CfSyntheticSet set, const CfProgress
         return false;
     size_t count = (size_t)set.people * set.captures * CF_SYNTHETIC_MODALITIES;
     g_autofree Drawn *drawn = g_new0(Drawn, count);
-    Studio studio = {folder, set, count, drawn, .progress = progress};
-    cf_parallel_for(count, draw_one, &studio);
+    Job job = {folder, set, count, drawn, .progress = progress};
+    cf_parallel_for(count, draw_one, &job);
     bool ok = true;
     for (size_t i = 0; i < count; i++) {
         if (ok && drawn[i].error)
@@ -148,6 +148,6 @@ bool cf_synthetic_write(const char *folder, CfSyntheticSet set, const CfProgress
         g_clear_error(&drawn[i].error);
     }
     for (size_t i = 0; ok && i < G_N_ELEMENTS(LISTINGS); i++)
-        ok = write_manifest(&studio, &LISTINGS[i], error);
+        ok = write_manifest(&job, &LISTINGS[i], error);
     return ok;
 }

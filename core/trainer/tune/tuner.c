@@ -2,7 +2,6 @@
 
 #include "core/runtime/feature/network_spec.h"
 
-#include "core/runtime/base/parallel.h"
 #include "core/trainer/tune/augment.h"
 #include "core/trainer/tune/loss.h"
 #include "core/trainer/tune/pass.h"
@@ -194,7 +193,7 @@ static void update_chunk(size_t chunk, void *context) {
 static void take_adam_step(CfTuner *tuner, float rate) {
     float step = (float)++tuner->step;
     tuner->rate = rate * (sqrtf(1 - powf(SQUARE_MOMENTUM, step)) / (1 - powf(MOMENTUM, step)));
-    cf_parallel_for((tuner->tuned_count + ADAM_CHUNK - 1) / ADAM_CHUNK, update_chunk, tuner);
+    cf_parallel_for_blas((tuner->tuned_count + ADAM_CHUNK - 1) / ADAM_CHUNK, update_chunk, tuner);
 }
 
 /* Draws the pairs in a new random order each time that all have been seen. */
@@ -212,14 +211,14 @@ float cf_tuner_run(CfTuner *tuner, const CfTuningRun *run) {
     size_t warm_up = CLAMP(run->steps / 5, 1, WARM_UP_STEPS), counted = run->steps / 10 + 1;
     float loss = 0;
     tuner->people = run->people;
-    int threads = cf_set_product_threads(1);
+
     for (size_t step = 0; step < run->steps; step++) {
         for (size_t i = 0; i < CF_TUNING_BATCH; i++) {
             tuner->batch[i].pair =
                 next_pair(tuner, order, run->pair_count, step * CF_TUNING_BATCH + i);
             tuner->batch[i].variation = cf_variation_draw(tuner->random);
         }
-        cf_parallel_for(CF_TUNING_BATCH, learn_from, tuner);
+        cf_parallel_for_blas(CF_TUNING_BATCH, learn_from, tuner);
         float rise = (float)(step + 1) / warm_up;
         float fall = (float)(run->steps - step) / (run->steps - warm_up + 1);
         take_adam_step(tuner, run->rate * fminf(rise, fall));
@@ -227,7 +226,7 @@ float cf_tuner_run(CfTuner *tuner, const CfTuningRun *run) {
             loss += tuner->batch[i].loss / CF_TUNING_BATCH / counted;
         cf_progress(tuner->progress, "tuning the network", tuner->step, tuner->total_steps);
     }
-    cf_set_product_threads(threads);
+
     return loss;
 }
 

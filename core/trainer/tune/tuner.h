@@ -8,7 +8,8 @@
  * normalisation leaves filters of very different scales. loss.h has the loss.
  *
  * One thread calls a tuner. It spreads each batch over the spare cores, and adds the pictures'
- * gradients in a fixed order, so the seed alone decides the result. */
+ * gradients in a fixed order, so the seed alone decides the result. The helpers share no lock: each
+ * writes only its own picture's gradient, and then its own range of the parameters. */
 #pragma once
 
 #include "core/runtime/base/progress.h"
@@ -34,7 +35,7 @@ typedef struct {
 typedef struct CfTuner CfTuner;
 
 /* Fails if the block's network cannot be tuned, and says why. Progress counts up to `total_steps`
- * over all runs. */
+ * over all runs. `progress` must outlive the tuner. */
 CfTuner *cf_tuner_new(const CfFeature *block, uint32_t seed, const CfProgress *progress,
                       size_t total_steps, GError **error);
 void cf_tuner_free(CfTuner *tuner);

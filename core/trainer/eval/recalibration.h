@@ -1,11 +1,11 @@
-/* Calibration on a site's own pictures. It leaves the model's id alone. */
+/* Calibration on a user's own pictures. It leaves the model's id alone. */
 #pragma once
 
 #include "core/runtime/model/model.h"
 #include "core/trainer/learn/samples.h"
 
 /* What a pair of modalities needs. Few people give a poor fit however many pictures they have. */
-enum { CF_SITE_LEAST_PEOPLE = 20, CF_SITE_LEAST_PAIRS = 1000 };
+enum { CF_RECALIBRATION_LEAST_PEOPLE = 20, CF_RECALIBRATION_LEAST_PAIRS = 1000 };
 
 typedef struct {
     int a, b;   /* the model's modalities */
@@ -14,8 +14,9 @@ typedef struct {
     bool fitted;
     double least_rate; /* of false matches that the data shows without extrapolation */
     double threshold_before, threshold_after; /* of one comparison at 0.1% */
-} CfSitePair;
+} CfRecalibration;
 
 /* Fits each pair of modalities that has enough data, and keeps the others. Returns an array of
- * CfSitePair; it is an error if none could be fitted. Renumbers the samples' modalities. */
-GArray *cf_site_calibrate(CfModel *model, CfSamples *samples, GError **error);
+ * CfRecalibration, which the caller releases; it is an error if none could be fitted. Renumbers the
+ * samples' modalities. */
+GArray *cf_recalibrate(CfModel *model, CfSamples *samples, GError **error);

@@ -1,5 +1,6 @@
-#include "core/trainer/eval/site.h"
+#include "core/trainer/eval/recalibration.h"
 #include "core/runtime/model/decision.h"
+#include "core/trainer/learn/cross_validation.h"
 #include "core/trainer/learn/held_out.h"
 
 /* cf_held_out_add() looks at a bounded number of rows and people, so large sets go in by parts. */
@@ -18,66 +19,64 @@ static bool renumber(const CfModel *model, CfSamples *samples, GError **error) {
     return true;
 }
 
+typedef struct {
+    const CfModel *model;
+    const CfSamples *samples;
+    CfHeldOut *scores;
+} Scoring;
+
+static bool score_part(const CfFold *fold, void *context, G_GNUC_UNUSED GError **error) {
+    const Scoring *job = context;
+    g_auto(CfSamples) part = cf_fold_samples(fold, CF_FOLD_HELD_OUT, job->samples);
+    cf_held_out_add(job->scores, job->model, &part);
+    return true;
+}
+
 static void gather_scores(CfHeldOut *held_out, const CfModel *model, const CfSamples *samples) {
     size_t most = 0;
     for (int m = 0; m < samples->modality_count; m++)
         most = MAX(most, cf_samples_in_modality(samples, m));
     size_t people = cf_samples_people(samples);
     size_t wanted = MAX(most / ROWS_IN_A_PART, people / PEOPLE_IN_A_PART) + 1;
-    int parts = (int)MIN(wanted, MAX(people / CF_SITE_LEAST_PEOPLE, 1));
-    g_autofree int *labels = cf_split_into_folds(samples, parts, 0);
-    for (int part = 0; part < parts; part++) {
-        g_auto(CfSamples) some = cf_samples_with(samples, labels, part);
-        cf_held_out_add(held_out, model, &some);
-    }
-}
-
-static int people_in(const CfSamples *samples, int modality) {
-    g_autofree bool *seen = g_new0(bool, samples->subject_count);
-    int people = 0;
-    for (size_t row = 0; row < samples->features.rows; row++)
-        if (samples->modalities[row] == modality && !seen[samples->subjects[row]]) {
-            seen[samples->subjects[row]] = true;
-            people++;
-        }
-    return people;
+    int parts = (int)MIN(wanted, MAX(people / CF_RECALIBRATION_LEAST_PEOPLE, 1));
+    cf_cross_validate(samples, (CfFoldPlan){parts, parts}, score_part,
+                      &(Scoring){model, samples, held_out}, NULL);
 }
 
 static double threshold_of(const CfModel *model, int a, int b) {
     return cf_pair_threshold(model, a, b, 0.001);
 }
 
-static CfSitePair adopt(CfModel *model, const CfModel *fit, const CfSamples *samples, int a,
-                        int b) {
-    int people[] = {people_in(samples, a), people_in(samples, b)};
-    CfSitePair pair = {.a = a,
-                       .b = b,
-                       .people = MIN(people[0], people[1]),
-                       .impostors = fit->calibration[a][b].pairs,
-                       .threshold_before = threshold_of(model, a, b)};
-    pair.fitted = pair.people >= CF_SITE_LEAST_PEOPLE && pair.impostors >= CF_SITE_LEAST_PAIRS;
+static CfRecalibration adopt(CfModel *model, CfCalibration fit, const CfSamples *samples, int a,
+                             int b) {
+    int people[] = {cf_samples_people_in(samples, a), cf_samples_people_in(samples, b)};
+    CfRecalibration pair = {.a = a,
+                            .b = b,
+                            .people = MIN(people[0], people[1]),
+                            .impostors = fit.pairs,
+                            .threshold_before = threshold_of(model, a, b)};
+    pair.fitted = pair.people >= CF_RECALIBRATION_LEAST_PEOPLE &&
+                  pair.impostors >= CF_RECALIBRATION_LEAST_PAIRS;
     if (pair.fitted) {
-        model->calibration[a][b] = fit->calibration[a][b];
-        model->calibration[b][a] = fit->calibration[b][a];
+        model->calibration[a][b] = model->calibration[b][a] = fit;
         pair.least_rate = 3 / pair.impostors;
     }
     pair.threshold_after = threshold_of(model, a, b);
     return pair;
 }
 
-GArray *cf_site_calibrate(CfModel *model, CfSamples *samples, GError **error) {
+GArray *cf_recalibrate(CfModel *model, CfSamples *samples, GError **error) {
     if (!renumber(model, samples, error))
         return NULL;
     g_auto(CfHeldOut) held_out = {0};
     gather_scores(&held_out, model, samples);
-    g_autofree CfModel *fit = g_memdup2(model, sizeof *model); /* shares the arrays */
-    memset(fit->calibration, 0, sizeof fit->calibration);
-    cf_held_out_calibrate(&held_out, fit);
-    g_autoptr(GArray) pairs = g_array_new(false, false, sizeof(CfSitePair));
+
+    g_autoptr(GArray) pairs = g_array_new(false, false, sizeof(CfRecalibration));
     bool fitted = false;
     for (int a = 0; a < model->modality_count; a++)
         for (int b = a; b < model->modality_count; b++) {
-            CfSitePair pair = adopt(model, fit, samples, a, b);
+            CfRecalibration pair =
+                adopt(model, cf_held_out_calibration(&held_out, a, b), samples, a, b);
             fitted |= pair.fitted;
             g_array_append_val(pairs, pair);
         }
@@ -86,6 +85,6 @@ GArray *cf_site_calibrate(CfModel *model, CfSamples *samples, GError **error) {
                             "%zu usable pictures of %d people are too few: a pair of modalities "
                             "needs %d people, and %d pairs of different people's pictures",
                             samples->features.rows, cf_samples_people(samples),
-                            CF_SITE_LEAST_PEOPLE, CF_SITE_LEAST_PAIRS);
+                            CF_RECALIBRATION_LEAST_PEOPLE, CF_RECALIBRATION_LEAST_PAIRS);
     return g_steal_pointer(&pairs);
 }

@@ -1,7 +1,4 @@
-/* A scoring is judged by a smooth verification rate: how far, in standard deviations of the
- * impostor scores, each genuine pair stands above their mean, through a logistic curve. Counting
- * errors instead is too coarse for a few dozen people, and says nothing once there are none. */
-#include "core/trainer/fusion/evidence.h"
+#include "core/trainer/fusion/pair_scores.h"
 
 #include "core/runtime/linalg/algebra.h"
 
@@ -12,13 +9,13 @@ static const double OPERATING_POINT = 3.5;
 
 enum { MOST_PROBES = 500, MOST_PHOTOS = 500 }; /* of a fold; a probe's own photos always count */
 
-void cf_evidence_clear(CfEvidence *evidence) {
-    g_clear_pointer(&evidence->genuine, g_array_unref);
-    g_clear_pointer(&evidence->impostor, g_array_unref);
+void cf_pair_scores_clear(CfPairScores *pairs) {
+    g_clear_pointer(&pairs->genuine, g_array_unref);
+    g_clear_pointer(&pairs->impostor, g_array_unref);
 }
 
 /* Whether row `index` is among at most `most` that are spread evenly over `count`. */
-static bool is_sampled(size_t index, size_t count, size_t most) {
+static bool is_taken(size_t index, size_t count, size_t most) {
     return index % ((count + most - 1) / most) == 0;
 }
 
@@ -27,28 +24,28 @@ typedef struct {
     CfMatrix probes[CF_MAX_BLOCKS], photos[CF_MAX_BLOCKS];
 } Directions;
 
-static void add_search(CfEvidence *evidence, const CfPairing *held_out, const Directions *blocks,
+static void add_search(CfPairScores *pairs, const CfPairing *held_out, const Directions *blocks,
                        size_t probe) {
     const CfSamples *photos = &held_out->photos;
-    CfPair pair = {.search = evidence->searches++, .person = held_out->probes.subjects[probe]};
+    CfPair pair = {.search = pairs->searches++, .person = held_out->probes.subjects[probe]};
     for (size_t photo = 0; photo < photos->features.rows; photo++) {
         bool genuine = pair.person == photos->subjects[photo];
-        if (!genuine && !is_sampled(photo, photos->features.rows, MOST_PHOTOS))
+        if (!genuine && !is_taken(photo, photos->features.rows, MOST_PHOTOS))
             continue;
         pair.is_source = held_out->sources[probe] == (int)photo;
         for (int b = 0; b < blocks->count; b++)
             pair.cosines[b] =
                 cf_dot(cf_matrix_row(&blocks->probes[b], probe),
                        cf_matrix_row(&blocks->photos[b], photo), blocks->photos[b].columns);
-        g_array_append_val(genuine ? evidence->genuine : evidence->impostor, pair);
+        g_array_append_val(genuine ? pairs->genuine : pairs->impostor, pair);
     }
 }
 
-void cf_evidence_add(CfEvidence *evidence, const CfPairing *held_out, const CfModality *probe) {
-    if (!evidence->genuine)
-        *evidence = (CfEvidence){g_array_new(false, false, sizeof(CfPair)),
-                                 g_array_new(false, false, sizeof(CfPair)),
-                                 .subject_count = held_out->probes.subject_count};
+void cf_pair_scores_add(CfPairScores *pairs, const CfPairing *held_out, const CfModality *probe) {
+    if (!pairs->genuine)
+        *pairs = (CfPairScores){g_array_new(false, false, sizeof(CfPair)),
+                                g_array_new(false, false, sizeof(CfPair)),
+                                .subject_count = held_out->probes.subject_count};
     size_t count = held_out->probes.features.rows;
     if (count == 0 || held_out->photos.features.rows == 0)
         return;
@@ -59,17 +56,17 @@ void cf_evidence_add(CfEvidence *evidence, const CfPairing *held_out, const CfMo
             cf_part_directions(&held_out->gallery->parts[b], &held_out->photos.features);
     }
     for (size_t row = 0; row < count; row++)
-        if (is_sampled(row, count, MOST_PROBES))
-            add_search(evidence, held_out, &blocks, row);
+        if (is_taken(row, count, MOST_PROBES))
+            add_search(pairs, held_out, &blocks, row);
     for (int b = 0; b < blocks.count; b++) {
         cf_matrix_clear(&blocks.probes[b]);
         cf_matrix_clear(&blocks.photos[b]);
     }
 }
 
-CfScoring cf_scoring(const CfEvidence *evidence, const CfModality *probe,
+CfScoring cf_scoring(const CfPairScores *pairs, const CfModality *probe,
                      const CfModality *gallery) {
-    CfScoring scoring = {evidence};
+    CfScoring scoring = {pairs};
     float first[CF_MAX_BLOCKS] = {0}, second[CF_MAX_BLOCKS] = {0};
     for (int b = 0; b < probe->part_count; b++) {
         first[b] = probe->parts[b].weight;
@@ -94,47 +91,47 @@ typedef struct {
 } Moments;
 
 static Moments impostor_moments(const CfScoring *scoring) {
-    const GArray *pairs = scoring->evidence->impostor;
-    double sum = 0, squares = 0, count = MAX(pairs->len, 1);
-    for (guint i = 0; i < pairs->len; i++) {
-        double score = cf_scoring_score(scoring, &g_array_index(pairs, CfPair, i));
+    const GArray *impostors = scoring->pairs->impostor;
+    double sum = 0, squares = 0, count = MAX(impostors->len, 1);
+    for (guint i = 0; i < impostors->len; i++) {
+        double score = cf_scoring_score(scoring, &g_array_index(impostors, CfPair, i));
         sum += score;
         squares += score * score;
     }
     return (Moments){sum / count, sqrt(fmax(squares / count - pow(sum / count, 2), 1e-12))};
 }
 
-double cf_evidence_spread(const CfEvidence *evidence, int block) {
-    CfScoring alone = {evidence};
+double cf_pair_scores_spread(const CfPairScores *pairs, int block) {
+    CfScoring alone = {pairs};
     alone.shares[block] = 1;
     return impostor_moments(&alone).deviation;
 }
 
 /* Each person's mean over their genuine pairs; NaN for one who has none. */
-static double *merits_of(const CfScoring *scoring, bool without_sources) {
-    const CfEvidence *evidence = scoring->evidence;
+static double *soft_rates(const CfScoring *scoring, bool without_sources) {
+    const CfPairScores *pairs = scoring->pairs;
     Moments impostors = impostor_moments(scoring);
-    double *merits = g_new0(double, evidence->subject_count);
-    g_autofree int *counts = g_new0(int, evidence->subject_count);
-    for (guint i = 0; i < evidence->genuine->len; i++) {
-        const CfPair *pair = &g_array_index(evidence->genuine, CfPair, i);
+    double *rates = g_new0(double, pairs->subject_count);
+    g_autofree int *counts = g_new0(int, pairs->subject_count);
+    for (guint i = 0; i < pairs->genuine->len; i++) {
+        const CfPair *pair = &g_array_index(pairs->genuine, CfPair, i);
         if (without_sources && pair->is_source)
             continue;
         double distance = (cf_scoring_score(scoring, pair) - impostors.mean) / impostors.deviation;
-        merits[pair->person] += 1 / (1 + exp(OPERATING_POINT - distance));
+        rates[pair->person] += 1 / (1 + exp(OPERATING_POINT - distance));
         counts[pair->person]++;
     }
-    for (int person = 0; person < evidence->subject_count; person++)
-        merits[person] = counts[person] ? merits[person] / counts[person] : NAN;
-    return merits;
+    for (int person = 0; person < pairs->subject_count; person++)
+        rates[person] = counts[person] ? rates[person] / counts[person] : NAN;
+    return rates;
 }
 
-double cf_scoring_gain(const CfScoring *challenger, const CfScoring *holder, bool without_sources,
+double cf_scoring_gain(const CfScoring *candidate, const CfScoring *baseline, bool without_sources,
                        double caution) {
-    g_autofree double *new = merits_of(challenger, without_sources);
-    g_autofree double *old = merits_of(holder, without_sources);
+    g_autofree double *new = soft_rates(candidate, without_sources);
+    g_autofree double *old = soft_rates(baseline, without_sources);
     double people = 0, sum = 0, squares = 0;
-    for (int person = 0; person < holder->evidence->subject_count; person++)
+    for (int person = 0; person < baseline->pairs->subject_count; person++)
         if (!isnan(old[person])) {
             people++;
             sum += new[person] - old[person];

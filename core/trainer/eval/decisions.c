@@ -1,9 +1,9 @@
-#include "core/trainer/eval/verdicts.h"
+#include "core/trainer/eval/decisions.h"
 #include "core/runtime/model/decision.h"
 
 #include <math.h>
 
-enum { USUAL_COHORT = CF_MAX_COHORT / 2 }; /* as large as the daemon's sample gets */
+enum { USUAL_COHORT = CF_MAX_COHORT / 2 }; /* as large as the daemon's cohort gets */
 
 typedef struct {
     const CfTrial *trial;
@@ -18,20 +18,20 @@ typedef struct {
 typedef struct {
     int rows[CF_MAX_MODALITIES], best;
     size_t templates;
-} Leaders;
+} BestTemplates;
 
-static Leaders find_leaders(const Job *job, const float *cosines, size_t count) {
+static BestTemplates find_best_templates(const Job *job, const float *cosines, size_t count) {
     const CfScores *scores = job->trial->scores;
-    Leaders leaders = {.best = scores->first_templates[job->members[0]]};
-    memset(leaders.rows, -1, sizeof leaders.rows);
+    BestTemplates found = {.best = scores->first_templates[job->members[0]]};
+    memset(found.rows, -1, sizeof found.rows);
     for (size_t i = 0; i < count; i++)
         for (int row = scores->first_templates[job->members[i]]; row >= 0;
-             row = scores->next_templates[row], leaders.templates++) {
-            int *leader = &leaders.rows[job->trial->gallery.modalities[row]];
-            *leader = *leader < 0 || cosines[row] > cosines[*leader] ? row : *leader;
-            leaders.best = cosines[row] > cosines[leaders.best] ? row : leaders.best;
+             row = scores->next_templates[row], found.templates++) {
+            int *best = &found.rows[job->trial->gallery.modalities[row]];
+            *best = *best < 0 || cosines[row] > cosines[*best] ? row : *best;
+            found.best = cosines[row] > cosines[found.best] ? row : found.best;
         }
-    return leaders;
+    return found;
 }
 
 static void draw_cohort(const Job *job, const float *cosines, size_t count, int except,
@@ -53,15 +53,15 @@ static void draw_cohort(const Job *job, const float *cosines, size_t count, int 
 static float search(const Job *job, CfDrift drift, const float *cosines, size_t count,
                     int *subject) {
     const CfTrial *trial = job->trial;
-    Leaders leaders = find_leaders(job, cosines, count);
+    BestTemplates found = find_best_templates(job, cosines, count);
     CfCohortScore room[CF_MAX_COHORT];
     CfCohort cohort = {room, 0};
-    draw_cohort(job, cosines, count, trial->scores->owners[leaders.best], &cohort);
-    CfStrangers strangers = cf_strangers_of(trial->model, trial->probes.modalities[0], drift,
-                                            cohort, leaders.templates);
+    draw_cohort(job, cosines, count, trial->scores->owners[found.best], &cohort);
+    CfStrangers strangers =
+        cf_strangers_of(trial->model, trial->probes.modalities[0], drift, cohort, found.templates);
     double least = INFINITY;
     for (int m = 0; m < trial->model->modality_count; m++) {
-        int row = leaders.rows[m];
+        int row = found.rows[m];
         if (row < 0)
             continue;
         double chance =
@@ -94,21 +94,10 @@ static void search_with_probe(size_t probe, const float *cosines, void *context)
     }
 }
 
-static int *shuffled(size_t count) {
-    g_autoptr(GRand) random = g_rand_new_with_seed(0);
-    int *order = g_new0(int, count);
-    for (int i = 0; i < (int)count; i++) {
-        int place = g_rand_int_range(random, 0, i + 1);
-        order[i] = order[place];
-        order[place] = i;
-    }
-    return order;
-}
-
-CfSearches *cf_verdicts_search(const CfTrial *trial, size_t size) {
+CfSearches *cf_decisions_search(const CfTrial *trial, size_t size) {
     const CfMatrix *templates = &trial->gallery.embeddings;
     size_t subjects = trial->scores->subject_count;
-    g_autofree int *order = shuffled(subjects), *members = g_new(int, subjects + 1);
+    g_autofree int *order = cf_permutation((int)subjects, 0), *members = g_new(int, subjects + 1);
     g_autofree CfDrift *drifts = g_new(CfDrift, templates->rows);
     for (size_t row = 0; row < templates->rows; row++)
         drifts[row] = cf_drift_of(trial->model, cf_matrix_row(templates, row));
@@ -126,8 +115,8 @@ static double share_within(const float *chances, int draws, double rate) {
     return share / draws;
 }
 
-CfRate cf_verdicts_found(const CfTrial *trial, const CfSearches *searches, const bool *chosen,
-                         double rate) {
+CfRate cf_decisions_found(const CfTrial *trial, const CfSearches *searches, const bool *chosen,
+                          double rate) {
     g_autofree double *shares = g_new(double, trial->probes.count);
     for (size_t i = 0; i < trial->probes.count; i++)
         if (!trial->metrics->outcomes[i].mated || (chosen && !chosen[i]))
@@ -139,11 +128,11 @@ CfRate cf_verdicts_found(const CfTrial *trial, const CfSearches *searches, const
     return cf_metrics_mean(trial->metrics, shares);
 }
 
-CfRate cf_verdicts_false_alarms(const CfTrial *trial, const CfSearches *searches,
-                                const bool *chosen, double rate) {
+CfRate cf_decisions_false_alarms(const CfTrial *trial, const CfSearches *searches,
+                                 const bool *chosen, double rate) {
     g_autofree double *shares = g_new(double, trial->probes.count);
     for (size_t i = 0; i < trial->probes.count; i++)
-        shares[i] = trial->metrics->outcomes[i].rival >= 0 && (!chosen || chosen[i])
+        shares[i] = trial->metrics->outcomes[i].impostor >= 0 && (!chosen || chosen[i])
                         ? share_within(searches[i].stranger, searches[i].draws, rate)
                         : NAN;
     return cf_metrics_mean(trial->metrics, shares);
