@@ -7,7 +7,7 @@
 #include "server/gallery/crop.h"
 #include "server/gallery/records.h"
 #include "server/gallery/switch.h"
-#include "server/store/store.h"
+#include "server/store/txn.h"
 #include "server/text/json_reader.h"
 
 /* Lines get their memory this many at a time, so that a mass of bad ones costs little. */
@@ -105,7 +105,7 @@ static bool store(Call *call, const GArray *lines, const GArray *records, GError
     Destination to = {call->engine, call->gallery, .create_gallery = true};
     Imported imported = {0};
     cf_cores_release(1); /* this worker's, which the switch may use meanwhile */
-    switch_give_way(call->service, records->len);
+    switch_throttle_import(call->service, records->len);
     cf_cores_claim(1);
     if (!record_import(call->service, &to, (const Record *)records->data, records->len, &imported,
                        &call->audit, error)) {

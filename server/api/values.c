@@ -1,7 +1,7 @@
 #include "server/api/values.h"
 
 #include "core/runtime/base/json.h"
-#include "server/gallery/subjects.h"
+#include "server/gallery/metadata.h"
 #include "server/text/base64.h"
 #include "server/text/json_reader.h"
 

@@ -1,146 +1,28 @@
-#include "server/gallery/private.h"
-#include "server/store/trail.h"
+#include "server/gallery/audit.h"
 
-/* Some 30 MB, and minutes of a busy daemon's requests. */
-enum { MAX_WAITING = 100000 };
-
-struct AuditQueue {
-    pthread_mutex_t lock;
-    GPtrArray *waiting;
-    atomic_uint_least64_t dropped;
-
-    pthread_mutex_t flush_lock;
-    GPtrArray *flushing; /* kept after a failure, to be tried again first */
-};
-
-AuditQueue *audit_queue_new(void) {
-    AuditQueue *queue = g_new0(AuditQueue, 1);
-    pthread_mutex_init(&queue->lock, NULL);
-    pthread_mutex_init(&queue->flush_lock, NULL);
-    queue->waiting = g_ptr_array_new_with_free_func(audit_entry_free);
-    queue->flushing = g_ptr_array_new_with_free_func(audit_entry_free);
-    return queue;
-}
-
-void audit_queue_free(AuditQueue *queue) {
-    g_ptr_array_unref(queue->waiting);
-    g_ptr_array_unref(queue->flushing);
-    pthread_mutex_destroy(&queue->lock);
-    pthread_mutex_destroy(&queue->flush_lock);
-    g_free(queue);
-}
-
-uint64_t audit_dropped(AuditQueue *queue) {
-    return queue->dropped;
-}
-
-/* A refused request may bring any bytes, and PostgreSQL would refuse the whole batch for them. */
-static char *storable(const char *text) {
-    return text ? g_utf8_make_valid(text, (gssize)strnlen(text, 256)) : NULL;
-}
-
-static int64_t known_gallery(Service *service, const char *name) {
-    if (!name || g_str_equal(name, DEFAULT_GALLERY))
-        return name ? DEFAULT_GALLERY_REF : 0;
-    g_autoptr(Shelf) shelf = service_shelf(service, name);
-    return shelf ? shelf->id : 0;
-}
-
-static AuditEntry *entry_of(Service *service, const Audit *audit) {
-    AuditEntry entry = {.time = g_get_real_time(),
-                        .key = storable(audit->key),
-                        .action = storable(audit->action),
-                        .request = storable(audit->request),
-                        .gallery_ref = known_gallery(service, audit->gallery),
-                        .outcome = storable(audit->outcome ? audit->outcome : "ok"),
-                        .subject_ref = audit->subject};
-    return g_memdup2(&entry, sizeof entry);
-}
-
-void audit_write(Service *service, Txn *txn, const Audit *audit) {
-    AuditEntry *entry = entry_of(service, audit);
-    if (audit->gallery && !entry->gallery_ref) /* this very write may have made it */
-        entry->gallery_ref = store_gallery_ref(txn->db, audit->gallery);
-    store_add_audit(txn, entry);
-    audit_entry_free(entry);
-}
-
-static GPtrArray *entries_of(Service *service, const Audit *audit) {
-    GPtrArray *entries = g_ptr_array_new_with_free_func(audit_entry_free);
-    g_ptr_array_add(entries, entry_of(service, audit));
-    Audit other = *audit;
-    other.subject = 0;
-    if (g_strcmp0(audit->outcome, "match") == 0)
-        other.outcome = "searched";
-    for (char *const *name = audit->galleries; name && (other.gallery = *name); name++)
-        if (g_strcmp0(*name, audit->gallery) != 0)
-            g_ptr_array_add(entries, entry_of(service, &other));
-    return entries;
-}
+#include "server/store/audit.h"
 
 void audit_record(Service *service, Audit *audit) {
-    if (!audit || audit->recorded)
-        return;
-    audit->recorded = true;
-    AuditQueue *queue = service->audit;
-    g_autoptr(GPtrArray) entries = entries_of(service, audit);
-    pthread_mutex_lock(&queue->lock);
-    if (queue->waiting->len < MAX_WAITING)
-        g_ptr_array_extend_and_steal(queue->waiting, g_steal_pointer(&entries));
-    else
-        queue->dropped += entries->len;
-    pthread_mutex_unlock(&queue->lock);
-}
-
-static void write_entries(Txn *txn, void *context) {
-    const GPtrArray *entries = context;
-    for (size_t i = 0; i < entries->len; i++)
-        store_add_audit(txn, entries->pdata[i]);
-}
-
-static bool write_flushing(Service *service, GError **error) {
-    GPtrArray *entries = service->audit->flushing;
-    if (entries->len && !store_write(service->store, write_entries, entries, NULL, error))
-        return false;
-    g_ptr_array_set_size(entries, 0);
-    return true;
-}
-
-static void swap_queues(AuditQueue *queue) {
-    pthread_mutex_lock(&queue->lock);
-    GPtrArray *empty = queue->flushing;
-    queue->flushing = queue->waiting;
-    queue->waiting = empty;
-    pthread_mutex_unlock(&queue->lock);
-}
-
-bool audit_flush(Service *service, GError **error) {
-    pthread_mutex_lock(&service->audit->flush_lock);
-    bool flushed = write_flushing(service, error);
-    if (flushed) {
-        swap_queues(service->audit);
-        flushed = write_flushing(service, error);
-    }
-    pthread_mutex_unlock(&service->audit->flush_lock);
-    return flushed;
+    audit_queue_add(service_audit_queue(service), audit);
 }
 
 /* In several short reads, since a long one would hold erasures up, and all writes behind them. */
 GPtrArray *audit_list(Service *service, const AuditQuery *query, GError **error) {
-    audit_flush(service, NULL); /* on a full disk, what is there can still be read */
+    audit_queue_flush(service_audit_queue(service),
+                      NULL); /* on a full disk, what is there can still be read */
     g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(audit_entry_free);
     int64_t before = query->before ? query->before : INT64_MAX;
     while (before && entries->len < query->limit) {
-        Db *db = store_read(service->store, DB_READ);
+        Db *db = service_read(service, DB_READ);
         store_scan_audit(db, query, &before, entries);
-        if (!store_end_read(service->store, db, error))
+        if (!service_end_read(service, db, error))
             return NULL;
     }
     return g_steal_pointer(&entries);
 }
 
 GPtrArray *audit_follow(Service *service, int64_t id, size_t limit, GError **error) {
-    Db *db = store_read(service->store, DB_READ);
+    Db *db = service_read(service, DB_READ);
     g_autoptr(GPtrArray) entries = store_audit_after(db, id, limit);
-    return store_end_read(service->store, db, error) ? g_steal_pointer(&entries) : NULL;
+    return service_end_read(service, db, error) ? g_steal_pointer(&entries) : NULL;
 }

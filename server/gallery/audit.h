@@ -8,19 +8,6 @@
 
 #include "server/gallery/service.h"
 
-typedef struct {
-    const char *key;     /* the key's name; NULL if there was none */
-    const char *action;  /* such as "identify" */
-    const char *request; /* the request's id, or NULL */
-    const char *gallery; /* or NULL */
-    const char *outcome; /* NULL for "ok"; else such as "match" or an error's code */
-    int64_t subject;     /* a Subject's `ref`, or 0; writes set it themselves */
-    bool recorded;
-    /* All that a search of several covered, or NULL. Each but `gallery` gets an entry too, with no
-     * subject, and "searched" in place of "match". The entries of one Audit lie together. */
-    char *const *galleries;
-} Audit;
-
 void audit_record(Service *service, Audit *audit); /* from memory */
 
 /* AuditEntry pointers, newest first, including all recorded on this daemon so far. */

@@ -6,6 +6,7 @@
 
 enum { MAX_CROP_BYTES = 4 << 20 };
 
+/* The caller unrefs the bytes, here and in crop_picture(). */
 GBytes *crop_make(const CfRecipe *recipe, const CfCapture *capture, const CfFace *face,
                   GError **error);
 

@@ -15,7 +15,7 @@ typedef struct {
 } Coverage;
 
 typedef struct {
-    Shelf *shelf;
+    GalleryIndex *index;
     Engine *engine;
     DuplicateJob job;
     /* Under the lock: */
@@ -26,7 +26,8 @@ typedef struct {
 } Task;
 
 struct DuplicateFinder {
-    Service *service;
+    Store *store;
+    CurrentView *current;
     pthread_mutex_t lock;
     pthread_cond_t changed;
     GPtrArray *tasks; /* only the thread removes any */
@@ -39,7 +40,7 @@ static void task_free(void *data) {
     duplicate_job_clear(&task->job);
     g_bytes_unref(task->pairs);
     g_clear_error(&task->error);
-    shelf_unref(task->shelf);
+    gallery_index_unref(task->index);
     engine_unref(task->engine);
     g_free(task);
 }
@@ -48,9 +49,9 @@ static bool covers(Coverage planned, Coverage wanted) {
     return planned.version >= wanted.version && planned.max_chance >= wanted.max_chance;
 }
 
-static bool is_in_force(Service *service, const Shelf *shelf, const Engine *engine) {
-    g_autoptr(Engine) present = service_engine(service);
-    return !shelf->retired && engine == present;
+static bool is_in_force(CurrentView *current, const GalleryIndex *index, const Engine *engine) {
+    g_autoptr(Engine) present = current_view_engine(current);
+    return !index->retired && engine == present;
 }
 
 static struct timespec seconds_from_now(int seconds) {
@@ -68,7 +69,7 @@ static bool wait_until(DuplicateFinder *finder, struct timespec deadline) {
 static void drop_outdated(DuplicateFinder *finder) {
     for (size_t i = finder->tasks->len; i-- > 0;) {
         const Task *task = finder->tasks->pdata[i];
-        if (is_in_force(finder->service, task->shelf, task->engine))
+        if (is_in_force(finder->current, task->index, task->engine))
             continue;
         g_ptr_array_remove_index_fast(finder->tasks, i);
         pthread_cond_broadcast(&finder->changed);
@@ -99,7 +100,7 @@ static void advance(DuplicateFinder *finder, Task *task) {
     if (is_planned) {
         duplicate_job_step(job, &error);
     } else {
-        planned.version = cf_index_version(task->shelf->index);
+        planned.version = cf_index_version(task->index->codes);
         duplicate_job_update(job, wanted.max_chance);
         planned.max_chance = job->search.max_chance;
     }
@@ -135,9 +136,9 @@ static void *run_tasks(void *argument) {
     return NULL;
 }
 
-DuplicateFinder *duplicate_finder_new(Service *service) {
+DuplicateFinder *duplicate_finder_new(Store *store, CurrentView *current) {
     DuplicateFinder *finder = g_new(DuplicateFinder, 1);
-    *finder = (DuplicateFinder){service, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+    *finder = (DuplicateFinder){store, current, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
                                 g_ptr_array_new_with_free_func(task_free)};
     return finder;
 }
@@ -155,20 +156,22 @@ void duplicate_finder_free(DuplicateFinder *finder) {
     g_free(finder);
 }
 
-static Task *find_task(const DuplicateFinder *finder, const Shelf *shelf, const Engine *engine) {
+static Task *find_task(const DuplicateFinder *finder, const GalleryIndex *index,
+                       const Engine *engine) {
     for (size_t i = 0; i < finder->tasks->len; i++) {
         Task *task = finder->tasks->pdata[i];
-        if (task->shelf == shelf && task->engine == engine)
+        if (task->index == index && task->engine == engine)
             return task;
     }
     return NULL;
 }
 
-static Task *add_task(DuplicateFinder *finder, Shelf *shelf, Engine *engine) {
+static Task *add_task(DuplicateFinder *finder, GalleryIndex *index, Engine *engine) {
     Task *task = g_new(Task, 1);
-    shelf->references++;
-    *task = (Task){.shelf = shelf, .engine = engine_ref(engine), .pairs = g_bytes_new(NULL, 0)};
-    duplicate_job_init(&task->job, finder->service->store, shelf, engine->model);
+    *task = (Task){.index = gallery_index_ref(index),
+                   .engine = engine_ref(engine),
+                   .pairs = g_bytes_new(NULL, 0)};
+    duplicate_job_init(&task->job, finder->store, index, engine->model);
     g_ptr_array_add(finder->tasks, task);
     return task;
 }
@@ -185,10 +188,11 @@ static bool is_worth_waiting_for(const Task *task, Coverage wanted) {
 }
 
 /* Gives NULL if the task is dropped meanwhile. */
-static Task *await_task(DuplicateFinder *finder, Shelf *shelf, Engine *engine, Coverage wanted) {
-    Task *task = find_task(finder, shelf, engine);
+static Task *await_task(DuplicateFinder *finder, GalleryIndex *index, Engine *engine,
+                        Coverage wanted) {
+    Task *task = find_task(finder, index, engine);
     if (!task)
-        task = add_task(finder, shelf, engine);
+        task = add_task(finder, index, engine);
     if (!covers(task->planned, task->wanted))
         wanted.max_chance = MAX(wanted.max_chance, task->wanted.max_chance);
     task->wanted = (Coverage){MAX(wanted.version, task->wanted.version), wanted.max_chance};
@@ -196,7 +200,7 @@ static Task *await_task(DuplicateFinder *finder, Shelf *shelf, Engine *engine, C
     struct timespec deadline = seconds_from_now(MOST_WAIT_SECONDS);
     for (bool in_time = true; in_time && task && is_worth_waiting_for(task, wanted);) {
         in_time = wait_until(finder, deadline);
-        task = find_task(finder, shelf, engine);
+        task = find_task(finder, index, engine);
     }
     return task;
 }
@@ -216,12 +220,12 @@ static bool report(Task *task, Coverage wanted, FoundPairs *found, GError **erro
     return true;
 }
 
-bool duplicate_finder_ask(DuplicateFinder *finder, Shelf *shelf, Engine *engine, double max_chance,
-                          FoundPairs *found, GError **error) {
-    Coverage wanted = {cf_index_version(shelf->index), max_chance};
+bool duplicate_finder_ask(DuplicateFinder *finder, GalleryIndex *index, Engine *engine,
+                          double max_chance, FoundPairs *found, GError **error) {
+    Coverage wanted = {cf_index_version(index->codes), max_chance};
     pthread_mutex_lock(&finder->lock);
     bool ok = start_thread(finder, error) &&
-              report(await_task(finder, shelf, engine, wanted), wanted, found, error);
+              report(await_task(finder, index, engine, wanted), wanted, found, error);
     pthread_mutex_unlock(&finder->lock);
     return ok;
 }

@@ -13,8 +13,9 @@ enum { HEADROOM = GROWTH * GROWTH };
 /* Fetching a template and reading its cohort take as long as this many comparisons. */
 enum { WORK_PER_TEMPLATE = 8000 };
 
-void duplicate_job_init(DuplicateJob *job, Store *store, const Shelf *shelf, const CfModel *model) {
-    *job = (DuplicateJob){.search = {store, shelf, model},
+void duplicate_job_init(DuplicateJob *job, Store *store, const GalleryIndex *index,
+                        const CfModel *model) {
+    *job = (DuplicateJob){.search = {store, index, model},
                           .entries = g_array_new(false, false, sizeof(CfEntry)),
                           .pairs = g_array_new(false, false, sizeof(TemplatePair))};
 }
@@ -81,7 +82,7 @@ static void take_entries(DuplicateJob *job, GArray *entries) {
 }
 
 void duplicate_job_update(DuplicateJob *job, double max_chance) {
-    GArray *entries = cf_index_entries(job->search.shelf->index);
+    GArray *entries = cf_index_entries(job->search.index->codes);
     size_t size = entries->len;
     if (max_chance > job->search.max_chance || size <= SMALL_GALLERY ||
         size > job->first_size * GROWTH || size * GROWTH < job->first_size) {

@@ -21,7 +21,8 @@ typedef struct {
 } DuplicateJob;
 
 /* The job borrows its arguments, and has nothing to do until it is updated. */
-void duplicate_job_init(DuplicateJob *job, Store *store, const Shelf *shelf, const CfModel *model);
+void duplicate_job_init(DuplicateJob *job, Store *store, const GalleryIndex *index,
+                        const CfModel *model);
 void duplicate_job_clear(DuplicateJob *job);
 
 /* Takes in the gallery's changes, and makes sure that pairs up to `max_chance` will be found. */

@@ -23,7 +23,7 @@ const CfEntry *entries_find(const GArray *entries, int64_t id) {
 static bool fetch(const PairSearch *search, const int64_t *ids, size_t count, float *values,
                   bool *found, GError **error) {
     Db *db = store_read(search->store, DB_READ);
-    store_fetch_vectors(db, search->shelf->generation, ids, count, search->model->dimension, values,
+    store_fetch_vectors(db, search->index->generation, ids, count, search->model->dimension, values,
                         found);
     return store_end_read(search->store, db, error);
 }
@@ -32,7 +32,7 @@ static CfStrangers strangers_of(const PairSearch *search, CfEntry probe, const f
     CfSampled drawn[CF_INDEX_SAMPLE];
     CfCohortScore scores[CF_INDEX_SAMPLE];
     CfCohort cohort = {scores, 0};
-    size_t count = cf_index_sample(search->shelf->index, values, drawn);
+    size_t count = cf_index_sample(search->index->codes, values, drawn);
     for (size_t i = 0; i < count; i++)
         if (drawn[i].subject != probe.subject && drawn[i].score < COPY_SCORE)
             scores[cohort.count++] = (CfCohortScore){drawn[i].score, drawn[i].kind, true};
@@ -48,7 +48,7 @@ typedef struct {
 /* A template's drift can only raise its threshold, so these are the lowest that a pair can have. */
 static void start_probe(const PairSearch *search, CfRangeSearch *range, Probe *probe) {
     size_t counts[CF_INDEX_KINDS];
-    cf_index_count(search->shelf->index, (CfFilter){0}, counts);
+    cf_index_count(search->index->codes, (CfFilter){0}, counts);
     probe->strangers = strangers_of(search, range->own, range->values);
     for (int kind = 0; kind < CF_INDEX_KINDS; kind++) {
         probe->min_scores[kind] = INFINITY;
@@ -112,7 +112,7 @@ bool pairs_find(const PairSearch *search, const CfEntry *batch, size_t count, GA
             start_probe(search, &ranges[present], &probes[present]);
             present++;
         }
-    bool ok = cf_index_range_search(search->shelf->index, ranges, present, error);
+    bool ok = cf_index_range_search(search->index->codes, ranges, present, error);
     for (size_t i = 0; ok && i < present; i++)
         ok = !ranges[i].hit_count || judge_hits(search, &ranges[i], &probes[i], pairs, error);
     return ok;

@@ -5,7 +5,8 @@
  * templates is taken as the probe in turn, and the higher chance counts. */
 #pragma once
 
-#include "server/gallery/private.h"
+#include "server/gallery/gallery_index.h"
+#include "server/store/store.h"
 
 typedef struct {
     double chance;
@@ -16,7 +17,7 @@ typedef struct {
 /* One gallery as it was at some moment. All of it is borrowed. */
 typedef struct {
     Store *store;
-    const Shelf *shelf;
+    const GalleryIndex *index;
     const CfModel *model;
     const GArray *entries; /* from cf_index_entries() */
     double max_chance;

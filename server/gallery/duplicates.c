@@ -97,12 +97,12 @@ void duplicate_page_clear(DuplicatePage *page) {
 
 /* Returns whether the template is still there, and still that subject's. */
 static bool read_side(Db *db, int64_t gallery, CfEntry entry, Duplicate *duplicate, size_t side) {
-    DbValue key = as_integer(entry.id);
-    store_query_owners(db, &key, 1);
-    if (!db_next(db) || db_integer(db, 2) != entry.subject)
+    OwnerRow row;
+    store_query_owners(db, &entry.id, 1);
+    if (!store_next_owner(db, &row) || row.subject != entry.subject)
         return false;
-    g_autofree char *label = db_string(db, 0);
-    duplicate->metadata[side] = db_string(db, 4);
+    g_autofree char *label = g_strdup(row.label);
+    duplicate->metadata[side] = g_strdup(row.subject_metadata);
     duplicate->templates[side] = store_need_template(db, gallery, label);
     return duplicate->templates[side];
 }
@@ -137,26 +137,27 @@ static void read_page(Db *db, int64_t gallery, const GArray *ranked, Rank after,
         page->next = write_cursor(rank_of(&pairs[i - 1]));
 }
 
-static bool list_gallery(Service *service, Shelf *shelf, const DuplicateQuery *query, Rank after,
-                         DuplicatePage *page, GError **error) {
-    double size = (double)MAX(cf_index_size(shelf->index), 1), rate = query->false_match_rate;
+static bool list_gallery(Service *service, GalleryIndex *index, const DuplicateQuery *query,
+                         Rank after, DuplicatePage *page, GError **error) {
+    double size = (double)MAX(cf_index_size(index->codes), 1), rate = query->false_match_rate;
     page->false_match_rate = rate > 0 ? rate : MIN(MOST_DEFAULT_RATE, 1 / size);
     double max_chance = -expm1(log1p(-page->false_match_rate) / size);
     page->expected_false_pairs = max_chance * size * (size - 1) / 2;
     FoundPairs found;
-    if (!duplicate_finder_ask(service->duplicates, shelf, query->engine, max_chance, &found, error))
+    if (!duplicate_finder_ask(service_duplicate_finder(service), index, query->engine, max_chance,
+                              &found, error))
         return false;
     g_autoptr(GBytes) pairs = found.pairs;
     page->complete = found.complete;
     page->progress = found.progress;
     g_autoptr(Selection) selection = NULL;
-    FilterTarget from = {service->filters, service->store, shelf->id, shelf->index};
+    FilterTarget from = {service_filters(service), service_store(service), index};
     if (!filter_select_text(&from, query->key_filter, &selection, error))
         return false;
     g_autoptr(GArray) ranked =
         rank_pairs(pairs, max_chance, selection ? selection_filter(selection) : (CfFilter){0});
-    Db *db = store_read(service->store, DB_SNAPSHOT);
-    read_page(db, shelf->id, ranked, after, query->limit, size, page);
+    Db *db = service_read(service, DB_SNAPSHOT);
+    read_page(db, index->id, ranked, after, query->limit, size, page);
     return service_end_read(service, db, error);
 }
 
@@ -165,10 +166,10 @@ bool duplicates_list(Service *service, const DuplicateQuery *query, DuplicatePag
     Rank after;
     if (!read_cursor(query->after, &after, error) || !service_check_health(service, error))
         return false;
-    g_autoptr(Shelf) shelf = service_shelf(service, query->gallery);
-    if (!shelf)
+    g_autoptr(GalleryIndex) index = current_view_index(service_view(service), query->gallery);
+    if (!index)
         return cf_fail(error, CF_ERROR_NOT_FOUND, "there is no such gallery");
-    if (!g_str_equal(shelf->model_name, query->engine->model->id))
+    if (!g_str_equal(index->model_name, query->engine->model->id))
         return cf_fail(error, CF_ERROR_UNAVAILABLE, "the model has just been changed; try again");
-    return list_gallery(service, shelf, query, after, page, error);
+    return list_gallery(service, index, query, after, page, error);
 }

@@ -1,7 +1,6 @@
 #include "server/gallery/export.h"
 
-#include "server/gallery/fields.h"
-#include "server/gallery/private.h"
+#include "server/gallery/metadata.h"
 #include "server/store/catalog.h"
 #include "server/store/changes.h"
 #include "server/store/subjects.h"
@@ -15,7 +14,7 @@ static const char *unless_empty(const char *metadata) {
     return g_strcmp0(metadata, NO_METADATA) == 0 ? NULL : metadata;
 }
 
-static Record as_record(const CfModel *model, const WholeTemplate *template, const float *embedding,
+static Record as_record(const CfModel *model, const TemplateRow *template, const float *embedding,
                         GBytes *crop) {
     bool has_fingerprint = template->fingerprint.size == FINGERPRINT_SIZE;
     return (Record){.id = template->label,
@@ -81,18 +80,19 @@ bool export_page(Service *service, Engine *engine, const char *gallery, Export *
                  GError **error) {
     const CfModel *model = engine->model;
     g_autofree float *embedding = g_new(float, model->dimension);
-    service->bulk_work = true;
-    Db *db = store_read(service->store, DB_SNAPSHOT);
+    maintenance_note_bulk_work(service_maintenance(service));
+    Db *db = service_read(service, DB_SNAPSHOT);
     State state = store_state(db);
     engine_require(db, &state, engine);
     begin_page(db, &state, gallery, export);
-    store_query_whole(db, &state, export->gallery, export->cursor, limit);
+    store_query_template_rows(db, state.generation, export->gallery, export->cursor, limit);
     size_t count = 0, bytes = 0;
-    for (WholeTemplate template;
-         bytes < PAGE_BYTES && store_next_whole(db, &template) && template.id <= export->end &&
+    for (TemplateRow template;
+         bytes < PAGE_BYTES && store_next_template_row(db, &template) &&
+         template.id <= export->end &&
          store_copy_embedding(db, template.embedding, model->dimension, embedding);
          count++) {
-        bool has_crop = !template.crop.null && export->keep_crops; /* else it is being erased */
+        bool has_crop = template.crop.data && export->keep_crops; /* else it is being erased */
         g_autoptr(GBytes) crop =
             has_crop ? g_bytes_new_static(template.crop.data, template.crop.size) : NULL;
         Record record = as_record(model, &template, embedding, crop);

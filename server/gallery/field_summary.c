@@ -2,7 +2,6 @@
  * of rows. */
 #include "server/gallery/field_summary.h"
 
-#include "server/gallery/private.h"
 #include "server/store/catalog.h"
 
 /* A few milliseconds, since a long read would hold erasures up. */
@@ -138,10 +137,10 @@ static bool read_some(Db *db, const char *name, Tally *tally) {
 
 static bool select_allowed(Service *service, const char *gallery, const char *key_filter,
                            Selection **allowed, GError **error) {
-    g_autoptr(Shelf) shelf = service_shelf(service, gallery);
-    if (!shelf)
+    g_autoptr(GalleryIndex) index = current_view_index(service_view(service), gallery);
+    if (!index)
         return cf_fail(error, CF_ERROR_NOT_FOUND, "there is no such gallery");
-    FilterTarget from = {service->filters, service->store, shelf->id, shelf->index};
+    FilterTarget from = {service_filters(service), service_store(service), index};
     return filter_select_text(&from, key_filter, allowed, error);
 }
 
@@ -156,9 +155,9 @@ bool field_list_read(Service *service, const char *gallery, const char *key_filt
     g_autoptr(GByteArray) term = g_byte_array_append(g_byte_array_new(), (const uint8_t *)"", 1);
     Tally tally = {.list = list, .allowed = allowed, .last_field = last_field, .term = term};
     for (bool more = true; more;) {
-        Db *db = store_read(service->store, DB_READ);
+        Db *db = service_read(service, DB_READ);
         more = read_some(db, gallery, &tally);
-        if (!store_end_read(service->store, db, error))
+        if (!service_end_read(service, db, error))
             return false;
     }
     end_value(&tally);

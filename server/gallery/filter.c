@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-enum { REMEMBERED_FILTERS = 128, REMEMBERED_TOUCHES = 4096 };
+enum { CACHED_FILTERS = 128, KEPT_TOUCHES = 4096 };
 
 typedef struct {
     Selection selection;
@@ -18,15 +18,15 @@ typedef struct {
     Selection *selection;
     uint64_t version; /* it reflects at least this many touches */
     uint64_t used;
-} Remembered;
+} CacheEntry;
 
 struct FilterCache {
     pthread_mutex_t lock;
-    Remembered filters[REMEMBERED_FILTERS];
+    CacheEntry filters[CACHED_FILTERS];
     uint64_t version, uses;
     struct {
         int64_t gallery, subject;
-    } touches[REMEMBERED_TOUCHES]; /* a ring, indexed by version */
+    } touches[KEPT_TOUCHES]; /* a ring, indexed by version */
 };
 
 FilterCache *filter_cache_new(void) {
@@ -36,7 +36,7 @@ FilterCache *filter_cache_new(void) {
 }
 
 void filter_cache_free(FilterCache *cache) {
-    for (size_t i = 0; i < REMEMBERED_FILTERS; i++)
+    for (size_t i = 0; i < CACHED_FILTERS; i++)
         selection_unref(cache->filters[i].selection);
     pthread_mutex_destroy(&cache->lock);
     g_free(cache);
@@ -44,7 +44,7 @@ void filter_cache_free(FilterCache *cache) {
 
 void filter_cache_touch(FilterCache *cache, int64_t gallery, int64_t subject) {
     pthread_mutex_lock(&cache->lock);
-    size_t place = cache->version++ % REMEMBERED_TOUCHES;
+    size_t place = cache->version++ % KEPT_TOUCHES;
     cache->touches[place].gallery = gallery;
     cache->touches[place].subject = subject;
     pthread_mutex_unlock(&cache->lock);
@@ -52,7 +52,7 @@ void filter_cache_touch(FilterCache *cache, int64_t gallery, int64_t subject) {
 
 void filter_cache_clear(FilterCache *cache) {
     pthread_mutex_lock(&cache->lock);
-    cache->version += REMEMBERED_TOUCHES + 1;
+    cache->version += KEPT_TOUCHES + 1;
     pthread_mutex_unlock(&cache->lock);
 }
 
@@ -132,9 +132,9 @@ static SubjectSet evaluate_touched(Db *db, const Selection *before, const GArray
 }
 
 /* The filter's own place, or else the one that was used longest ago. */
-static Remembered *place_of(FilterCache *cache, const Remembered *wanted, bool *own) {
-    Remembered *oldest = cache->filters;
-    for (Remembered *place = oldest; place < cache->filters + REMEMBERED_FILTERS; place++) {
+static CacheEntry *entry_for(FilterCache *cache, const CacheEntry *wanted, bool *own) {
+    CacheEntry *oldest = cache->filters;
+    for (CacheEntry *place = oldest; place < cache->filters + CACHED_FILTERS; place++) {
         *own = place->gallery == wanted->gallery &&
                memcmp(place->hash, wanted->hash, FILTER_HASH_SIZE) == 0;
         if (*own)
@@ -146,26 +146,26 @@ static Remembered *place_of(FilterCache *cache, const Remembered *wanted, bool *
 }
 
 /* The last answer, if the subjects touched since are known. Sets `wanted->version`. */
-static Selection *recall(FilterCache *cache, Remembered *wanted, GArray *touched) {
+static Selection *look_up(FilterCache *cache, CacheEntry *wanted, GArray *touched) {
     pthread_mutex_lock(&cache->lock);
     wanted->version = cache->version;
     bool own = false;
-    const Remembered *place = place_of(cache, wanted, &own);
+    const CacheEntry *place = entry_for(cache, wanted, &own);
     Selection *selection = NULL;
-    if (own && cache->version - place->version <= REMEMBERED_TOUCHES) {
+    if (own && cache->version - place->version <= KEPT_TOUCHES) {
         selection = selection_ref(place->selection);
         for (uint64_t version = place->version; version < cache->version; version++)
-            if (cache->touches[version % REMEMBERED_TOUCHES].gallery == wanted->gallery)
-                g_array_append_val(touched, cache->touches[version % REMEMBERED_TOUCHES].subject);
+            if (cache->touches[version % KEPT_TOUCHES].gallery == wanted->gallery)
+                g_array_append_val(touched, cache->touches[version % KEPT_TOUCHES].subject);
     }
     pthread_mutex_unlock(&cache->lock);
     return selection;
 }
 
-static void remember(FilterCache *cache, const Remembered *answer) {
+static void insert(FilterCache *cache, const CacheEntry *answer) {
     pthread_mutex_lock(&cache->lock);
     bool own = false;
-    Remembered *place = place_of(cache, answer, &own);
+    CacheEntry *place = entry_for(cache, answer, &own);
     if (!own || place->version <= answer->version) {
         selection_ref(answer->selection);
         selection_unref(place->selection);
@@ -177,24 +177,24 @@ static void remember(FilterCache *cache, const Remembered *answer) {
 
 Selection *filter_select(const FilterTarget *from, const Condition *conditions, size_t count,
                          GError **error) {
-    Remembered answer = {.gallery = from->gallery};
+    CacheEntry answer = {.gallery = from->index->id};
     conditions_hash(conditions, count, answer.hash);
     g_autoptr(GArray) touched = g_array_new(false, false, sizeof(int64_t));
-    g_autoptr(Selection) selection = recall(from->cache, &answer, touched);
+    g_autoptr(Selection) selection = look_up(from->cache, &answer, touched);
     if (!selection || touched->len) {
         g_autoptr(Selection) before = selection;
         selection = selection_ref((Selection *)g_new0(CountedSelection, 1));
         Db *db = store_read(from->store, DB_SNAPSHOT);
         selection->members = before ? evaluate_touched(db, before, touched, conditions, count)
-                                    : evaluate_all(db, from->gallery, conditions, count);
+                                    : evaluate_all(db, from->index->id, conditions, count);
         if (!store_end_read(from->store, db, error))
             return NULL;
         selection->subjects = subject_set_count(&selection->members);
         selection->templates =
-            cf_index_count(from->index, selection_filter(selection), selection->by_modality);
+            cf_index_count(from->index->codes, selection_filter(selection), selection->by_modality);
     }
     answer.selection = selection;
-    remember(from->cache, &answer);
+    insert(from->cache, &answer);
     return g_steal_pointer(&selection);
 }
 

@@ -6,9 +6,10 @@
  * the database is read, and no other lock is taken under it. */
 #pragma once
 
-#include "core/runtime/search/index.h"
 #include "server/gallery/condition.h"
+#include "server/gallery/gallery_index.h"
 #include "server/gallery/subject_set.h"
+#include "server/store/store.h"
 
 typedef struct FilterCache FilterCache;
 
@@ -32,12 +33,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selection, selection_unref)
 /* It borrows the selection. */
 CfFilter selection_filter(const Selection *selection);
 
-/* A gallery to choose from. */
+/* A gallery to choose from. All of it is borrowed. */
 typedef struct {
     FilterCache *cache;
     Store *store;
-    int64_t gallery;
-    CfIndex *index;
+    const GalleryIndex *index;
 } FilterTarget;
 
 /* There is at least one condition. The caller unrefs the answer. */

@@ -1,25 +1,24 @@
 #include "server/gallery/galleries.h"
 
-#include "server/gallery/fields.h"
-#include "server/gallery/private.h"
+#include "server/gallery/metadata.h"
 #include "server/store/catalog.h"
 #include "server/store/erase.h"
 
 Gallery *gallery_get(Service *service, const char *name, GError **error) {
-    Db *db = store_read(service->store, DB_READ);
+    Db *db = service_read(service, DB_READ);
     g_autoptr(Gallery) gallery = store_need_gallery(db, name);
-    return store_end_read(service->store, db, error) ? g_steal_pointer(&gallery) : NULL;
+    return service_end_read(service, db, error) ? g_steal_pointer(&gallery) : NULL;
 }
 
 GPtrArray *gallery_list(Service *service, GError **error) {
-    Db *db = store_read(service->store, DB_READ);
+    Db *db = service_read(service, DB_READ);
     g_autoptr(GPtrArray) galleries = store_galleries(db);
-    return store_end_read(service->store, db, error) ? g_steal_pointer(&galleries) : NULL;
+    return service_end_read(service, db, error) ? g_steal_pointer(&galleries) : NULL;
 }
 
 bool gallery_keeps_crops(Service *service, const char *name) {
-    g_autoptr(Shelf) shelf = service_shelf(service, name);
-    return !shelf || shelf->keep_crops;
+    g_autoptr(GalleryIndex) index = current_view_index(service_view(service), name);
+    return !index || index->keep_crops;
 }
 
 void gallery_add(Txn *txn, const char *name, bool keep_crops) {
@@ -61,7 +60,7 @@ bool gallery_set_keep_crops(Service *service, const char *name, bool keep_crops,
                             GError **error) {
     Gallery wanted = {.name = (char *)name, .keep_crops = keep_crops};
     return service_write(service, set_keep_crops, &wanted, audit, error) &&
-           service_sweep(service, error);
+           maintenance_purge(service_maintenance(service), error);
 }
 
 static void erase_gallery(Txn *txn, void *name) {
@@ -75,5 +74,5 @@ static void erase_gallery(Txn *txn, void *name) {
 
 bool gallery_delete(Service *service, const char *name, Audit *audit, GError **error) {
     return service_write(service, erase_gallery, (void *)name, audit, error) &&
-           service_sweep(service, error);
+           maintenance_purge(service_maintenance(service), error);
 }

@@ -22,3 +22,6 @@ bool gallery_set_keep_crops(Service *service, const char *name, bool keep_crops,
 
 /* Erases the gallery and everyone in it. */
 bool gallery_delete(Service *service, const char *name, Audit *audit, GError **error);
+
+/* Inside a write: adds one, within the limit on their number. */
+void gallery_add(Txn *txn, const char *name, bool keep_crops);

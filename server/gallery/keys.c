@@ -1,6 +1,6 @@
 #include "server/gallery/keys.h"
 
-#include "server/gallery/private.h"
+#include "core/runtime/model/model_file.h"
 #include "server/store/catalog.h"
 #include "server/store/erase.h"
 
@@ -20,36 +20,37 @@ Key *key_find(Service *service, const char *secret, GError **error) {
         return NULL;
     uint8_t hash[KEY_HASH_SIZE];
     hash_secret(secret, hash);
-    pthread_rwlock_rdlock(&service->view_lock);
-    Key *key = g_hash_table_lookup(service->view->keys_by_hash, hash);
-    key = key && !has_expired(key) ? key_ref(key) : NULL;
-    pthread_rwlock_unlock(&service->view_lock);
-    return key ? key
-               : cf_fail_null(error, CF_ERROR_NOT_FOUND, "the key is unknown, revoked or expired");
+    g_autoptr(Key) key = current_view_key_by_hash(service_view(service), hash);
+    if (!key || has_expired(key))
+        return cf_fail_null(error, CF_ERROR_NOT_FOUND, "the key is unknown, revoked or expired");
+    return g_steal_pointer(&key);
 }
 
 bool key_is_in_force(Service *service, int64_t id) {
-    bool found = false;
-    pthread_rwlock_rdlock(&service->view_lock);
-    for (size_t i = 0; !found && i < service->view->keys->len; i++) {
-        const Key *key = service->view->keys->pdata[i];
-        found = key->id == id && !key->revoked && !has_expired(key);
-    }
-    pthread_rwlock_unlock(&service->view_lock);
-    return found;
+    g_autoptr(Key) key = current_view_key_by_id(service_view(service), id);
+    return key && !has_expired(key);
 }
 
 GPtrArray *key_list(Service *service) {
-    GPtrArray *keys = g_ptr_array_new_with_free_func(key_unref);
-    pthread_rwlock_rdlock(&service->view_lock);
-    for (size_t i = 0; i < service->view->keys->len; i++)
-        g_ptr_array_add(keys, key_ref(service->view->keys->pdata[i]));
-    pthread_rwlock_unlock(&service->view_lock);
-    return keys;
+    return current_view_keys(service_view(service));
 }
 
 static bool in_force_as(const Key *key, const char *name) {
     return !key->revoked && g_str_equal(key->name, name);
+}
+
+/* During a switch, and just after one too, since this daemon may have checked the key against the
+ * old model. */
+static void check_against_next_model(Txn *txn, const Key *key) {
+    const State *state = &txn->state;
+    if (!state->next_model && !state->stale_generation)
+        return;
+    g_autoptr(GBytes) file =
+        store_model_file(txn->db, state->next_model ? state->next_model : state->model);
+    g_autoptr(CfModel) model = file ? cf_model_decode(file, NULL) : NULL;
+    if (model && cf_model_modality(model, key->modality, NULL) < 0)
+        db_fail(txn->db, CF_ERROR_CONFLICT, "modality: the model being switched to has no %s",
+                key->modality);
 }
 
 static void add_key(Txn *txn, void *context) {
@@ -63,7 +64,7 @@ static void add_key(Txn *txn, void *context) {
             db_fail(txn->db, CF_ERROR_CONFLICT, "that secret has been used for a key before");
     }
     if (key->modality)
-        switch_check_new_key(txn, key);
+        check_against_next_model(txn, key);
     key->id = txn_new_id(txn);
     key->created = g_get_real_time();
     store_add_key(txn, key);

@@ -2,14 +2,15 @@
 
 #include "core/runtime/base/parallel.h"
 #include "server/gallery/crop.h"
-#include "server/gallery/fields.h"
-#include "server/gallery/private.h"
+#include "server/gallery/galleries.h"
+#include "server/gallery/metadata.h"
 #include "server/gallery/reembed.h"
 #include "server/store/catalog.h"
 #include "server/store/changes.h"
 #include "server/store/subjects.h"
 #include "server/store/templates.h"
 #include "server/store/vectors.h"
+#include "server/text/message.h"
 
 #include <inttypes.h>
 
@@ -37,32 +38,31 @@ static const char *or_empty(const char *metadata) {
     return metadata ? metadata : NO_METADATA;
 }
 
-static WholeTemplate as_stored(const CfModel *model, const Record *record) {
-    return (WholeTemplate){.label = record->id,
-                           .modality = model->modalities[record->modality].name,
-                           .metadata = or_empty(record->template_metadata),
-                           .fingerprint = as_blob(record->fingerprint, FINGERPRINT_SIZE),
-                           .embedding =
-                               as_blob(record->embedding, model->dimension * sizeof(float)),
-                           .crop = as_bytes(record->crop),
-                           .created = record->created,
-                           .subject_name = record->subject};
+static TemplateRow as_stored(const CfModel *model, const Record *record) {
+    return (TemplateRow){.label = record->id,
+                         .modality = model->modalities[record->modality].name,
+                         .metadata = or_empty(record->template_metadata),
+                         .fingerprint = (Blob){record->fingerprint, FINGERPRINT_SIZE},
+                         .embedding = (Blob){record->embedding, model->dimension * sizeof(float)},
+                         .crop = blob_of(record->crop),
+                         .created = record->created,
+                         .subject_name = record->subject};
 }
 
-static bool same_blob(DbValue a, DbValue b) {
+static bool same_blob(Blob a, Blob b) {
     return a.size == b.size && (a.data && b.data ? memcmp(a.data, b.data, a.size) == 0 : !a.size);
 }
 
-static bool same_template(const WholeTemplate *a, const WholeTemplate *b) {
+static bool same_template(const TemplateRow *a, const TemplateRow *b) {
     if (g_strcmp0(a->subject_name, b->subject_name) != 0 || !g_str_equal(a->modality, b->modality))
         return false;
-    if (!a->fingerprint.null && !b->fingerprint.null)
+    if (a->fingerprint.data && b->fingerprint.data)
         return same_blob(a->fingerprint, b->fingerprint);
     return same_blob(a->embedding, b->embedding) && g_str_equal(a->metadata, b->metadata);
 }
 
-static void note_repeat(Db *db, Batch *batch, size_t i, const WholeTemplate *earlier) {
-    WholeTemplate offered = as_stored(batch->model, &batch->records[i]);
+static void note_repeat(Db *db, Batch *batch, size_t i, const TemplateRow *earlier) {
+    TemplateRow offered = as_stored(batch->model, &batch->records[i]);
     batch->repeated[i] = true;
     batch->subject = earlier->subject;
     if (!db_ok(db) || same_template(&offered, earlier))
@@ -73,7 +73,7 @@ static void note_repeat(Db *db, Batch *batch, size_t i, const WholeTemplate *ear
 
 static void find_repeats(Txn *txn, Batch *batch, int64_t gallery) {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autofree DbValue *keys = g_new(DbValue, batch->count + 1);
+    g_autofree const char **labels = g_new(const char *, batch->count);
     g_autofree size_t *places = g_new(size_t, batch->count);
     size_t count = 0;
     for (size_t i = 0; i < batch->count; i++) {
@@ -83,17 +83,17 @@ static void find_repeats(Txn *txn, Batch *batch, int64_t gallery) {
             g_array_index(batch->reembeddings, Reembedding, i).template = 0;
         const Record *twin = record->id ? g_hash_table_lookup(seen, record->id) : NULL;
         if (twin) {
-            WholeTemplate earlier = as_stored(batch->model, twin);
+            TemplateRow earlier = as_stored(batch->model, twin);
             note_repeat(txn->db, batch, i, &earlier);
         } else if (record->id) {
             g_hash_table_insert(seen, (void *)record->id, (void *)record);
-            keys[count] = as_text(record->id);
+            labels[count] = record->id;
             places[count++] = i;
         }
     }
-    store_query_labelled(txn->db, &txn->state, gallery, keys, count);
-    for (WholeTemplate earlier; store_next_whole(txn->db, &earlier);)
-        note_repeat(txn->db, batch, places[db_key_index(txn->db)], &earlier);
+    store_query_labelled(txn->db, txn->state.generation, gallery, labels, count);
+    for (TemplateRow earlier; store_next_template_row(txn->db, &earlier);)
+        note_repeat(txn->db, batch, places[earlier.position], &earlier);
 }
 
 /* From the name of each of the batch's subjects that exists to its Subject. */
@@ -135,7 +135,7 @@ static int64_t place_subject(Txn *txn, int64_t gallery, GHashTable *subjects, co
 /* Made ids rise, which keeps the index of them cheap to add to. */
 static void add_template(Txn *txn, Batch *batch, const Gallery *gallery, size_t i, int64_t now) {
     const Record *record = &batch->records[i];
-    WholeTemplate template = as_stored(batch->model, record);
+    TemplateRow template = as_stored(batch->model, record);
     template.id = txn_new_id(txn);
     template.subject = batch->subject;
     if (batch->next)
@@ -147,10 +147,10 @@ static void add_template(Txn *txn, Batch *batch, const Gallery *gallery, size_t 
     if (!template.created)
         template.created = now;
     if (!gallery->keep_crops)
-        template.crop = as_bytes(NULL);
+        template.crop = (Blob){0};
     size_t code_size = cf_code_size(batch->model->dimension);
     store_add_template(txn, gallery->id, &template, record->modality,
-                       as_blob(batch->codes + i * code_size, code_size));
+                       (Blob){batch->codes + i * code_size, code_size});
 }
 
 static void add_records(Txn *txn, Batch *batch, const Gallery *gallery) {
@@ -220,7 +220,7 @@ static GArray *embed_for_next_model(const Batch *batch) {
 }
 
 /* All that needs no database is done first, so that other writers do not wait for it. */
-static bool take_in(Service *service, Batch *batch, Audit *audit, GError **error) {
+static bool ingest(Service *service, Batch *batch, Audit *audit, GError **error) {
     batch->model = batch->to->engine->model;
     batch->outcome.failed = batch->count;
     size_t code_size = cf_code_size(batch->model->dimension);
@@ -231,9 +231,10 @@ static bool take_in(Service *service, Batch *batch, Audit *audit, GError **error
     batch->outcome.failed = cf_parallel_until_failure(batch->count, check_and_encode, batch, error);
     if (batch->outcome.failed < batch->count)
         return false;
-    batch->next_model = service->running_switch;
+    NextModel *next_model = service_next_model(service);
+    batch->next_model = next_model->running;
     g_autoptr(Engine) next =
-        batch->next_model ? next_engine_open(service, batch->next_model, NULL) : NULL;
+        batch->next_model ? next_model_open(next_model, batch->next_model, NULL) : NULL;
     batch->next = next;
     G_GNUC_UNUSED g_autoptr(GArray) reembeddings = batch->reembeddings =
         next ? embed_for_next_model(batch) : NULL;
@@ -244,14 +245,14 @@ static bool take_in(Service *service, Batch *batch, Audit *audit, GError **error
 static void advise_on_retry(const Batch *batch, GError *error) {
     if (!error || !store_is_in_doubt(error) || !*batch->made_id)
         return;
-    g_autofree char *cause = error->message;
-    error->message = g_strconcat(cause, "; to retry safely, add id=", batch->made_id, NULL);
+    g_autofree char *advice = g_strconcat("to retry safely, add id=", batch->made_id, NULL);
+    append_advice(error, advice);
 }
 
 bool record_enrol(Service *service, const Destination *to, const Record *record, Enrolled *enrolled,
                   Audit *audit, GError **error) {
     Batch batch = {.to = to, .records = record, .count = 1};
-    if (!take_in(service, &batch, audit, error)) {
+    if (!ingest(service, &batch, audit, error)) {
         advise_on_retry(&batch, error ? *error : NULL);
         return false;
     }
@@ -263,8 +264,8 @@ bool record_enrol(Service *service, const Destination *to, const Record *record,
 bool record_import(Service *service, const Destination *to, const Record *records, size_t count,
                    Imported *imported, Audit *audit, GError **error) {
     Batch batch = {.to = to, .records = records, .count = count};
-    bool written = take_in(service, &batch, audit, error);
-    service->bulk_work = true;
+    bool written = ingest(service, &batch, audit, error);
+    maintenance_note_bulk_work(service_maintenance(service));
     *imported = written ? batch.outcome : (Imported){.failed = batch.outcome.failed};
     return written;
 }

@@ -53,23 +53,23 @@ void reembeddings_compute(GArray *items, const Engine *next) {
     cf_parallel_for(items->len, embed, &(Computation){items, next});
 }
 
-/* A template may have been erased, moved or carried by another daemon meanwhile. */
+/* A template may have been erased, moved or embedded by another daemon meanwhile. */
 void reembeddings_store(Txn *txn, const GArray *items, const Engine *next) {
     size_t dimension = next->model->dimension;
     for (size_t i = 0; i < items->len; i++) {
         const Reembedding *item = &g_array_index(items, Reembedding, i);
-        Coded coded = {.template = item->template,
+        CodeRow row = {.template = item->template,
                        .modality = item->modality,
-                       .code = as_blob(item->code, cf_code_size(dimension))};
+                       .code = (Blob){item->code, cf_code_size(dimension)}};
         if (!item->template ||
-            !store_is_untried(txn->db, item->template, &coded.gallery, &coded.subject))
+            !store_is_untried(txn->db, item->template, &row.gallery, &row.subject))
             continue;
         if (item->obstacle) {
             store_set_obstacle(txn->db, item->template, item->obstacle->message);
             continue;
         }
-        store_add_vector(txn->db, next_generation(&txn->state), &coded,
-                         as_blob(item->embedding, dimension * sizeof(float)));
+        store_add_vector(txn->db, next_generation(&txn->state), &row,
+                         (Blob){item->embedding, dimension * sizeof(float)});
         store_remove_pending(txn->db, item->template);
     }
 }

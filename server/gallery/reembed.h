@@ -1,10 +1,9 @@
-/* Templates' crops, embedded for the model that is being switched to. The background thread does
+/* Templates' crops, embedded for the model that is being switched to. The reembedder does
  * this for the templates that were there, and each write for those that it adds meanwhile: so no
  * stream of writes can keep a switch from ending. */
 #pragma once
 
-#include "server/gallery/service.h"
-#include "server/store/store.h"
+#include "server/gallery/engine.h"
 
 /* The array owns all that these point to. */
 typedef struct {
@@ -16,7 +15,7 @@ typedef struct {
     GError *obstacle; /* why there is no embedding */
 } Reembedding;
 
-GArray *reembeddings_new(void);
+GArray *reembeddings_new(void); /* the caller unrefs it */
 
 /* Takes `crop` over, which may be NULL. */
 void reembeddings_add(GArray *items, const Engine *next, int64_t template, const char *modality,
@@ -30,5 +29,5 @@ void reembeddings_store(Txn *txn, const GArray *items, const Engine *next);
 
 /* Whether templates are being embedded for the model in this row of `models`. */
 static inline bool switch_is_running(const State *state, int64_t model) {
-    return model && state->next_model == model && !state->stopped && !state->litter;
+    return model && state->next_model == model && !state->stopped && !state->stale_generation;
 }

@@ -1,21 +1,11 @@
-/* The index finds templates; their values, names and metadata come from the database each time. So
- * however far an index lags, it cannot bring up someone who has been erased. */
 #include "server/gallery/search.h"
 
 #include "server/gallery/cohort.h"
-#include "server/gallery/private.h"
 #include "server/store/catalog.h"
-#include "server/store/subjects.h"
 #include "server/store/templates.h"
 #include "server/store/vectors.h"
 
 enum { ATTEMPTS = 8 };
-
-void vectors_clear(Vectors *vectors) {
-    cf_matrix_clear(&vectors->values);
-    g_clear_pointer(&vectors->owners, g_free);
-    g_clear_pointer(&vectors->modalities, g_free);
-}
 
 void search_result_clear(SearchResult *found) {
     for (size_t i = 0; i < found->count; i++) {
@@ -40,28 +30,6 @@ void search_result_put_first(SearchResult *found, Candidate *candidate) {
     *candidate = displaced;
 }
 
-static void read_vectors(Db *db, int64_t generation, const CfModel *model, const int64_t *subjects,
-                         size_t count, size_t limit, Vectors *vectors) {
-    GArray *values = g_array_new(false, false, model->dimension * sizeof(float));
-    GArray *owners = g_array_new(false, false, sizeof(int));
-    GArray *modalities = g_array_new(false, false, sizeof(int));
-    g_autofree float *row = g_new(float, model->dimension);
-    g_autofree DbValue *keys = db_integer_keys(subjects, count);
-    store_query_subject_vectors(db, generation, keys, count);
-    while (values->len < limit && db_next(db) &&
-           store_copy_embedding(db, db_value(db, 1, DB_BLOB), model->dimension, row)) {
-        cf_normalize(row, model->dimension);
-        g_array_append_vals(values, row, 1);
-        g_array_append_vals(owners, &(int){(int)db_key_index(db)}, 1);
-        g_array_append_vals(modalities, &(int){cf_model_modality(model, db_text(db, 0), NULL)}, 1);
-    }
-    vectors->values.rows = values->len;
-    vectors->values.columns = model->dimension;
-    vectors->values.values = (float *)g_array_free(values, false);
-    vectors->owners = (int *)g_array_free(owners, false);
-    vectors->modalities = (int *)g_array_free(modalities, false);
-}
-
 typedef struct {
     int64_t id;
     CfDrift drift;
@@ -70,7 +38,7 @@ typedef struct {
 /* One of the galleries that are searched. */
 typedef struct {
     const char *name;
-    Shelf *shelf;
+    GalleryIndex *index;
     Selection *selection; /* NULL for everyone */
 } Part;
 
@@ -94,7 +62,7 @@ typedef struct {
 
 static void attempt_clear(Attempt *attempt) {
     for (size_t i = 0; i < attempt->part_count; i++) {
-        shelf_unref(attempt->parts[i].shelf);
+        gallery_index_unref(attempt->parts[i].index);
         selection_unref(attempt->parts[i].selection);
     }
     g_array_unref(attempt->hits);
@@ -104,7 +72,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Attempt, attempt_clear)
 
 static bool any_retired(const Attempt *attempt) {
     for (size_t i = 0; i < attempt->part_count; i++)
-        if (attempt->parts[i].shelf->retired)
+        if (attempt->parts[i].index->retired)
             return true;
     return false;
 }
@@ -117,11 +85,10 @@ static bool overtaken(Attempt *attempt, GError **error) {
 static bool fetch(const int64_t *ids, size_t count, float *values, bool *found, void *context,
                   GError **error) {
     Attempt *attempt = context;
-    Store *store = attempt->service->store;
-    Db *db = store_read(store, DB_READ);
-    store_fetch_vectors(db, attempt->parts->shelf->generation, ids, count,
+    Db *db = service_read(attempt->service, DB_READ);
+    store_fetch_vectors(db, attempt->parts->index->generation, ids, count,
                         attempt->model->dimension, values, found);
-    if (!store_end_read(store, db, error))
+    if (!service_end_read(attempt->service, db, error))
         return false;
     for (size_t i = 0; i < count; i++) {
         if (!found[i])
@@ -130,8 +97,9 @@ static bool fetch(const int64_t *ids, size_t count, float *values, bool *found, 
         g_array_append_val(attempt->fetched, one);
     }
     /* One that is missing was deleted by a write that the index has yet to see. */
-    return !memchr(found, false, count) || (service_catch_up(attempt->service, 0, error) &&
-                                            (!any_retired(attempt) || overtaken(attempt, error)));
+    return !memchr(found, false, count) ||
+           (follower_catch_up(service_follower(attempt->service), 0, error) &&
+            (!any_retired(attempt) || overtaken(attempt, error)));
 }
 
 bool candidates_check_size(size_t bytes, GError **error) {
@@ -142,10 +110,9 @@ bool candidates_check_size(size_t bytes, GError **error) {
                    MAX_CANDIDATE_BYTES >> 20);
 }
 
-/* Adds the size of a row of store_query_owners() to `*bytes`, within the limit. */
-static bool count_candidate(Db *db, size_t *bytes) {
-    *bytes += db_value(db, 0, DB_TEXT).size + db_value(db, 3, DB_TEXT).size +
-              db_value(db, 4, DB_TEXT).size;
+/* Adds the size of the row's text to `*bytes`, within the limit. */
+static bool count_candidate(Db *db, const OwnerRow *row, size_t *bytes) {
+    *bytes += strlen(row->label) + strlen(row->subject_name) + strlen(row->subject_metadata);
     GError *error = NULL;
     if (!candidates_check_size(*bytes, &error))
         db_take_error(db, error);
@@ -154,21 +121,22 @@ static bool count_candidate(Db *db, size_t *bytes) {
 
 /* Returns whether the database still agrees with every hit. */
 static bool read_candidates(Db *db, const CfModel *model, const GArray *hits, SearchResult *found) {
-    g_autofree DbValue *keys = g_new(DbValue, hits->len + 1);
+    g_autofree int64_t *ids = g_new(int64_t, hits->len);
     for (size_t i = 0; i < hits->len; i++)
-        keys[i] = as_integer(g_array_index(hits, Hit, i).hit.id);
+        ids[i] = g_array_index(hits, Hit, i).hit.id;
     found->candidates = g_new0(Candidate, hits->len);
-    store_query_owners(db, keys, hits->len);
-    for (size_t bytes = 0; db_next(db) && count_candidate(db, &bytes);) {
-        const Hit *one = &g_array_index(hits, Hit, db_key_index(db));
-        if (db_integer(db, 2) == one->hit.subject)
+    store_query_owners(db, ids, hits->len);
+    size_t bytes = 0;
+    for (OwnerRow row; store_next_owner(db, &row);) {
+        const Hit *one = &g_array_index(hits, Hit, row.position);
+        if (row.subject == one->hit.subject && count_candidate(db, &row, &bytes))
             found->candidates[found->count++] = (Candidate){
-                .subject_ref = one->hit.subject,
+                .subject_ref = row.subject,
                 .gallery = one->gallery,
-                .subject = db_string(db, 3),
-                .metadata = db_string(db, 4),
-                .template_id = db_string(db, 0),
-                .comparison = {one->hit.score, cf_model_modality(model, db_text(db, 1), NULL)}};
+                .subject = g_strdup(row.subject_name),
+                .metadata = g_strdup(row.subject_metadata),
+                .template_id = g_strdup(row.label),
+                .comparison = {one->hit.score, cf_model_modality(model, row.modality, NULL)}};
     }
     return found->count == hits->len;
 }
@@ -188,20 +156,21 @@ static void read_shortlist(Db *db, const Attempt *attempt, SearchResult *found) 
     g_autofree int64_t *subjects = g_new(int64_t, count);
     for (size_t i = 0; i < count; i++)
         subjects[i] = found->candidates[i].subject_ref;
-    int64_t generation = service_generation_of(attempt->service, db, attempt->search->engine);
-    read_vectors(db, generation, attempt->model, subjects, count, limit, &found->vectors);
+    int64_t generation =
+        current_view_generation(service_view(attempt->service), db, attempt->search->engine);
+    vectors_read(db, generation, attempt->model, subjects, count, limit, &found->vectors);
 }
 
 static bool describe_hits(Attempt *attempt, SearchResult *found, GError **error) {
-    Store *store = attempt->service->store;
-    Db *db = store_read(store, attempt->search->vector_limit ? DB_SNAPSHOT : DB_READ);
+    Db *db = service_read(attempt->service, attempt->search->vector_limit ? DB_SNAPSHOT : DB_READ);
     bool agreed = read_candidates(db, attempt->model, attempt->hits, found);
     if (attempt->search->wants_counts && !attempt->key_conditions)
         count_enrolled(db, attempt, &found->counts);
     if (agreed && attempt->search->vector_limit)
         read_shortlist(db, attempt, found);
     return service_end_read(attempt->service, db, error) &&
-           (agreed || (service_catch_up(attempt->service, 0, error) && overtaken(attempt, error)));
+           (agreed || (follower_catch_up(service_follower(attempt->service), 0, error) &&
+                       overtaken(attempt, error)));
 }
 
 static int by_id(const void *first, const void *second) {
@@ -237,11 +206,11 @@ static CfFilter filter_of(const Part *part) {
 
 static bool scan_part(Attempt *attempt, const Part *part, SearchResult *found, GError **error) {
     const Search *search = attempt->search;
-    CfIndex *index = part->shelf->index;
+    CfIndex *codes = part->index->codes;
     g_autofree CfHit *hits = g_new(CfHit, search->top_k);
     CfSearch scan = {search->probe, search->top_k, filter_of(part), hits};
     scan.filter.skipped_kinds = search->skipped_modalities;
-    if (!cf_index_search(index, &scan, 1, (CfSource){fetch, attempt}, error))
+    if (!cf_index_search(codes, &scan, 1, (CfSource){fetch, attempt}, error))
         return false;
     for (size_t i = 0; i < scan.hit_count; i++)
         g_array_append_vals(attempt->hits, &(Hit){hits[i], part->name}, 1);
@@ -249,7 +218,7 @@ static bool scan_part(Attempt *attempt, const Part *part, SearchResult *found, G
     size_t counts[CF_INDEX_KINDS];
     const Selection *selection = part->selection;
     found->searched +=
-        selection ? selection->templates : cf_index_count(index, scan.filter, counts);
+        selection ? selection->templates : cf_index_count(codes, scan.filter, counts);
     for (int m = 0; m < CF_MAX_MODALITIES; m++)
         found->templates[m] += selection ? selection->by_modality[m] : counts[m];
     return true;
@@ -266,7 +235,7 @@ static int best_first(const void *first, const void *second) {
 static CfCohort draw_cohort(const Attempt *attempt) {
     CohortSource sources[MAX_SEARCHED_GALLERIES];
     for (size_t i = 0; i < attempt->part_count; i++)
-        sources[i] = (CohortSource){attempt->parts[i].shelf->index, filter_of(&attempt->parts[i])};
+        sources[i] = (CohortSource){attempt->parts[i].index->codes, filter_of(&attempt->parts[i])};
     return cohort_draw(sources, attempt->part_count, attempt->search->probe,
                        g_array_index(attempt->hits, Hit, 0).hit.subject);
 }
@@ -288,16 +257,16 @@ static bool count_filtered(const Attempt *attempt, const FilterTarget *from,
 static bool add_part(Attempt *attempt, const char *name, SearchCounts *counts, GError **error) {
     Service *service = attempt->service;
     Part *part = &attempt->parts[attempt->part_count++];
-    *part = (Part){name, service_shelf(service, name)};
-    if (!part->shelf && attempt->search->galleries)
+    *part = (Part){name, current_view_index(service_view(service), name)};
+    if (!part->index && attempt->search->galleries)
         return cf_fail(error, CF_ERROR_NOT_FOUND, "galleries: there is no gallery \"%s\"", name);
-    if (!part->shelf)
+    if (!part->index)
         return cf_fail(error, CF_ERROR_NOT_FOUND, "there is no such gallery");
-    if (!g_str_equal(part->shelf->model_name, attempt->model->id))
+    if (!g_str_equal(part->index->model_name, attempt->model->id))
         return engine_fail_replaced(error);
     if (!attempt->conditions->len)
         return true;
-    FilterTarget from = {service->filters, service->store, part->shelf->id, part->shelf->index};
+    FilterTarget from = {service_filters(service), service_store(service), part->index};
     part->selection = filter_select(&from, (const Condition *)attempt->conditions->data,
                                     attempt->conditions->len, error);
     return part->selection && (!attempt->search->wants_counts ||
@@ -353,41 +322,10 @@ bool search_gallery(Service *service, const Search *search, SearchResult *found,
     }
 }
 
-bool search_read_template(Service *service, Engine *engine, const char *gallery, const char *id,
-                          const char *key_filter, StoredProbe *probe, GError **error) {
-    Db *db = store_read(service->store, DB_SNAPSHOT);
-    State state = {.generation = service_generation_of(service, db, engine)};
-    DbValue label = as_text(id);
-    store_query_labelled(db, &state, store_gallery_id(db, gallery), &label, 1);
-    WholeTemplate template;
-    if (store_next_whole(db, &template) && filter_passes(key_filter, template.subject_metadata)) {
-        probe->subject_ref = template.subject;
-        probe->modality = cf_model_modality(engine->model, template.modality, NULL);
-        store_copy_embedding(db, template.embedding, engine->model->dimension, probe->values);
-    } else {
-        db_fail(db, CF_ERROR_NOT_FOUND, "there is no such template");
-    }
-    return service_end_read(service, db, error);
-}
-
-bool search_subject(Service *service, Engine *engine, const char *gallery, const char *name,
-                    int64_t *subject_ref, Vectors *vectors, GError **error) {
-    if (!service_check_health(service, error))
-        return false;
-    Db *db = store_read(service->store, DB_SNAPSHOT);
-    int64_t generation = service_generation_of(service, db, engine);
-    g_autoptr(Subject) subject = store_need_subject(db, store_gallery_id(db, gallery), name);
-    if (subject) {
-        *subject_ref = subject->ref;
-        read_vectors(db, generation, engine->model, subject_ref, 1, SIZE_MAX, vectors);
-    }
-    return service_end_read(service, db, error);
-}
-
 CfCohort search_cohort(Service *service, Engine *engine, const char *gallery, const float *probe,
                        int64_t except_subject) {
-    g_autoptr(Shelf) shelf = service_shelf(service, gallery);
-    if (!shelf || !g_str_equal(shelf->model_name, engine->model->id))
+    g_autoptr(GalleryIndex) index = current_view_index(service_view(service), gallery);
+    if (!index || !g_str_equal(index->model_name, engine->model->id))
         return (CfCohort){0};
-    return cohort_draw(&(CohortSource){shelf->index}, 1, probe, except_subject);
+    return cohort_draw(&(CohortSource){index->codes}, 1, probe, except_subject);
 }

@@ -1,8 +1,13 @@
-/* Exact search of a gallery, and one subject's vectors. */
+/* Exact search of one gallery, or of several as one.
+ *
+ * The index finds templates; their values, names and metadata come from the database each time. So
+ * however far an index lags, it cannot bring up someone who has been erased. A search that a write
+ * overtakes is made again. */
 #pragma once
 
 #include "core/runtime/model/decision.h"
 #include "server/gallery/subjects.h"
+#include "server/gallery/vectors.h"
 
 enum { MAX_SEARCHED_GALLERIES = 64 }; /* the caller keeps to it */
 
@@ -27,16 +32,6 @@ typedef struct {
     char *template_id; /* the subject's best */
     CfComparison comparison;
 } Candidate;
-
-/* Templates of unit length, one a row, as cf_sparse_residuals() takes them. */
-typedef struct {
-    CfMatrix values;
-    int *owners; /* for each row, an index among the candidates */
-    int *modalities;
-} Vectors;
-
-void vectors_clear(Vectors *vectors);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Vectors, vectors_clear)
 
 /* In subjects. */
 typedef struct {
@@ -70,21 +65,6 @@ bool candidates_check_size(size_t bytes, GError **error);
 
 /* `found` starts zeroed, and is to be cleared whatever the outcome. */
 bool search_gallery(Service *service, const Search *search, SearchResult *found, GError **error);
-
-/* All of one subject's templates, for a verification; `vectors` as `found` above. */
-bool search_subject(Service *service, Engine *engine, const char *gallery, const char *name,
-                    int64_t *subject_ref, Vectors *vectors, GError **error);
-
-/* A stored template, as a probe. */
-typedef struct {
-    int64_t subject_ref;
-    int modality;
-    float *values; /* the caller's room for the model's dimension */
-} StoredProbe;
-
-/* A template whose subject `key_filter` leaves out is CF_ERROR_NOT_FOUND, as an unknown one is. */
-bool search_read_template(Service *service, Engine *engine, const char *gallery, const char *id,
-                          const char *key_filter, StoredProbe *probe, GError **error);
 
 /* A sample of the gallery without one subject, as in a search; empty while the gallery has no index
  * for this model. The caller frees its scores. */

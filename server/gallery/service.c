@@ -1,89 +1,77 @@
-#include "server/gallery/duplicate_finder.h"
-#include "server/gallery/private.h"
+#include "server/gallery/service.h"
+
+#include "server/gallery/model_choice.h"
+#include "server/gallery/reembedder.h"
 #include "server/store/backup.h"
 #include "server/store/restore.h"
 
-#include <errno.h>
-#include <poll.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 enum { DEFAULT_STALENESS_SECONDS = 5 };
 
-void service_log(const Service *service, bool warning, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    if (service->log)
-        service->log(warning, message);
+/* In the order in which they are made. Each part borrows some of those before it. */
+struct Service {
+    Store *store;
+    char *provider;
+    LogFunction log;
+    int stop; /* an eventfd that ends the background threads */
+    CurrentView view;
+    FilterCache *filters;
+    NextModel next_model;
+    AuditQueue *audit;
+    Follower *follower;
+    Maintenance *maintenance;
+    Reembedder *reembedder;
+    DuplicateFinder *duplicates;
+};
+
+Store *service_store(Service *service) {
+    return service->store;
 }
 
-void service_log_once(const Service *service, const char *doing, const GError *error, char **last) {
-    if (g_strcmp0(*last, error ? error->message : NULL) == 0)
-        return;
-    service_log(service, error != NULL, "%s: %s", doing, error ? error->message : "working again");
-    g_free(*last);
-    *last = error ? g_strdup(error->message) : NULL;
+CurrentView *service_view(Service *service) {
+    return &service->view;
 }
 
-bool service_pause(const Service *service, int milliseconds) {
-    return poll(&(struct pollfd){.fd = service->stop, .events = POLLIN}, 1, milliseconds) <= 0;
+FilterCache *service_filters(Service *service) {
+    return service->filters;
 }
 
-bool service_await(const Service *service, int event) {
-    struct pollfd events[] = {{.fd = service->stop, .events = POLLIN},
-                              {.fd = event, .events = POLLIN}};
-    while (!events[0].revents && eventfd_read(event, &(eventfd_t){0}) != 0)
-        poll(events, G_N_ELEMENTS(events), -1);
-    return service_pause(service, 0);
+NextModel *service_next_model(Service *service) {
+    return &service->next_model;
+}
+
+Follower *service_follower(Service *service) {
+    return service->follower;
+}
+
+AuditQueue *service_audit_queue(Service *service) {
+    return service->audit;
+}
+
+Maintenance *service_maintenance(Service *service) {
+    return service->maintenance;
+}
+
+DuplicateFinder *service_duplicate_finder(Service *service) {
+    return service->duplicates;
 }
 
 Engine *service_engine(Service *service) {
-    pthread_rwlock_rdlock(&service->view_lock);
-    Engine *engine = engine_ref(service->view->engine);
-    pthread_rwlock_unlock(&service->view_lock);
-    return engine;
-}
-
-Shelf *service_shelf(Service *service, const char *gallery) {
-    pthread_rwlock_rdlock(&service->view_lock);
-    Shelf *shelf = g_hash_table_lookup(service->view->shelves_by_name, gallery);
-    if (shelf)
-        shelf->references++;
-    pthread_rwlock_unlock(&service->view_lock);
-    return shelf;
-}
-
-static int64_t staleness(Service *service) {
-    bool may_be_stale = store_is_shared(service->store) || service->behind;
-    return may_be_stale ? g_get_monotonic_time() - service->confirmed : 0;
+    return current_view_engine(&service->view);
 }
 
 bool service_check_health(Service *service, GError **error) {
-    if (service->behind || service->load_failed)
-        return cf_fail(error, CF_ERROR_UNAVAILABLE, "the index is behind the database");
-    if (staleness(service) > service->max_staleness)
-        return cf_fail(error, CF_ERROR_UNAVAILABLE,
-                       "the index has not been in step with the database for %.1f s",
-                       (double)staleness(service) / G_USEC_PER_SEC);
-    return true;
+    return follower_check_health(service->follower, error);
 }
 
 ServiceStatus service_status_of(Service *service, char *const *galleries) {
     ServiceStatus status = {.database = store_is_shared(service->store) ? "postgresql" : "sqlite",
-                            .staleness = (double)staleness(service) / G_USEC_PER_SEC,
-                            .audit_dropped = audit_dropped(service->audit)};
-    pthread_rwlock_rdlock(&service->view_lock);
-    GHashTableIter shelves;
-    g_hash_table_iter_init(&shelves, service->view->shelves_by_name);
-    for (void *name, *shelf; g_hash_table_iter_next(&shelves, &name, &shelf);) {
-        if (galleries && !g_strv_contains((const char *const *)galleries, name))
-            continue;
-        status.galleries++;
-        status.templates += cf_index_size(((Shelf *)shelf)->index);
-    }
-    pthread_rwlock_unlock(&service->view_lock);
+                            .staleness =
+                                (double)follower_staleness(service->follower) / G_USEC_PER_SEC,
+                            .audit_dropped = audit_queue_dropped(service->audit)};
+    current_view_count(&service->view, galleries, &status.galleries, &status.templates);
     return status;
 }
 
@@ -92,7 +80,7 @@ ServiceStatus service_status(Service *service) {
 }
 
 typedef struct {
-    Service *service;
+    AuditQueue *queue;
     Work work;
     void *context;
     Audit *audit;
@@ -105,84 +93,69 @@ static void run_audited(Txn *txn, void *context) {
         return;
     if (txn->subject)
         audited->audit->subject = txn->subject;
-    audit_write(audited->service, txn, audited->audit);
+    audit_write(audited->queue, txn, audited->audit);
 }
 
-/* A write whose catching up fails is still durable. Searches are refused until it is made up. */
 bool service_write(Service *service, Work work, void *context, Audit *audit, GError **error) {
-    int64_t committed = 0;
-    g_autoptr(GError) cause = NULL;
-    store_write(service->store, run_audited, &(AuditedWork){service, work, context, audit},
-                &committed, &cause);
+    AuditedWork audited = {service->audit, work, context, audit};
+    bool committed = false;
+    bool written = follower_write(service->follower, run_audited, &audited, &committed, error);
     if (committed && audit)
         audit->recorded = true;
-    if (committed)
-        service_catch_up(service, committed, NULL);
-    else if (g_error_matches(cause, CF_ERROR, CF_ERROR_WRONG_MODEL))
-        service_adopt_model(service, 0, NULL);
-    if (!cause)
-        return true;
-    g_propagate_error(error, g_steal_pointer(&cause));
-    return false;
+    return written;
+}
+
+Db *service_read(Service *service, DbMode mode) {
+    return store_read(service->store, mode);
 }
 
 bool service_end_read(Service *service, Db *db, GError **error) {
     bool replaced = db_status(db) == CF_ERROR_WRONG_MODEL;
     bool read = store_end_read(service->store, db, error);
     if (replaced)
-        service_adopt_model(service, 0, NULL);
+        follower_adopt_model(service->follower, 0, NULL);
     return read;
 }
 
-static bool start_threads(Service *service, GError **error) {
-    void *(*const bodies[SERVICE_THREADS])(void *) = {follow_changes, load_switched_models,
-                                                      keep_house, carry_switch};
-    int cause =
-        service->stop < 0 || service->switch_wanted < 0 || service->load_wanted < 0 ? EMFILE : 0;
-    for (int i = 0; i < SERVICE_THREADS && !cause; i++) {
-        cause = pthread_create(&service->threads[i], NULL, bodies[i], service);
-        service->thread_count += !cause;
-    }
-    return !cause || cf_fail(error, CF_ERROR_IO, "cannot start a thread: %s", g_strerror(cause));
-}
-
-static Service *service_new(const ServiceOptions *options) {
-    Service *service = g_new0(Service, 1);
+/* It takes the store and the engine, which may be NULL, over. */
+static Service *service_new(Store *store, Engine *engine, const ServiceOptions *options) {
     double seconds =
         options->max_staleness > 0 ? options->max_staleness : DEFAULT_STALENESS_SECONDS;
-    service->max_staleness = (int64_t)(seconds * G_USEC_PER_SEC);
-    service->provider = g_strdup(options->provider);
-    service->audit_days = options->audit_days;
-    service->log = options->log;
-    service->view_lock = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
-    pthread_mutex_init(&service->follow_lock, NULL);
-    pthread_mutex_init(&service->load_lock, NULL);
-    pthread_mutex_init(&service->next_lock, NULL);
-    service->follower = db_new(options->database, DB_READER);
+    int64_t max_staleness = (int64_t)(seconds * G_USEC_PER_SEC);
+    Service *service = g_new(Service, 1);
+    *service = (Service){store, g_strdup(options->provider), options->log, eventfd(0, EFD_CLOEXEC)};
+    Background background = {service->stop, service->log};
+    current_view_init(&service->view, view_of_engine(engine));
     service->filters = filter_cache_new();
-    service->audit = audit_queue_new();
-    service->duplicates = duplicate_finder_new(service);
-    service->stop = eventfd(0, EFD_CLOEXEC);
-    service->switch_wanted = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    service->load_wanted = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    next_model_init(&service->next_model, store, service->provider);
+    service->audit = audit_queue_new(store, &service->view);
+    service->follower = follower_new(store, &service->view, service->filters, &service->next_model,
+                                     max_staleness, background);
+    service->maintenance = maintenance_new(store, service->audit, options->audit_days, background);
+    service->reembedder =
+        reembedder_new(store, service->follower, &service->next_model, max_staleness, background);
+    service->duplicates = duplicate_finder_new(store, &service->view);
     return service;
 }
 
 Service *service_open(const ServiceOptions *options, GError **error) {
-    g_autoptr(Service) service = service_new(options);
     if (options->backup_folder && store_remove_unfinished_backups(options->backup_folder))
-        service_log(service, false, "removed the unfinished backups that a crash had left");
-    service->store = store_open(options->database, false, error);
-    /* The second round takes in what was written while the first one loaded. */
-    bool ready = service->store && service_choose_model(service, options, error) &&
-                 service_catch_up(service, 0, error) && service_catch_up(service, 0, error) &&
-                 start_threads(service, error);
-    return ready ? g_steal_pointer(&service) : NULL;
+        background_log(options->log, false, "removed the unfinished backups that a crash had left");
+    g_autoptr(Store) store = store_open(options->database, false, error);
+    g_autoptr(Engine) engine = NULL;
+    ModelChoice choice = {options->model, options->network, options->provider, options->log};
+    if (!store || !model_choose(store, &choice, &engine, error))
+        return NULL;
+    g_autoptr(Service) service =
+        service_new(g_steal_pointer(&store), g_steal_pointer(&engine), options);
+    bool started = follower_start(service->follower, error) &&
+                   maintenance_start(service->maintenance, error) &&
+                   reembedder_start(service->reembedder, error);
+    return started ? g_steal_pointer(&service) : NULL;
 }
 
 void service_prepare_to_close(Service *service) {
-    if (service->store)
-        store_stop_waiting(service->store);
+    store_stop_waiting(service->store);
 }
 
 void service_close(Service *service) {
@@ -191,29 +164,25 @@ void service_close(Service *service) {
     service_prepare_to_close(service);
     eventfd_write(service->stop, 1);
     duplicate_finder_free(service->duplicates);
-    for (int i = 0; i < service->thread_count; i++)
-        pthread_join(service->threads[i], NULL);
+    reembedder_free(service->reembedder);
+    maintenance_free(service->maintenance);
+    follower_free(service->follower);
     g_autoptr(GError) error = NULL;
-    if (!audit_flush(service, &error))
-        service_log(service, true, "the end of the audit trail is lost: %s", error->message);
-    db_free(service->follower);
-    store_close(service->store);
-    view_free(service->view);
-    engine_unref(service->next_engine);
-    filter_cache_free(service->filters);
+    if (!audit_queue_flush(service->audit, &error))
+        background_log(service->log, true, "the end of the audit trail is lost: %s",
+                       error->message);
     audit_queue_free(service->audit);
+    next_model_clear(&service->next_model);
+    filter_cache_free(service->filters);
+    current_view_clear(&service->view);
     close(service->stop);
-    close(service->switch_wanted);
-    close(service->load_wanted);
-    pthread_mutex_destroy(&service->follow_lock);
-    pthread_mutex_destroy(&service->load_lock);
-    pthread_mutex_destroy(&service->next_lock);
     g_free(service->provider);
+    store_close(service->store);
     g_free(service);
 }
 
 bool service_backup(Service *service, const char *path, GError **error) {
-    audit_flush(service, NULL); /* a full disk is no reason to do without a backup */
+    audit_queue_flush(service->audit, NULL); /* a full disk is no reason to do without a backup */
     return store_backup(service->store, path, error);
 }
 

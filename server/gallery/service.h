@@ -1,14 +1,37 @@
 /* The galleries, keys and audit trail of one daemon, on SQLite or PostgreSQL.
  *
- * Every call in this folder's headers may be made from any thread, and may wait for the database
+ * Every call that takes a Service may be made from any thread, and may wait for the database
  * unless it says "from memory". A write is durable, and visible to the next search, when it
  * returns. Times are microseconds since 1970. Failures of the database are CF_ERROR_DISK_FULL,
  * CF_ERROR_IO or CF_ERROR_UNAVAILABLE. A write that fails has changed nothing, unless its message
- * says otherwise; see store_is_in_doubt(). */
+ * says otherwise; see store_is_in_doubt(). Arguments are borrowed, and the caller owns what is
+ * returned.
+ *
+ * A Service only opens, connects and closes its parts. Each part has its own state, and its header
+ * says which threads enter it:
+ *
+ *   store/store.h       the database
+ *   view.h              the model, the galleries' indexes and the keys, in memory
+ *   filter.h            who passes the filters in use
+ *   next_model.h        the model being switched to
+ *   follower.h          keeps those three in step with the database (two threads)
+ *   audit_queue.h       audit entries that wait for the disk
+ *   maintenance.h       flushes them, and deletes what is left over (one thread)
+ *   reembedder.h        does a model switch (one thread)
+ *   duplicate_finder.h  compares everyone with everyone (one thread, once it is asked)
+ *
+ * Locks are taken from left to right. The filter cache's mutex, the audit queue's `lock` and the
+ * store's mutex come last, with nothing taken under them.
+ *
+ *   follower's load_lock > follow_lock > view's lock > an index's lock
+ *   follower's load_lock > next model's lock
+ *   duplicate finder's lock > view's lock
+ *   audit queue's flush_lock > (a write) > view's lock */
 #pragma once
 
-#include "core/runtime/model/model.h"
-#include "server/store/rows.h"
+#include "server/gallery/duplicate_finder.h"
+#include "server/gallery/follower.h"
+#include "server/gallery/maintenance.h"
 
 typedef struct Service Service;
 
@@ -22,7 +45,7 @@ typedef struct {
     double max_staleness; /* seconds without word from PostgreSQL before searches stop; 0 means 5 */
     int audit_days;       /* how long the audit trail is kept; 0 means for ever */
     const char *backup_folder; /* cleared of unfinished backups at the start; may be NULL */
-    void (*log)(bool warning, const char *message); /* events in the background; may be NULL */
+    LogFunction log;           /* for events in the background */
 } ServiceOptions;
 
 /* Migrates the database and loads the index. It starts threads, so block signals first. */
@@ -32,16 +55,9 @@ void service_prepare_to_close(Service *service);
 void service_close(Service *service);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Service, service_close)
 
-/* The model in force when it was asked for. A call that is given one which has since been
- * replaced fails with CF_ERROR_WRONG_MODEL and changes nothing: ask again and start over. */
-typedef struct {
-    CfModel *model;
-    CfExtractor *extractor;
-} Engine;
-
-Engine *service_engine(Service *service); /* from memory */
-void engine_unref(Engine *engine);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Engine, engine_unref)
+/* From memory: the model in force. The caller unrefs it. A call that is given one which has since
+ * been replaced fails with CF_ERROR_WRONG_MODEL and changes nothing: ask again and start over. */
+Engine *service_engine(Service *service);
 
 /* From memory: CF_ERROR_UNAVAILABLE, with the reason, while searches are refused. */
 bool service_check_health(Service *service, GError **error);
@@ -69,3 +85,23 @@ bool service_restore(const char *database, const char *backup, Restored *restore
 /* What service_restore() would change. It writes nothing, and daemons may be running. */
 bool service_preview_restore(const char *database, const char *backup, RestorePreview *preview,
                              GError **error);
+
+/* The rest is for the operations in this folder. The parts are borrowed. */
+
+Store *service_store(Service *service);
+CurrentView *service_view(Service *service);
+FilterCache *service_filters(Service *service);
+NextModel *service_next_model(Service *service);
+Follower *service_follower(Service *service);
+AuditQueue *service_audit_queue(Service *service);
+Maintenance *service_maintenance(Service *service);
+DuplicateFinder *service_duplicate_finder(Service *service);
+
+/* Does the work, records `audit` (or NULL) in the same transaction, and brings the view up to date.
+ */
+bool service_write(Service *service, Work work, void *context, Audit *audit, GError **error);
+
+/* As store_read() and store_end_read(). After CF_ERROR_WRONG_MODEL, service_engine() has the new
+ * model. */
+Db *service_read(Service *service, DbMode mode);
+bool service_end_read(Service *service, Db *db, GError **error);

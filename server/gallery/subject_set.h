@@ -1,7 +1,7 @@
 /* A set of subjects, as a bitmap by subject_number(). It grows as needed. */
 #pragma once
 
-#include "server/store/store.h"
+#include "server/store/txn.h"
 
 typedef struct {
     uint64_t *words;

@@ -1,8 +1,6 @@
 #include "server/gallery/subjects.h"
 
 #include "server/gallery/crop.h"
-#include "server/gallery/fields.h"
-#include "server/gallery/private.h"
 #include "server/store/catalog.h"
 #include "server/store/changes.h"
 #include "server/store/erase.h"
@@ -12,10 +10,10 @@
 enum { NAMES_PER_READ = 16384 };
 
 Subject *subject_get(Service *service, const char *gallery, const char *name, GError **error) {
-    Db *db = store_read(service->store, DB_SNAPSHOT);
+    Db *db = service_read(service, DB_SNAPSHOT);
     g_autoptr(Subject) subject = store_need_subject(db, store_gallery_id(db, gallery), name);
     store_count_templates(db, &subject, subject != NULL);
-    return store_end_read(service->store, db, error) ? g_steal_pointer(&subject) : NULL;
+    return service_end_read(service, db, error) ? g_steal_pointer(&subject) : NULL;
 }
 
 static char *fold(const char *text) {
@@ -38,10 +36,10 @@ static bool list_some(Db *db, int64_t gallery, GString *after, const char *part,
     g_autofree char *start = g_strdup(after->str);
     g_autoptr(GArray) ids = g_array_new(false, false, sizeof(int64_t));
     store_query_names(db, gallery, start, wanted);
-    for (; subjects->len + ids->len < limit && db_next(db); read++) {
-        g_string_assign(after, db_text(db, 1));
+    for (NameRow row; subjects->len + ids->len < limit && store_next_name(db, &row); read++) {
+        g_string_assign(after, row.name);
         if (!part || contains(after->str, part))
-            g_array_append_vals(ids, &(int64_t){db_integer(db, 0)}, 1);
+            g_array_append_val(ids, row.id);
     }
     g_autofree Subject **found = g_new(Subject *, ids->len);
     store_get_subjects(db, (const int64_t *)ids->data, ids->len, found);
@@ -61,9 +59,9 @@ GPtrArray *subject_list(Service *service, const char *gallery, const SubjectQuer
     g_autoptr(GString) after = g_string_new(query->after);
     g_autofree char *part = query->contains ? fold(query->contains) : NULL;
     for (bool more = true; more;) {
-        Db *db = store_read(service->store, DB_SNAPSHOT);
+        Db *db = service_read(service, DB_SNAPSHOT);
         more = list_some(db, store_gallery_id(db, gallery), after, part, query->limit, subjects);
-        if (!store_end_read(service->store, db, error))
+        if (!service_end_read(service, db, error))
             return NULL;
     }
     return g_steal_pointer(&subjects);
@@ -89,50 +87,51 @@ typedef struct {
     const char *new_name, *metadata;
     bool replace;
     Erased erased;
-} Order;
+} SubjectWrite;
 
-static char *edited_metadata(Db *db, const char *metadata, const Order *order) {
-    return order->replace && order->metadata ? g_strdup(order->metadata)
-                                             : metadata_patch(db, metadata, order->metadata);
+static char *edited_metadata(Db *db, const char *metadata, const SubjectWrite *write) {
+    return write->replace && write->metadata ? g_strdup(write->metadata)
+                                             : metadata_patch(db, metadata, write->metadata);
 }
 
 static void edit_subject(Txn *txn, void *context) {
-    const Order *order = context;
+    const SubjectWrite *write = context;
     Db *db = txn->db;
-    int64_t gallery = store_gallery_id(db, order->gallery);
-    g_autoptr(Subject) subject = store_need_subject(db, gallery, order->name);
+    int64_t gallery = store_gallery_id(db, write->gallery);
+    g_autoptr(Subject) subject = store_need_subject(db, gallery, write->name);
     if (!subject)
         return;
     txn->subject = subject->ref;
-    g_autofree char *metadata = edited_metadata(db, subject->metadata, order);
-    if (order->new_name && !g_str_equal(order->new_name, order->name)) {
-        g_autoptr(Subject) other = store_find_subject(db, gallery, order->new_name);
+    g_autofree char *metadata = edited_metadata(db, subject->metadata, write);
+    if (write->new_name && !g_str_equal(write->new_name, write->name)) {
+        g_autoptr(Subject) other = store_find_subject(db, gallery, write->new_name);
         if (other)
             db_fail(db, CF_ERROR_CONFLICT,
                     "another subject has that name; merge the two if they are one person");
-        store_rename_subject(txn, gallery, subject->ref, order->new_name);
+        store_rename_subject(txn, gallery, subject->ref, write->new_name);
     }
     store_set_subject_metadata(txn, gallery, subject, metadata);
 }
 
-static bool write_edit(Service *service, Work work, Order *order, Audit *audit, GError **error) {
-    return name_check("subject", order->new_name, error) &&
-           metadata_check(order->metadata, error) &&
-           service_write(service, work, order, audit, error);
+static bool write_edit(Service *service, Work work, SubjectWrite *write, Audit *audit,
+                       GError **error) {
+    return name_check("subject", write->new_name, error) &&
+           metadata_check(write->metadata, error) &&
+           service_write(service, work, write, audit, error);
 }
 
 bool subject_edit(Service *service, const char *gallery, const char *name, const SubjectEdit *edit,
                   Audit *audit, GError **error) {
-    Order order = {gallery, name, edit->name, edit->metadata, edit->replace, {0}};
-    return write_edit(service, edit_subject, &order, audit, error);
+    SubjectWrite write = {gallery, name, edit->name, edit->metadata, edit->replace, {0}};
+    return write_edit(service, edit_subject, &write, audit, error);
 }
 
 static void merge_subjects(Txn *txn, void *context) {
-    const Order *order = context;
+    const SubjectWrite *write = context;
     Db *db = txn->db;
-    int64_t gallery = store_gallery_id(db, order->gallery);
-    g_autoptr(Subject) from = store_need_subject(db, gallery, order->name);
-    g_autoptr(Subject) into = store_need_subject(db, gallery, order->new_name);
+    int64_t gallery = store_gallery_id(db, write->gallery);
+    g_autoptr(Subject) from = store_need_subject(db, gallery, write->name);
+    g_autoptr(Subject) into = store_need_subject(db, gallery, write->new_name);
     if (!from || !into)
         return;
     txn->subject = into->ref;
@@ -150,18 +149,18 @@ bool subject_merge(Service *service, const char *gallery, const char *from, cons
                    Audit *audit, GError **error) {
     if (g_str_equal(from, into))
         return cf_fail(error, CF_ERROR_INVALID, "a subject cannot be merged into itself");
-    Order order = {.gallery = gallery, .name = from, .new_name = into};
-    return service_write(service, merge_subjects, &order, audit, error);
+    SubjectWrite write = {.gallery = gallery, .name = from, .new_name = into};
+    return service_write(service, merge_subjects, &write, audit, error);
 }
 
 static void erase_subject(Txn *txn, void *context) {
-    Order *order = context;
-    int64_t gallery = order->gallery ? store_gallery_id(txn->db, order->gallery) : 0;
-    g_autoptr(GArray) ids = store_subjects_named(txn->db, gallery, order->name);
-    order->erased = (Erased){.subjects = ids->len};
+    SubjectWrite *write = context;
+    int64_t gallery = write->gallery ? store_gallery_id(txn->db, write->gallery) : 0;
+    g_autoptr(GArray) ids = store_subjects_named(txn->db, gallery, write->name);
+    write->erased = (Erased){.subjects = ids->len};
     for (size_t i = 0; i < ids->len; i++) {
         txn->subject = g_array_index(ids, int64_t, i);
-        order->erased.templates += store_erase(txn, ERASED_SUBJECT, txn->subject);
+        write->erased.templates += store_erase(txn, ERASED_SUBJECT, txn->subject);
     }
     if (!ids->len)
         db_fail(txn->db, CF_ERROR_NOT_FOUND, "there is no such subject");
@@ -169,39 +168,39 @@ static void erase_subject(Txn *txn, void *context) {
 
 bool subject_erase(Service *service, const char *gallery, const char *name, Erased *erased,
                    Audit *audit, GError **error) {
-    Order order = {.gallery = gallery, .name = name};
-    bool done = service_write(service, erase_subject, &order, audit, error);
+    SubjectWrite write = {.gallery = gallery, .name = name};
+    bool done = service_write(service, erase_subject, &write, audit, error);
     if (erased)
-        *erased = order.erased;
+        *erased = write.erased;
     return done;
 }
 
 Template *template_get(Service *service, const char *gallery, const char *id, GError **error) {
-    Db *db = store_read(service->store, DB_READ);
+    Db *db = service_read(service, DB_READ);
     g_autoptr(Template) template = store_need_template(db, store_gallery_id(db, gallery), id);
-    return store_end_read(service->store, db, error) ? g_steal_pointer(&template) : NULL;
+    return service_end_read(service, db, error) ? g_steal_pointer(&template) : NULL;
 }
 
 GPtrArray *template_list(Service *service, const char *gallery, const char *subject, int64_t after,
                          size_t limit, GError **error) {
-    Db *db = store_read(service->store, DB_READ);
+    Db *db = service_read(service, DB_READ);
     int64_t gallery_id = store_gallery_id(db, gallery);
     g_autoptr(Subject) owner = subject ? store_need_subject(db, gallery_id, subject) : NULL;
     g_autoptr(GPtrArray) templates =
         store_templates(db, gallery_id, owner ? owner->ref : 0, after, limit);
-    return store_end_read(service->store, db, error) ? g_steal_pointer(&templates) : NULL;
+    return service_end_read(service, db, error) ? g_steal_pointer(&templates) : NULL;
 }
 
 GBytes *template_crop(Service *service, const char *gallery, const char *id, const char *band,
                       CropDetails *details, GError **error) {
-    Db *db = store_read(service->store, DB_READ);
+    Db *db = service_read(service, DB_READ);
     g_autoptr(Template) template = store_need_template(db, store_gallery_id(db, gallery), id);
     g_autoptr(GBytes) crop = template ? store_crop(db, template->ref) : NULL;
     if (template && details)
         details->subject_ref = template->subject_ref;
     if (!crop)
         db_fail(db, CF_ERROR_NOT_FOUND, "the template has no crop");
-    return store_end_read(service->store, db, error)
+    return service_end_read(service, db, error)
                ? crop_picture(crop, band, details ? details->eyes : NULL, error)
                : NULL;
 }
@@ -218,34 +217,34 @@ static int64_t find_or_add_subject(Txn *txn, int64_t gallery, const char *name) 
 }
 
 static void add_subject(Txn *txn, void *context) {
-    const Order *order = context;
-    int64_t gallery = store_gallery_id(txn->db, order->gallery);
-    g_autoptr(Subject) other = store_find_subject(txn->db, gallery, order->new_name);
+    const SubjectWrite *write = context;
+    int64_t gallery = store_gallery_id(txn->db, write->gallery);
+    g_autoptr(Subject) other = store_find_subject(txn->db, gallery, write->new_name);
     if (other)
         db_fail(txn->db, CF_ERROR_CONFLICT, "a subject of that name exists already");
-    txn->subject = find_or_add_subject(txn, gallery, order->new_name);
+    txn->subject = find_or_add_subject(txn, gallery, write->new_name);
 }
 
 bool subject_add(Service *service, const char *gallery, const char *name, Audit *audit,
                  GError **error) {
-    return write_edit(service, add_subject, &(Order){.gallery = gallery, .new_name = name}, audit,
-                      error);
+    return write_edit(service, add_subject, &(SubjectWrite){.gallery = gallery, .new_name = name},
+                      audit, error);
 }
 
 static void edit_template(Txn *txn, void *context) {
-    const Order *order = context;
+    const SubjectWrite *write = context;
     Db *db = txn->db;
-    int64_t gallery = store_gallery_id(db, order->gallery);
-    g_autoptr(Template) template = store_need_template(db, gallery, order->name);
+    int64_t gallery = store_gallery_id(db, write->gallery);
+    g_autoptr(Template) template = store_need_template(db, gallery, write->name);
     if (!template)
         return;
-    g_autofree char *metadata = edited_metadata(db, template->metadata, order);
+    g_autofree char *metadata = edited_metadata(db, template->metadata, write);
     if (!g_str_equal(metadata, template->metadata)) {
         store_set_template_metadata(db, template->ref, metadata);
         store_log_change(txn,
                          (Change){CHANGE_EDITED, gallery, template->ref, template->subject_ref});
     }
-    txn->subject = order->new_name ? find_or_add_subject(txn, gallery, order->new_name)
+    txn->subject = write->new_name ? find_or_add_subject(txn, gallery, write->new_name)
                                    : template->subject_ref;
     if (txn->subject == template->subject_ref)
         return;
@@ -258,14 +257,14 @@ static void edit_template(Txn *txn, void *context) {
 
 bool template_edit(Service *service, const char *gallery, const char *id, const TemplateEdit *edit,
                    Audit *audit, GError **error) {
-    Order order = {gallery, id, edit->subject, edit->metadata, edit->replace, {0}};
-    return write_edit(service, edit_template, &order, audit, error);
+    SubjectWrite write = {gallery, id, edit->subject, edit->metadata, edit->replace, {0}};
+    return write_edit(service, edit_template, &write, audit, error);
 }
 
 static void erase_template(Txn *txn, void *context) {
-    const Order *order = context;
+    const SubjectWrite *write = context;
     g_autoptr(Template) template =
-        store_need_template(txn->db, store_gallery_id(txn->db, order->gallery), order->name);
+        store_need_template(txn->db, store_gallery_id(txn->db, write->gallery), write->name);
     if (!template)
         return;
     txn->subject = template->subject_ref;
@@ -274,6 +273,6 @@ static void erase_template(Txn *txn, void *context) {
 
 bool template_erase(Service *service, const char *gallery, const char *id, Audit *audit,
                     GError **error) {
-    return service_write(service, erase_template, &(Order){.gallery = gallery, .name = id}, audit,
-                         error);
+    return service_write(service, erase_template, &(SubjectWrite){.gallery = gallery, .name = id},
+                         audit, error);
 }

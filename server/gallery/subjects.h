@@ -2,12 +2,11 @@
  *
  * Names and ids are UTF-8, compared byte for byte. Metadata is the text of a JSON object, "{}"
  * when empty. A patch is the text of a JSON merge patch (RFC 7386): its members replace those of
- * the same name, and null removes one. The limits below are CF_ERROR_TOO_LARGE. */
+ * the same name, and null removes one. The limits of metadata.h are CF_ERROR_TOO_LARGE. */
 #pragma once
 
 #include "server/gallery/audit.h"
-
-enum { MAX_NAME_BYTES = 1024, MAX_METADATA_BYTES = 65536, MAX_METADATA_VALUES = 1024 };
+#include "server/gallery/metadata.h"
 
 Subject *subject_get(Service *service, const char *gallery, const char *name, GError **error);
 

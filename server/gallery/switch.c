@@ -1,54 +1,23 @@
 #include "server/gallery/switch.h"
 
 #include "core/runtime/model/model_file.h"
-#include "server/gallery/private.h"
+#include "server/gallery/model_choice.h"
 #include "server/store/catalog.h"
 #include "server/store/changes.h"
 #include "server/store/pending.h"
 #include "server/store/vectors.h"
 
-enum { KEYS_NAMED = 10, HEAD_START = 3, PAUSE_MILLISECONDS = 20, MOST_PAUSES = 1000 };
+enum { HEAD_START = 3, PAUSE_MILLISECONDS = 20, MOST_PAUSES = 1000 };
 
 static void give_up(Txn *txn) {
     State *state = &txn->state;
     store_clear_pending(txn->db);
     store_retire_model(txn->db, state->next_model, false);
-    if (!state->litter)
-        state->litter = next_generation(state);
+    if (!state->stale_generation)
+        state->stale_generation = next_generation(state);
     state->next_model = 0;
     state->stopped = false;
     store_log_catalog_change(txn);
-}
-
-void switch_check_keys(Db *db, const CfModel *model) {
-    g_autoptr(GPtrArray) keys = store_keys(db);
-    g_autoptr(GString) list = g_string_new(NULL);
-    size_t count = 0;
-    for (size_t i = 0; i < keys->len; i++) {
-        const Key *key = keys->pdata[i];
-        if (!key->revoked && key->modality && cf_model_modality(model, key->modality, NULL) < 0 &&
-            count++ < KEYS_NAMED)
-            g_string_append_printf(list, "%s\"%s\" (%s)", list->len ? ", " : "", key->name,
-                                   key->modality);
-    }
-    if (count)
-        db_fail(db, CF_ERROR_CONFLICT,
-                "this model lacks the modality of %zu keys, which would stop working: %s%s; revoke "
-                "them first, or train the model with that modality",
-                count, list->str, count > KEYS_NAMED ? " and others" : "");
-}
-
-/* Just after a switch too, since this daemon may have checked the key against the old model. */
-void switch_check_new_key(Txn *txn, const Key *key) {
-    const State *state = &txn->state;
-    if (!state->next_model && !state->litter)
-        return;
-    g_autoptr(GBytes) file =
-        store_model_file(txn->db, state->next_model ? state->next_model : state->model);
-    g_autoptr(CfModel) model = file ? cf_model_decode(file, NULL) : NULL;
-    if (model && cf_model_modality(model, key->modality, NULL) < 0)
-        db_fail(txn->db, CF_ERROR_CONFLICT, "modality: the model being switched to has no %s",
-                key->modality);
 }
 
 typedef struct {
@@ -61,10 +30,10 @@ static void start(Txn *txn, void *context) {
     const Target *target = context;
     State *state = &txn->state;
     if (g_str_equal(target->name, state->model_name)) {
-        replace_model_file(txn, target->name, target->file);
+        store_replace_model(txn, target->name, target->file);
         return;
     }
-    switch_check_keys(txn->db, target->model);
+    model_check_keys(txn->db, target->model);
     char next[CF_MODEL_ID_SIZE];
     store_model_name(txn->db, state->next_model, next);
     if (g_str_equal(target->name, next)) {
@@ -83,15 +52,16 @@ static void start(Txn *txn, void *context) {
 }
 
 bool switch_start(Service *service, GBytes *model, Audit *audit, GError **error) {
-    g_autoptr(Engine) engine = engine_open(model, service->provider, error);
+    NextModel *next = service_next_model(service);
+    g_autoptr(Engine) engine = engine_open(model, next->provider, error);
     if (!engine)
         return false;
-    if (!service->running_switch) /* which saves opening it again */
-        next_engine_keep(service, engine);
+    if (!next->running) /* which saves opening it again */
+        next_model_keep(next, engine);
     bool started = service_write(service, start, &(Target){engine->model, engine->model->id, model},
                                  audit, error);
-    if (!service->running_switch)
-        next_engine_keep(service, NULL);
+    if (!next->running)
+        next_model_keep(next, NULL);
     return started;
 }
 
@@ -106,11 +76,11 @@ bool switch_cancel(Service *service, Audit *audit, GError **error) {
     return service_write(service, cancel, NULL, audit, error);
 }
 
-void switch_give_way(Service *service, size_t count) {
-    size_t goal = service->reembedded + HEAD_START * count;
-    for (int pauses = 0;
-         pauses < MOST_PAUSES && service->running_switch && service->reembedded < goal; pauses++)
-        service_pause(service, PAUSE_MILLISECONDS);
+void switch_throttle_import(Service *service, size_t count) {
+    const NextModel *next = service_next_model(service);
+    size_t goal = next->reembedded + HEAD_START * count;
+    for (int pauses = 0; pauses < MOST_PAUSES && next->running && next->reembedded < goal; pauses++)
+        g_usleep(PAUSE_MILLISECONDS * G_TIME_SPAN_MILLISECOND);
 }
 
 void switch_status_clear(SwitchStatus *status) {
@@ -119,7 +89,7 @@ void switch_status_clear(SwitchStatus *status) {
 
 bool switch_status(Service *service, size_t limit, SwitchStatus *status, GError **error) {
     *status = (SwitchStatus){0};
-    Db *db = store_read(service->store, DB_SNAPSHOT);
+    Db *db = service_read(service, DB_SNAPSHOT);
     State state = store_state(db);
     size_t templates = store_count_all_templates(db);
     if (state.next_model) {
@@ -131,10 +101,11 @@ bool switch_status(Service *service, size_t limit, SwitchStatus *status, GError 
         status->done = status->total - MIN(pending, status->total);
     }
     status->obstacles = store_obstacles(db, status->obstacle_count ? limit : 0);
-    if (!store_end_read(service->store, db, error) ||
-        !service_catch_up(service, state.last_change, error))
+    if (!service_end_read(service, db, error) ||
+        !follower_catch_up(service_follower(service), state.last_change, error))
         return false;
-    if (!state.next_model && service->superseded) { /* all that is left is this daemon's loading */
+    if (!state.next_model && follower_is_superseded(service_follower(
+                                 service))) { /* all that is left is this daemon's loading */
         status->state = SWITCH_RUNNING;
         g_strlcpy(status->model, state.model_name, sizeof status->model);
         status->done = status->total = templates;

@@ -16,7 +16,7 @@ bool switch_cancel(Service *service, Audit *audit, GError **error);
 
 /* For bulk work that is about to add `count` templates: while a switch runs, waits until that has
  * done a few times as many, so that it keeps most of the processors. At most 20 s. */
-void switch_give_way(Service *service, size_t count);
+void switch_throttle_import(Service *service, size_t count);
 
 typedef enum { SWITCH_NONE, SWITCH_RUNNING, SWITCH_STOPPED } SwitchState;
 

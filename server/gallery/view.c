@@ -1,23 +1,6 @@
-/* The catalog as a daemon holds it in memory. */
-#include "server/gallery/private.h"
+#include "server/gallery/view.h"
+
 #include "server/store/catalog.h"
-
-void shelf_unref(void *data) {
-    Shelf *shelf = data;
-    if (!shelf || --shelf->references)
-        return;
-    cf_index_free(shelf->index);
-    g_free(shelf);
-}
-
-static Shelf *shelf_new(int64_t gallery, int64_t generation, const CfModel *model) {
-    Shelf *shelf = g_new0(Shelf, 1);
-    shelf->id = gallery;
-    shelf->generation = generation;
-    g_strlcpy(shelf->model_name, model->id, sizeof shelf->model_name);
-    shelf->index = cf_index_new(model->dimension);
-    return shelf;
-}
 
 static unsigned hash_of_hash(const void *hash) {
     unsigned start = 0;
@@ -32,8 +15,9 @@ static gboolean same_hash(const void *a, const void *b) {
 View *view_of_engine(Engine *engine) {
     View *view = g_new0(View, 1);
     view->engine = engine;
-    view->shelves_by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, shelf_unref);
-    view->shelves_by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
+    view->indexes_by_name =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, gallery_index_unref);
+    view->indexes_by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
     view->keys_by_hash = g_hash_table_new(hash_of_hash, same_hash);
     return view;
 }
@@ -43,8 +27,8 @@ void view_free(View *view) {
         return;
     g_hash_table_unref(view->keys_by_hash);
     g_clear_pointer(&view->keys, g_ptr_array_unref);
-    g_hash_table_unref(view->shelves_by_id);
-    g_hash_table_unref(view->shelves_by_name);
+    g_hash_table_unref(view->indexes_by_id);
+    g_hash_table_unref(view->indexes_by_name);
     engine_unref(view->engine);
     g_free(view);
 }
@@ -66,17 +50,16 @@ static Engine *read_engine(Db *db, int64_t model, const View *old, const char *p
     return engine;
 }
 
-static void read_shelves(Db *db, int64_t generation, const View *old, View *view) {
+static void read_indexes(Db *db, int64_t generation, const View *old, View *view) {
     g_autoptr(GPtrArray) galleries = store_galleries(db);
     for (size_t i = 0; i < galleries->len; i++) {
         Gallery *gallery = galleries->pdata[i];
-        Shelf *shelf = old ? g_hash_table_lookup(old->shelves_by_id, &gallery->id) : NULL;
-        if (!shelf)
-            shelf = shelf_new(gallery->id, generation, view->engine->model);
-        shelf->references++;
-        shelf->keep_crops = gallery->keep_crops;
-        g_hash_table_insert(view->shelves_by_name, g_steal_pointer(&gallery->name), shelf);
-        g_hash_table_insert(view->shelves_by_id, &shelf->id, shelf);
+        GalleryIndex *index = old ? g_hash_table_lookup(old->indexes_by_id, &gallery->id) : NULL;
+        index = index ? gallery_index_ref(index)
+                      : gallery_index_new(gallery->id, generation, view->engine->model);
+        index->keep_crops = gallery->keep_crops;
+        g_hash_table_insert(view->indexes_by_name, g_steal_pointer(&gallery->name), index);
+        g_hash_table_insert(view->indexes_by_id, &index->id, index);
     }
 }
 
@@ -93,7 +76,7 @@ View *view_read(Db *db, const State *state, const View *old, bool afresh, const 
     View *view = view_of_engine(read_engine(db, state->model, old, provider));
     view->model = state->model;
     if (view->engine) {
-        read_shelves(db, state->generation, afresh ? NULL : old, view);
+        read_indexes(db, state->generation, afresh ? NULL : old, view);
         read_keys(db, view);
     }
     if (!db_ok(db))
@@ -101,10 +84,97 @@ View *view_read(Db *db, const State *state, const View *old, bool afresh, const 
     return view;
 }
 
-void view_retire_shelves(const View *old, const View *next) {
-    GHashTableIter shelves;
-    g_hash_table_iter_init(&shelves, old->shelves_by_id);
-    for (void *id, *shelf; g_hash_table_iter_next(&shelves, &id, &shelf);)
-        if (!next || g_hash_table_lookup(next->shelves_by_id, id) != shelf)
-            ((Shelf *)shelf)->retired = true;
+void view_retire_indexes(const View *old, const View *next) {
+    GHashTableIter indexes;
+    g_hash_table_iter_init(&indexes, old->indexes_by_id);
+    for (void *id, *index; g_hash_table_iter_next(&indexes, &id, &index);)
+        if (!next || g_hash_table_lookup(next->indexes_by_id, id) != index)
+            ((GalleryIndex *)index)->retired = true;
+}
+
+void current_view_init(CurrentView *current, View *view) {
+    *current = (CurrentView){PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP, view};
+}
+
+void current_view_clear(CurrentView *current) {
+    view_free(current->view);
+    pthread_rwlock_destroy(&current->lock);
+}
+
+void current_view_replace(CurrentView *current, View *view) {
+    View *old = current->view;
+    pthread_rwlock_wrlock(&current->lock);
+    current->view = view;
+    pthread_rwlock_unlock(&current->lock);
+    view_retire_indexes(old, view);
+    view_free(old);
+}
+
+Engine *current_view_engine(CurrentView *current) {
+    pthread_rwlock_rdlock(&current->lock);
+    Engine *engine = engine_ref(current->view->engine);
+    pthread_rwlock_unlock(&current->lock);
+    return engine;
+}
+
+GalleryIndex *current_view_index(CurrentView *current, const char *gallery) {
+    pthread_rwlock_rdlock(&current->lock);
+    GalleryIndex *index = g_hash_table_lookup(current->view->indexes_by_name, gallery);
+    if (index)
+        gallery_index_ref(index);
+    pthread_rwlock_unlock(&current->lock);
+    return index;
+}
+
+Key *current_view_key_by_hash(CurrentView *current, const uint8_t hash[KEY_HASH_SIZE]) {
+    pthread_rwlock_rdlock(&current->lock);
+    Key *key = g_hash_table_lookup(current->view->keys_by_hash, hash);
+    if (key)
+        key_ref(key);
+    pthread_rwlock_unlock(&current->lock);
+    return key;
+}
+
+Key *current_view_key_by_id(CurrentView *current, int64_t id) {
+    Key *found = NULL;
+    pthread_rwlock_rdlock(&current->lock);
+    for (size_t i = 0; !found && i < current->view->keys->len; i++) {
+        Key *key = current->view->keys->pdata[i];
+        found = key->id == id && !key->revoked ? key_ref(key) : NULL;
+    }
+    pthread_rwlock_unlock(&current->lock);
+    return found;
+}
+
+GPtrArray *current_view_keys(CurrentView *current) {
+    GPtrArray *keys = g_ptr_array_new_with_free_func(key_unref);
+    pthread_rwlock_rdlock(&current->lock);
+    for (size_t i = 0; i < current->view->keys->len; i++)
+        g_ptr_array_add(keys, key_ref(current->view->keys->pdata[i]));
+    pthread_rwlock_unlock(&current->lock);
+    return keys;
+}
+
+void current_view_count(CurrentView *current, char *const *names, size_t *galleries,
+                        size_t *templates) {
+    pthread_rwlock_rdlock(&current->lock);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, current->view->indexes_by_name);
+    for (void *name, *index; g_hash_table_iter_next(&each, &name, &index);) {
+        if (names && !g_strv_contains((const char *const *)names, name))
+            continue;
+        ++*galleries;
+        *templates += cf_index_size(((GalleryIndex *)index)->codes);
+    }
+    pthread_rwlock_unlock(&current->lock);
+}
+
+int64_t current_view_generation(CurrentView *current, Db *db, const Engine *engine) {
+    State state = store_state(db);
+    g_autoptr(GalleryIndex) served = current_view_index(current, DEFAULT_GALLERY);
+    if (served && served->generation == state.stale_generation &&
+        g_str_equal(served->model_name, engine->model->id))
+        return state.stale_generation;
+    engine_require(db, &state, engine);
+    return state.generation;
 }

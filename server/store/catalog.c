@@ -139,7 +139,7 @@ void store_add_key(Txn *txn, const Key *key) {
 int64_t store_add_model(Txn *txn, const char *name, GBytes *file) {
     int64_t id = txn_new_id(txn);
     db_run(txn->db, "INSERT INTO models VALUES (?1, ?2, ?3)", as_integer(id), as_text(name),
-           as_bytes(file));
+           as_bytes(blob_of(file)));
     store_log_catalog_change(txn);
     return id;
 }
@@ -162,6 +162,12 @@ void store_retire_model(Db *db, int64_t model, bool was_in_force) {
            was_in_force ? "UPDATE models SET file = NULL WHERE id = ?1"
                         : "DELETE FROM models WHERE id = ?1",
            as_integer(model));
+}
+
+void store_replace_model(Txn *txn, const char *name, GBytes *file) {
+    store_retire_model(txn->db, txn->state.model, false);
+    txn->state.model = store_add_model(txn, name, file);
+    g_strlcpy(txn->state.model_name, name, sizeof txn->state.model_name);
 }
 
 bool store_model_was_retired(Db *db, const char *name) {

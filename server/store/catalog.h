@@ -2,7 +2,7 @@
 #pragma once
 
 #include "server/store/rows.h"
-#include "server/store/store.h"
+#include "server/store/txn.h"
 
 Gallery *store_find_gallery(Db *db, const char *name); /* or NULL */
 /* These two fail the transaction with CF_ERROR_NOT_FOUND if there is none. */
@@ -25,4 +25,6 @@ GBytes *store_model_file(Db *db, int64_t model);
 void store_model_name(Db *db, int64_t model, char name[CF_MODEL_ID_SIZE]);
 /* Keeps only its name, if it was ever in force. */
 void store_retire_model(Db *db, int64_t model, bool was_in_force);
+/* Puts another file of the same model, or a first model, in force. */
+void store_replace_model(Txn *txn, const char *name, GBytes *file);
 bool store_model_was_retired(Db *db, const char *name);

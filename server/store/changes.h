@@ -3,7 +3,7 @@
  * New templates need no entry each, since the same holds for their own ids. */
 #pragma once
 
-#include "server/store/store.h"
+#include "server/store/txn.h"
 
 /* The numbers are stored. */
 typedef enum {

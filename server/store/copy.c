@@ -2,10 +2,11 @@
 
 typedef struct {
     const char *name;
-    const char *types;   /* a DbType for each column */
-    bool kept;           /* a restore adds to it, and replaces nothing */
-    int since;           /* the first schema in which it has today's shape */
-    const char *earlier; /* a query that gives that shape in the schemas before */
+    const char *types; /* a DbType for each column */
+    bool kept;         /* a restore adds to it, and replaces nothing */
+    int since;         /* the first schema in which it has today's shape */
+    /* A query that gives that shape in every schema before; NULL if they lack the table. */
+    const char *earlier;
 } Table;
 
 /* `changes` is left out: without it, every follower loads afresh. So is `receipts`. Whoever adds a
@@ -15,7 +16,7 @@ static const Table TABLES[] = {
     {"models", "itb"},
     {"galleries", "itiiiii"},
     {"subjects", "iitti"},
-    {"aliases", "ii", .since = 2, .earlier = "SELECT 0, 0 WHERE false"},
+    {"aliases", "ii", .since = 2},
     {"terms", "ibi"},
     {"templates", "iiitttbi"},
     {"vectors", "ib"},
@@ -32,7 +33,7 @@ static const Table TABLES[] = {
                 "ELSE (SELECT id FROM galleries WHERE name = audit.gallery) END FROM audit"},
 };
 
-static const char *lasting(char *sql) {
+static const char *interned_sql(char *sql) {
     const char *interned = g_intern_string(sql);
     g_free(sql);
     return interned;
@@ -44,12 +45,14 @@ static const char *insertion(const Table *table) {
     for (size_t i = 1; table->types[i]; i++)
         g_string_append_printf(sql, ", ?%zu", i + 1);
     g_string_append(sql, table->kept ? ") ON CONFLICT DO NOTHING" : ")");
-    return lasting(g_string_free(sql, false));
+    return interned_sql(g_string_free(sql, false));
 }
 
 static void copy_table(Db *from, int version, Db *to, const Table *table) {
     if (!table->kept)
-        db_run(to, lasting(g_strconcat("DELETE FROM ", table->name, NULL)));
+        db_run(to, interned_sql(g_strconcat("DELETE FROM ", table->name, NULL)));
+    if (version < table->since && !table->earlier)
+        return;
     DbValue row[DB_MAX_VALUES];
     DbStatement insert = {.purpose = DB_INSERT,
                           .sql = insertion(table),
@@ -57,7 +60,7 @@ static void copy_table(Db *from, int version, Db *to, const Table *table) {
                           .count = strlen(table->types)};
     db_query(from, version < table->since
                        ? table->earlier
-                       : lasting(g_strconcat("SELECT * FROM ", table->name, NULL)));
+                       : interned_sql(g_strconcat("SELECT * FROM ", table->name, NULL)));
     while (db_ok(to) && db_next(from)) {
         for (size_t i = 0; i < insert.count; i++)
             row[i] = db_value(from, (int)i, (DbType)table->types[i]);
@@ -72,4 +75,11 @@ void store_copy_tables(Db *from, Db *to) {
     GError *error = NULL;
     if (!db_end(from, &error))
         db_take_error(to, error);
+}
+
+size_t store_copied_columns(const char *table) {
+    for (size_t i = 0; i < G_N_ELEMENTS(TABLES); i++)
+        if (g_str_equal(TABLES[i].name, table))
+            return strlen(TABLES[i].types);
+    return 0;
 }

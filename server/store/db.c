@@ -1,3 +1,5 @@
+#include "server/store/db.h"
+
 #include "server/store/driver.h"
 
 bool db_is_postgres(const char *location) {
@@ -17,6 +19,7 @@ void db_free(Db *db) {
         return;
     db->driver->disconnect(db);
     g_clear_error(&db->error);
+    g_free(db->keys);
     g_free(db->location);
     g_free(db);
 }
@@ -73,6 +76,7 @@ bool db_end(Db *db, GError **error) {
     finish_rows(db);
     if (db->error && db->in_transaction && db->link)
         db->driver->roll_back(db);
+    g_clear_pointer(&db->keys, g_free);
     db->in_transaction = db->expects_slow = db->lock_timed_out = false;
     if (!db->error)
         return true;
@@ -81,6 +85,7 @@ bool db_end(Db *db, GError **error) {
 }
 
 void db_execute(Db *db, const DbStatement *statement) {
+    g_assert(statement->count + (statement->keys != NULL) <= DB_MAX_VALUES);
     finish_rows(db);
     if (db->error || (statement->keys && !statement->key_count))
         return;
@@ -89,15 +94,20 @@ void db_execute(Db *db, const DbStatement *statement) {
     db->has_rows = statement->purpose == DB_QUERY;
 }
 
-DbValue *db_integer_keys(const int64_t *integers, size_t count) {
-    DbValue *keys = g_new(DbValue, count + 1);
+static DbValue *renew_keys(Db *db, size_t count) {
+    finish_rows(db);
+    return db->keys = g_renew(DbValue, db->keys, count + 1);
+}
+
+const DbValue *db_integer_keys(Db *db, const int64_t *integers, size_t count) {
+    DbValue *keys = renew_keys(db, count);
     for (size_t i = 0; i < count; i++)
         keys[i] = as_integer(integers[i]);
     return keys;
 }
 
-DbValue *db_text_keys(const char *const *texts, size_t count) {
-    DbValue *keys = g_new(DbValue, count + 1);
+const DbValue *db_text_keys(Db *db, const char *const *texts, size_t count) {
+    DbValue *keys = renew_keys(db, count);
     for (size_t i = 0; i < count; i++)
         keys[i] = as_text(texts[i]);
     return keys;
@@ -124,6 +134,11 @@ int64_t db_integer(Db *db, int column) {
 
 const char *db_text(Db *db, int column) {
     return db_value(db, column, DB_TEXT).data;
+}
+
+Blob db_blob(Db *db, int column) {
+    DbValue value = db_value(db, column, DB_BLOB);
+    return (Blob){value.data, value.size};
 }
 
 char *db_string(Db *db, int column) {

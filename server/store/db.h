@@ -8,53 +8,7 @@
 #pragma once
 
 #include "core/runtime/base/error.h"
-
-#include <stdint.h>
-#include <string.h>
-
-typedef struct Db Db;
-
-typedef enum { DB_INTEGER = 'i', DB_REAL = 'r', DB_TEXT = 't', DB_BLOB = 'b' } DbType;
-
-typedef struct {
-    DbType type;
-    bool null;
-    int64_t integer;
-    double real;
-    const void *data;
-    size_t size;
-} DbValue;
-
-static inline DbValue as_integer(int64_t integer) {
-    return (DbValue){.type = DB_INTEGER, .integer = integer};
-}
-
-static inline DbValue as_reference(int64_t id) {
-    return (DbValue){.type = DB_INTEGER, .null = id == 0, .integer = id};
-}
-
-static inline DbValue as_real(double real) {
-    return (DbValue){.type = DB_REAL, .real = real};
-}
-
-static inline DbValue as_text(const char *text) {
-    return (DbValue){.type = DB_TEXT, .null = !text, .data = text, .size = text ? strlen(text) : 0};
-}
-
-static inline DbValue as_blob(const void *data, size_t size) {
-    return (DbValue){.type = DB_BLOB, .null = !data, .data = data, .size = size};
-}
-
-static inline DbValue as_bytes(GBytes *bytes) {
-    return bytes ? as_blob(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes))
-                 : as_blob(NULL, 0);
-}
-
-typedef enum {
-    DB_WRITER,
-    DB_READER,
-    DB_SCRATCH, /* a SQLite file being made, which is thrown away after any failure */
-} DbRole;
+#include "server/store/statement.h"
 
 bool db_is_postgres(const char *location);
 
@@ -62,13 +16,6 @@ bool db_is_postgres(const char *location);
 Db *db_new(const char *location, DbRole role);
 void db_free(Db *db);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_free)
-
-typedef enum {
-    DB_READ,     /* each query may see a later state than the one before */
-    DB_SNAPSHOT, /* all see the same */
-    DB_WRITE,    /* alone among the writers of every daemon */
-    DB_MODES,
-} DbMode;
 
 void db_begin(Db *db, DbMode mode);
 /* Commits, or rolls back and reports the first error. The connection is then as new. */
@@ -85,19 +32,6 @@ bool db_ok(const Db *db);
 int db_status(const Db *db); /* the error's CfStatus, or -1 */
 void db_fail(Db *db, CfStatus status, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void db_take_error(Db *db, GError *error);
-
-enum { DB_MAX_VALUES = 12 };
-
-typedef enum { DB_RUN, DB_INSERT, DB_QUERY } DbPurpose;
-
-typedef struct {
-    DbPurpose purpose;
-    const char *sql;
-    const DbValue *keys; /* if given, the query runs once with each as ?1 */
-    size_t key_count;
-    const DbValue *values; /* the other parameters */
-    size_t count;
-} DbStatement;
 
 /* Ends the query before, if any. What the values point to must outlive this one's rows. */
 void db_execute(Db *db, const DbStatement *statement);
@@ -117,9 +51,9 @@ void db_execute(Db *db, const DbStatement *statement);
 #define db_query_each(db, sql, keys, count, ...)                                                   \
     DB_EXECUTE(db, DB_QUERY, sql, keys, count, __VA_ARGS__)
 
-/* Keys for it, to be freed; never NULL. */
-DbValue *db_integer_keys(const int64_t *integers, size_t count);
-DbValue *db_text_keys(const char *const *texts, size_t count);
+/* Keys for it, never NULL. The connection owns them, until the next are made or db_end(). */
+const DbValue *db_integer_keys(Db *db, const int64_t *integers, size_t count);
+const DbValue *db_text_keys(Db *db, const char *const *texts, size_t count);
 
 /* Moves to the next row, whose values last until the next call. */
 bool db_next(Db *db);
@@ -128,12 +62,13 @@ size_t db_key_index(const Db *db); /* which of db_query_each()'s keys gave this 
 DbValue db_value(Db *db, int column, DbType type);
 int64_t db_integer(Db *db, int column);  /* NULL is 0 */
 const char *db_text(Db *db, int column); /* or NULL */
-char *db_string(Db *db, int column);     /* a copy */
-GBytes *db_bytes(Db *db, int column);    /* a copy, or NULL */
+Blob db_blob(Db *db, int column);
+char *db_string(Db *db, int column);  /* a copy */
+GBytes *db_bytes(Db *db, int column); /* a copy, or NULL */
 
 /* The first column of the next row, or 0 if there is none. */
 int64_t db_next_integer(Db *db);
-/* The first column of the remaining rows, as int64_t. */
+/* The first column of the remaining rows, as int64_t. The caller unrefs the array. */
 GArray *db_integers(Db *db);
 
 /* The schema's number; 0 in an empty database. It writes nothing. */

@@ -1,7 +1,7 @@
 /* What differs between the two databases. */
 #pragma once
 
-#include "server/store/db.h"
+#include "server/store/statement.h"
 
 typedef struct {
     /* Each list ends with NULL. An empty one means that the mode needs no transaction. */
@@ -28,5 +28,6 @@ struct Db {
     GError *error;
     bool in_transaction, has_rows;
     bool expects_slow, lock_timed_out; /* of this transaction */
+    DbValue *keys;                     /* from db_integer_keys() or db_text_keys() */
     size_t key_index;
 };

@@ -100,7 +100,7 @@ int64_t store_last_erasure(Db *db) {
     return db_next_integer(db);
 }
 
-static bool sweep_templates(Txn *txn, int64_t gallery, int64_t after, bool whole) {
+static bool purge_templates(Txn *txn, int64_t gallery, int64_t after, bool whole) {
     Db *db = txn->db;
     size_t step = step_size(txn, TEMPLATES_PER_STEP);
     db_query(db, "SELECT id FROM templates WHERE gallery = ?1 AND id > ?2 ORDER BY id LIMIT ?3",
@@ -123,7 +123,7 @@ static int by_id(const void *a, const void *b) {
            (*(const int64_t *)a < *(const int64_t *)b);
 }
 
-static bool sweep_subjects(Db *db, int64_t gallery, size_t step) {
+static bool purge_subjects(Db *db, int64_t gallery, size_t step) {
     store_query_names(db, gallery, "", step);
     g_autoptr(GArray) ids = db_integers(db);
     g_array_sort(ids, by_id);
@@ -137,21 +137,21 @@ static bool sweep_subjects(Db *db, int64_t gallery, size_t step) {
     return ids->len == step;
 }
 
-bool store_needs_sweep(Db *db) {
+bool store_needs_purge(Db *db) {
     db_query(db, "SELECT id, swept, name FROM galleries WHERE swept IS NOT NULL LIMIT 1");
     return db_next(db);
 }
 
-bool store_sweep(Txn *txn) {
+bool store_purge(Txn *txn) {
     Db *db = txn->db;
     txn->may_use_reserve = true;
-    if (!store_needs_sweep(db))
+    if (!store_needs_purge(db))
         return false;
     txn->erased |= txn->short_of_space; /* which empties the log for the next step */
-    int64_t gallery = db_integer(db, 0), swept = db_integer(db, 1);
+    int64_t gallery = db_integer(db, 0), purged = db_integer(db, 1);
     bool whole = !db_text(db, 2);
-    if (sweep_templates(txn, gallery, swept, whole) ||
-        (whole && sweep_subjects(db, gallery, step_size(txn, SUBJECTS_PER_STEP))))
+    if (purge_templates(txn, gallery, purged, whole) ||
+        (whole && purge_subjects(db, gallery, step_size(txn, SUBJECTS_PER_STEP))))
         return true;
     db_run(db,
            whole ? "DELETE FROM galleries WHERE id = ?1"

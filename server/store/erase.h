@@ -2,7 +2,7 @@
  * which say nothing about anyone and are never used again. */
 #pragma once
 
-#include "server/store/store.h"
+#include "server/store/txn.h"
 
 /* The letters are stored. */
 typedef enum {
@@ -22,7 +22,7 @@ typedef struct {
 } Erasure;
 
 /* Erases and records. A gallery only loses its name here; the rest of it, and erased crops, are
- * left to store_sweep(). Returns how many templates went. */
+ * left to store_purge(). Returns how many templates went. */
 size_t store_erase(Txn *txn, ErasureKind kind, int64_t target);
 
 /* Only records; an Erasure that is there already is left as it is. */
@@ -37,6 +37,7 @@ GArray *store_erasures(Db *db, int64_t after, size_t limit);
 int64_t store_last_erasure(Db *db);
 
 /* Erases some of what deleted galleries still hold, or of the crops of galleries that keep none.
- * It is done in steps so that other writes go on. Returns false if there was nothing to do. */
-bool store_sweep(Txn *txn);
-bool store_needs_sweep(Db *db);
+ * It is done in steps so that other writes go on, and the column `swept` marks how far it is.
+ * Returns false if there was nothing to do. */
+bool store_purge(Txn *txn);
+bool store_needs_purge(Db *db);

@@ -41,6 +41,13 @@ void store_query_untried(Db *db, double start, size_t limit) {
              as_integer(first), as_integer((int64_t)limit));
 }
 
+bool store_next_untried(Db *db, UntriedRow *row) {
+    if (!db_next(db))
+        return false;
+    *row = (UntriedRow){db_integer(db, 0), db_text(db, 1), db_blob(db, 2)};
+    return true;
+}
+
 size_t store_count_untried(Db *db, size_t at_most) {
     db_query(db, "SELECT count(*) FROM (SELECT 1 FROM pending WHERE obstacle IS NULL LIMIT ?1) p",
              as_integer((int64_t)at_most));

@@ -328,7 +328,7 @@ static void migrate(Db *db, const char *script, int number) {
                            "CREATE TABLE IF NOT EXISTS crossface_migrations (number BIGINT);"
                            "INSERT INTO crossface_migrations VALUES (%d); END $migration$",
                            number);
-    postgres_begin_maintenance(db);
+    postgres_begin_long_write(db);
     db_run(db, g_intern_string(block->str));
 }
 

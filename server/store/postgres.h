@@ -5,7 +5,8 @@
 
 #include <libpq-fe.h>
 
-/* Connects and sets the session up. No message holds any part of a password. */
+/* Connects and sets the session up. No message holds any part of a password. The caller ends it
+ * with PQfinish(). */
 PGconn *postgres_connect(const char *url, GError **error);
 
 /* Reports what went wrong with `result`, or with the connection if that is NULL. */
@@ -29,8 +30,8 @@ void postgres_notify(Db *db);
 
 /* Inside a write: marks it as a restore or a migration, which has no deadline, and which other
  * writers wait for however long it takes. */
-void postgres_begin_maintenance(Db *db);
-bool postgres_is_in_maintenance(const char *url);
+void postgres_begin_long_write(Db *db);
+bool postgres_has_long_write(const char *url);
 
 /* A daemon that loads a new model's index says so inside that read, because it still searches the
  * old vectors. The second, inside a write, asks whether any does. */

@@ -13,7 +13,7 @@ int64_t postgres_timeout(void) {
 }
 
 /* Advisory locks; the one before them is the writers', in postgres.c. */
-#define MAINTENANCE_LOCK "1131562596"
+#define LONG_WRITE_LOCK "1131562596"
 #define LOADING_LOCK "1131562597"
 
 /* Every statement was written for its index. A plan that was made while a table was small must
@@ -147,16 +147,16 @@ void postgres_notify(Db *db) {
     db_run(db, "NOTIFY crossface");
 }
 
-void postgres_begin_maintenance(Db *db) {
+void postgres_begin_long_write(Db *db) {
     db_expect_slow(db);
     db_run(db, "SET LOCAL lock_timeout = 0");
-    db_run(db, "SELECT pg_advisory_xact_lock(" MAINTENANCE_LOCK ")");
+    db_run(db, "SELECT pg_advisory_xact_lock(" LONG_WRITE_LOCK ")");
 }
 
-bool postgres_is_in_maintenance(const char *url) {
+bool postgres_has_long_write(const char *url) {
     g_autoptr(Db) db = db_new(url, DB_READER);
     db_begin(db, DB_READ);
-    db_query(db, "SELECT NOT pg_try_advisory_xact_lock_shared(" MAINTENANCE_LOCK ")");
+    db_query(db, "SELECT NOT pg_try_advisory_xact_lock_shared(" LONG_WRITE_LOCK ")");
     bool held = db_next_integer(db);
     return db_end(db, NULL) && held;
 }

@@ -1,6 +1,6 @@
-/* What a restore would change, found by reading alone: the templates of the database and of the
- * backup are walked side by side in the order of their ids. The rules are those of replay.h. */
-#include "server/store/restore.h"
+/* The templates of the database and of the backup are walked side by side in the order of their
+ * ids. The rules are those of replay.h. */
+#include "server/store/preview.h"
 
 #include "server/store/erase.h"
 

@@ -99,8 +99,8 @@ void store_replay_erasures(Txn *txn, int64_t after, int64_t moment, GHashTable *
         }
         more = erasures->len == ERASURE_BATCH;
     }
-    /* On a full disk the rest is swept in steps, once the daemon runs. */
-    while (!txn->short_of_space && store_sweep(txn))
+    /* On a full disk the rest is purged in steps, once the daemon runs. */
+    while (!txn->short_of_space && store_purge(txn))
         continue;
     place_set_aside(txn, owners);
 }

@@ -6,7 +6,7 @@
  * else to one named "unnamed-N", since the erased name must not come back. */
 #pragma once
 
-#include "server/store/store.h"
+#include "server/store/txn.h"
 
 /* Before the galleries are put back: from the id of each template that was moved after `moment` to
  * its Subject. The caller owns the table. */

@@ -4,8 +4,9 @@
 #include "server/store/changes.h"
 #include "server/store/copy.h"
 #include "server/store/erase.h"
-#include "server/store/ledger.h"
+#include "server/store/erasure_log.h"
 #include "server/store/postgres.h"
+#include "server/store/preview.h"
 #include "server/store/replay.h"
 #include "server/store/schema.h"
 #include "server/store/sqlite.h"
@@ -59,7 +60,7 @@ static void count_rows(Db *db, Restored *counts) {
 static void restore(Txn *txn, void *context) {
     const Restore *job = context;
     if (job->shared)
-        postgres_begin_maintenance(txn->db);
+        postgres_begin_long_write(txn->db);
     if (txn->short_of_space) /* it must not draw on the reserve, as other erasures may */
         db_fail(txn->db, CF_ERROR_DISK_FULL, "the database's disk is full");
     State live = txn->state;
@@ -98,7 +99,7 @@ bool store_preview_restore(const char *location, const char *path, RestorePrevie
         return false;
     g_autoptr(GArray) erasures = g_array_new(false, false, sizeof(Erasure));
     if (!shared)
-        ledger_read(location, erasures);
+        erasure_log_read(location, erasures);
     g_autoptr(Db) live = shared || access(location, F_OK) == 0 ? db_new(location, DB_READER) : NULL;
     if (live)
         db_begin(live, DB_SNAPSHOT);

@@ -8,8 +8,3 @@
 bool store_restore(const char *location, const char *backup, Restored *restored, GError **error);
 bool store_preview_restore(const char *location, const char *backup, RestorePreview *preview,
                            GError **error);
-
-/* Inside a snapshot of each: the work of the preview. `live` is NULL where there is no database
- * yet, and `erasures` holds those that neither need have. */
-void store_compare_with_backup(Db *live, Db *backup, const GArray *erasures,
-                               RestorePreview *preview);

@@ -1,4 +1,10 @@
-/* The numbered migrations of schema/, which are built into the program. */
+/* The numbered migrations of schema/, which are built into the program. To add one:
+ *
+ * 1. Write schema/NNN-name.sql for SQLite, with types in capitals, which the PostgreSQL driver
+ *    respells. Add columns at a table's end.
+ * 2. Append it to MIGRATIONS in server/store/local.mk.
+ * 3. Describe the new table or column in TABLES in copy.c, or a restore would leave it out.
+ * 4. Give each INSERT into a widened table its new value. */
 #pragma once
 
 #include "server/store/db.h"

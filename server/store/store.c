@@ -1,6 +1,3 @@
-/* Threads: `lock` guards the queue of writes and the idle readers. The Writer belongs to whichever
- * waiting thread is `leading`; it runs all that are queued in one transaction, so that they share
- * its flush to disk. */
 #include "server/store/store.h"
 
 #include "server/store/catalog.h"
@@ -25,35 +22,6 @@ struct Store {
     bool leading;
     GPtrArray *idle_readers; /* a stack, so that the warmest is used */
 };
-
-State store_state(Db *db) {
-    db_query(db, "SELECT last_id, last_subject, last_change, model, model_name, started_with, "
-                 "generation, litter, next_model, stopped FROM state");
-    if (!db_next(db)) {
-        db_fail(db, CF_ERROR_IO, "the database is damaged: its table `state` is empty");
-        return (State){0};
-    }
-    State state = {.last_id = db_integer(db, 0),
-                   .last_subject = db_integer(db, 1),
-                   .last_change = db_integer(db, 2),
-                   .model = db_integer(db, 3),
-                   .generation = db_integer(db, 6),
-                   .litter = db_integer(db, 7),
-                   .next_model = db_integer(db, 8),
-                   .stopped = db_integer(db, 9)};
-    g_strlcpy(state.model_name, db_text(db, 4), sizeof state.model_name);
-    g_strlcpy(state.started_with, db_text(db, 5), sizeof state.started_with);
-    return state;
-}
-
-int64_t txn_new_id(Txn *txn) {
-    int64_t now = g_get_real_time();
-    return txn->state.last_id = MAX(txn->state.last_id + 1, now);
-}
-
-int64_t txn_new_subject_id(Txn *txn) {
-    return ++txn->state.last_subject << SUBJECT_TAG_BITS | txn->tag;
-}
 
 /* Called with the lock held. */
 static void lead(Store *store) {
@@ -165,22 +133,22 @@ static bool open_file(Writer *writer, GError **error) {
     if (!db_end(writer->db, error))
         return false;
     fchmod(writer->file, 0600);
-    writer->ledger = ledger_open(writer->location, error);
-    return writer->ledger && sqlite_prepare_file(writer->db, error);
+    writer->erasure_log = erasure_log_open(writer->location, error);
+    return writer->erasure_log && sqlite_prepare_file(writer->db, error);
 }
 
-static void settle(Txn *txn, void *context) {
+static void recover(Txn *txn, void *context) {
     const Store *store = context;
-    if (store->writer.ledger)
-        ledger_replay(store->writer.ledger, txn);
+    if (store->writer.erasure_log)
+        erasure_log_replay(store->writer.erasure_log, txn);
     store_ensure_default_gallery(txn);
     txn->erased = true; /* a crash may have come between an erasure and its scrubbing */
 }
 
 /* A scrubbing that fails is tried again later, and is no reason not to serve. */
-static bool settle_in(Store *store, GError **error) {
+static bool run_recovery(Store *store, GError **error) {
     int64_t committed = 0;
-    bool settled = store_write(store, settle, store, &committed, error);
+    bool settled = store_write(store, recover, store, &committed, error);
     if (committed)
         g_clear_error(error);
     return settled || committed;
@@ -214,7 +182,7 @@ Store *store_open(const char *location, bool patient, GError **error) {
         return cf_fail_null(error, CF_ERROR_IO, "there is no source of random numbers");
     g_autoptr(Store) store = store_new(location, patient);
     bool opened = (store->writer.shared || open_file(&store->writer, error)) &&
-                  writer_migrate(&store->writer, error) && settle_in(store, error);
+                  writer_migrate(&store->writer, error) && run_recovery(store, error);
     return opened ? g_steal_pointer(&store) : NULL;
 }
 
@@ -223,7 +191,7 @@ void store_close(Store *store) {
         return;
     g_ptr_array_unref(store->idle_readers);
     db_free(store->writer.db); /* the last to close removes the log */
-    ledger_close(store->writer.ledger);
+    erasure_log_close(store->writer.erasure_log);
     reserve_close(store->writer.reserve);
     if (store->writer.file >= 0)
         close(store->writer.file);

@@ -18,7 +18,7 @@ static void read_subjects(Db *db, size_t count, Subject **found) {
 
 void store_find_subjects(Db *db, int64_t gallery, const char *const *names, size_t count,
                          Subject **found) {
-    g_autofree DbValue *keys = db_text_keys(names, count);
+    const DbValue *keys = db_text_keys(db, names, count);
     db_query_each(db, SELECT_SUBJECTS "WHERE name = ?1 AND gallery = ?2", keys, count,
                   as_integer(gallery));
     read_subjects(db, count, found);
@@ -38,7 +38,7 @@ Subject *store_need_subject(Db *db, int64_t gallery, const char *name) {
 }
 
 void store_get_subjects(Db *db, const int64_t *ids, size_t count, Subject **found) {
-    g_autofree DbValue *keys = db_integer_keys(ids, count);
+    const DbValue *keys = db_integer_keys(db, ids, count);
     db_query_each(db, SELECT_SUBJECTS "WHERE id = ?1", keys, count);
     read_subjects(db, count, found);
 }
@@ -47,7 +47,7 @@ GArray *store_subjects_named(Db *db, int64_t gallery, const char *name) {
     db_query(db, "SELECT id FROM galleries WHERE id BETWEEN ?1 AND ?2", as_integer(gallery),
              as_integer(gallery ? gallery : INT64_MAX));
     g_autoptr(GArray) galleries = db_integers(db);
-    g_autofree DbValue *keys = db_integer_keys((const int64_t *)galleries->data, galleries->len);
+    const DbValue *keys = db_integer_keys(db, (const int64_t *)galleries->data, galleries->len);
     db_query_each(db, "SELECT id FROM subjects WHERE gallery = ?1 AND name = ?2", keys,
                   galleries->len, as_text(name));
     return db_integers(db);
@@ -67,6 +67,13 @@ void store_query_names(Db *db, int64_t gallery, const char *after, size_t limit)
              "SELECT id, name FROM subjects WHERE gallery = ?1 AND name > ?2 "
              "ORDER BY name LIMIT ?3",
              as_integer(gallery), as_text(after), as_integer((int64_t)limit));
+}
+
+bool store_next_name(Db *db, NameRow *row) {
+    if (!db_next(db))
+        return false;
+    *row = (NameRow){db_integer(db, 0), db_text(db, 1)};
+    return true;
 }
 
 void store_query_subject_ids(Db *db, int64_t gallery) {
@@ -141,7 +148,7 @@ GArray *store_aliases(Db *db, int64_t survivor) {
 
 /* "+ 0" keeps the planner to the index by subject. */
 bool store_any_owns_between(Db *db, const GArray *subjects, int64_t first, int64_t last) {
-    g_autofree DbValue *keys = db_integer_keys((const int64_t *)subjects->data, subjects->len);
+    const DbValue *keys = db_integer_keys(db, (const int64_t *)subjects->data, subjects->len);
     db_query_each(
         db, "SELECT id FROM templates WHERE subject = ?1 AND id + 0 BETWEEN ?2 AND ?3 LIMIT 1",
         keys, subjects->len, as_integer(first), as_integer(last));

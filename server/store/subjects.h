@@ -2,7 +2,7 @@
 #pragma once
 
 #include "server/store/rows.h"
-#include "server/store/store.h"
+#include "server/store/txn.h"
 
 /* found[i] is the Subject called names[i], or NULL. Templates are not counted. */
 void store_find_subjects(Db *db, int64_t gallery, const char *const *names, size_t count,
@@ -18,8 +18,14 @@ GArray *store_subjects_named(Db *db, int64_t gallery, const char *name);
 
 void store_count_templates(Db *db, Subject *const *subjects, size_t count);
 
-/* Starts a query whose rows are the id and name of `limit` subjects, by name. */
+typedef struct {
+    int64_t id;
+    const char *name;
+} NameRow;
+
+/* Starts a query for store_next_name(): `limit` subjects, by name. `after` must outlast it. */
 void store_query_names(Db *db, int64_t gallery, const char *after, size_t limit);
+bool store_next_name(Db *db, NameRow *row);
 
 /* Starts a query for store_next_subject_id(): all of a gallery's subjects. */
 void store_query_subject_ids(Db *db, int64_t gallery);

@@ -3,24 +3,24 @@
 #include "server/store/pending.h"
 #include "server/store/vectors.h"
 
-void store_add_template(Txn *txn, int64_t gallery, const WholeTemplate *template, int modality,
-                        DbValue code) {
+void store_add_template(Txn *txn, int64_t gallery, const TemplateRow *template, int modality,
+                        Blob code) {
     Db *db = txn->db;
     db_insert(db, "INSERT INTO templates VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
               as_integer(template->id), as_integer(gallery), as_integer(template->subject),
               as_text(template->label), as_text(template->modality), as_text(template->metadata),
-              template->fingerprint, as_integer(template->created));
+              as_bytes(template->fingerprint), as_integer(template->created));
     store_add_vector(db, txn->state.generation,
-                     &(Coded){template->id, gallery, template->subject, modality, code},
+                     &(CodeRow){template->id, gallery, template->subject, modality, code},
                      template->embedding);
-    if (!template->crop.null)
+    if (template->crop.data)
         db_insert(db, "INSERT INTO crops VALUES (?1, ?2)", as_integer(template->id),
-                  template->crop);
+                  as_bytes(template->crop));
     if (txn->state.next_model)
         store_add_pending(db, template->id);
 }
 
-#define SELECT_WHOLE(crop)                                                                         \
+#define SELECT_ROWS(crop)                                                                          \
     "SELECT t.id, t.subject, t.label, t.modality, t.metadata, t.fingerprint, "                     \
     "(SELECT embedding FROM vectors WHERE place = t.id + ?3), " crop ", t.created, "               \
     "s.name, s.metadata, s.created FROM templates t LEFT JOIN subjects s ON s.id = t.subject "
@@ -28,37 +28,40 @@ void store_add_template(Txn *txn, int64_t gallery, const WholeTemplate *template
 /* "+ 0" keeps the planner from the index by gallery. */
 #define WHERE_LABELLED "WHERE t.label = ?1 AND t.gallery + 0 = ?2"
 
-void store_query_labelled(Db *db, const State *state, int64_t gallery, const DbValue *keys,
+void store_query_labelled(Db *db, int64_t generation, int64_t gallery, const char *const *labels,
                           size_t count) {
-    db_query_each(db, SELECT_WHOLE("NULL") WHERE_LABELLED, keys, count, as_integer(gallery),
-                  as_integer(vector_place(state->generation, 0)));
+    const DbValue *keys = db_text_keys(db, labels, count);
+    db_query_each(db, SELECT_ROWS("NULL") WHERE_LABELLED, keys, count, as_integer(gallery),
+                  as_integer(vector_place(generation, 0)));
 }
 
 #define IN_GALLERY_ORDER "WHERE t.gallery = ?1 AND t.id > ?2 ORDER BY t.id "
 
-void store_query_whole(Db *db, const State *state, int64_t gallery, int64_t after, size_t limit) {
+void store_query_template_rows(Db *db, int64_t generation, int64_t gallery, int64_t after,
+                               size_t limit) {
     db_query(db,
-             SELECT_WHOLE("(SELECT crop FROM crops WHERE template = t.id)") IN_GALLERY_ORDER
+             SELECT_ROWS("(SELECT crop FROM crops WHERE template = t.id)") IN_GALLERY_ORDER
              "LIMIT ?4",
-             as_integer(gallery), as_integer(after), as_integer(vector_place(state->generation, 0)),
+             as_integer(gallery), as_integer(after), as_integer(vector_place(generation, 0)),
              as_integer((int64_t)limit));
 }
 
-bool store_next_whole(Db *db, WholeTemplate *template) {
+bool store_next_template_row(Db *db, TemplateRow *template) {
     if (!db_next(db))
         return false;
-    *template = (WholeTemplate){.id = db_integer(db, 0),
-                                .subject = db_integer(db, 1),
-                                .label = db_text(db, 2),
-                                .modality = db_text(db, 3),
-                                .metadata = db_text(db, 4),
-                                .fingerprint = db_value(db, 5, DB_BLOB),
-                                .embedding = db_value(db, 6, DB_BLOB),
-                                .crop = db_value(db, 7, DB_BLOB),
-                                .created = db_integer(db, 8),
-                                .subject_name = db_text(db, 9),
-                                .subject_metadata = db_text(db, 10),
-                                .subject_created = db_integer(db, 11)};
+    *template = (TemplateRow){.id = db_integer(db, 0),
+                              .subject = db_integer(db, 1),
+                              .label = db_text(db, 2),
+                              .modality = db_text(db, 3),
+                              .metadata = db_text(db, 4),
+                              .fingerprint = db_blob(db, 5),
+                              .embedding = db_blob(db, 6),
+                              .crop = db_blob(db, 7),
+                              .created = db_integer(db, 8),
+                              .subject_name = db_text(db, 9),
+                              .subject_metadata = db_text(db, 10),
+                              .subject_created = db_integer(db, 11),
+                              .position = db_key_index(db)};
     return true;
 }
 
@@ -107,11 +110,20 @@ GBytes *store_crop(Db *db, int64_t template) {
     return db_next(db) ? db_bytes(db, 0) : NULL;
 }
 
-void store_query_owners(Db *db, const DbValue *keys, size_t count) {
+void store_query_owners(Db *db, const int64_t *templates, size_t count) {
+    const DbValue *keys = db_integer_keys(db, templates, count);
     db_query_each(db,
                   "SELECT t.label, t.modality, s.id, s.name, s.metadata FROM templates t "
                   "LEFT JOIN subjects s ON s.id = t.subject WHERE t.id = ?1",
                   keys, count);
+}
+
+bool store_next_owner(Db *db, OwnerRow *row) {
+    if (!db_next(db))
+        return false;
+    *row = (OwnerRow){db_key_index(db),  db_text(db, 0), db_text(db, 1),
+                      db_integer(db, 2), db_text(db, 3), db_text(db, 4)};
+    return true;
 }
 
 void store_set_template_metadata(Db *db, int64_t template, const char *metadata) {

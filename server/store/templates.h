@@ -2,29 +2,31 @@
 #pragma once
 
 #include "server/store/rows.h"
-#include "server/store/store.h"
+#include "server/store/txn.h"
 
-/* Everything about a template. When it has been read, it points into the row. */
+/* Everything about a template. */
 typedef struct {
     int64_t id, subject;
     const char *label, *modality, *metadata;
-    DbValue fingerprint, embedding, crop;
+    Blob fingerprint, embedding, crop;
     int64_t created;
     /* Only read: */
     const char *subject_name, *subject_metadata;
     int64_t subject_created;
-} WholeTemplate;
+    size_t position; /* among the labels that were asked for */
+} TemplateRow;
 
 /* `code` is the embedding's, and `modality` its index in the model in force. */
-void store_add_template(Txn *txn, int64_t gallery, const WholeTemplate *template, int modality,
-                        DbValue code);
+void store_add_template(Txn *txn, int64_t gallery, const TemplateRow *template, int modality,
+                        Blob code);
 
-/* Both start a query for store_next_whole(). The first leaves the crops out, and its keys are
- * labels. */
-void store_query_labelled(Db *db, const State *state, int64_t gallery, const DbValue *keys,
+/* Both start a query for store_next_template_row(), with the embeddings of that generation. The
+ * first leaves the crops out, and the labels must outlast it. */
+void store_query_labelled(Db *db, int64_t generation, int64_t gallery, const char *const *labels,
                           size_t count);
-void store_query_whole(Db *db, const State *state, int64_t gallery, int64_t after, size_t limit);
-bool store_next_whole(Db *db, WholeTemplate *template);
+void store_query_template_rows(Db *db, int64_t generation, int64_t gallery, int64_t after,
+                               size_t limit);
+bool store_next_template_row(Db *db, TemplateRow *template);
 
 /* Fails the transaction with CF_ERROR_NOT_FOUND if there is none. */
 Template *store_need_template(Db *db, int64_t gallery, const char *label);
@@ -33,9 +35,17 @@ GPtrArray *store_templates(Db *db, int64_t gallery, int64_t subject, int64_t aft
 GArray *store_template_ids(Db *db, int64_t subject);
 GBytes *store_crop(Db *db, int64_t template); /* or NULL */
 
-/* Starts a query whose keys are template ids, and whose rows are the template's label and
- * modality and its subject's id, name and metadata. */
-void store_query_owners(Db *db, const DbValue *keys, size_t count);
+/* A template and whose it is. */
+typedef struct {
+    size_t position; /* among the ids that were asked for */
+    const char *label, *modality;
+    int64_t subject;
+    const char *subject_name, *subject_metadata;
+} OwnerRow;
+
+/* Starts a query for store_next_owner(). A template that is gone has no row. */
+void store_query_owners(Db *db, const int64_t *templates, size_t count);
+bool store_next_owner(Db *db, OwnerRow *row);
 
 void store_set_template_metadata(Db *db, int64_t template, const char *metadata);
 /* The caller logs the change. */

@@ -127,7 +127,7 @@ int term_compare(const GByteArray *a, const GByteArray *b) {
     return order ? order : (int)a->len - (int)b->len;
 }
 
-static DbValue as_term(const GByteArray *term) {
+static DbValue term_parameter(const GByteArray *term) {
     return as_blob(term->data, term->len);
 }
 
@@ -135,19 +135,19 @@ void store_add_terms(Db *db, int64_t gallery, int64_t subject, const char *metad
     g_autoptr(GPtrArray) terms = terms_of(metadata);
     for (size_t i = 0; i < terms->len; i++)
         db_insert(db, "INSERT INTO terms VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
-                  as_integer(gallery), as_term(terms->pdata[i]), as_integer(subject));
+                  as_integer(gallery), term_parameter(terms->pdata[i]), as_integer(subject));
 }
 
 void store_remove_terms(Db *db, int64_t gallery, int64_t subject, const char *metadata) {
     g_autoptr(GPtrArray) terms = terms_of(metadata);
     for (size_t i = 0; i < terms->len; i++)
         db_run(db, "DELETE FROM terms WHERE gallery = ?1 AND term = ?2 AND subject = ?3",
-               as_integer(gallery), as_term(terms->pdata[i]), as_integer(subject));
+               as_integer(gallery), term_parameter(terms->pdata[i]), as_integer(subject));
 }
 
 void store_query_terms(Db *db, int64_t gallery, TermRange range) {
     db_query(db, "SELECT subject FROM terms WHERE gallery = ?1 AND term >= ?2 AND term < ?3",
-             as_integer(gallery), as_term(range.low), as_term(range.high));
+             as_integer(gallery), term_parameter(range.low), term_parameter(range.high));
 }
 
 void store_query_terms_after(Db *db, int64_t gallery, TermRow after, size_t limit) {
@@ -161,7 +161,7 @@ void store_query_terms_after(Db *db, int64_t gallery, TermRow after, size_t limi
 bool store_next_term(Db *db, TermRow *row) {
     if (!db_next(db))
         return false;
-    DbValue term = db_value(db, 0, DB_BLOB);
+    Blob term = db_blob(db, 0);
     *row = (TermRow){term.data, term.size, db_integer(db, 1)};
     return true;
 }

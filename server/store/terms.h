@@ -20,7 +20,7 @@ typedef enum {
     TERM_NULL = 'z',
 } TermType;
 
-/* `value` is a string, a number, true, false or null. */
+/* `value` is a string, a number, true, false or null. The caller unrefs what these three give. */
 GByteArray *term_new(const char *path, const cJSON *value);
 
 /* The part of such a term that all of its path and type share. */

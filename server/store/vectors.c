@@ -6,20 +6,19 @@ _Static_assert(G_BYTE_ORDER == G_LITTLE_ENDIAN, "embeddings are stored as they l
 _Static_assert(CF_CODE_FORMAT == 1, "codes are stored: another format needs a migration");
 
 /* What is overwritten passes through SQLite's log, and on a full disk that has only the reserve. */
-enum { LITTER_BATCH = 4096, SMALL_LITTER_BATCH = 256 };
+enum { STALE_BATCH = 4096, SMALL_STALE_BATCH = 256 };
 
-void store_add_vector(Db *db, int64_t generation, const Coded *coded, DbValue embedding) {
-    DbValue place = as_integer(vector_place(generation, coded->template));
-    db_insert(db, "INSERT INTO vectors VALUES (?1, ?2)", place, embedding);
-    db_insert(db, "INSERT INTO codes VALUES (?1, ?2, ?3, ?4, ?5)", place,
-              as_integer(coded->gallery), as_integer(coded->subject), as_integer(coded->modality),
-              coded->code);
+void store_add_vector(Db *db, int64_t generation, const CodeRow *row, Blob embedding) {
+    DbValue place = as_integer(vector_place(generation, row->template));
+    db_insert(db, "INSERT INTO vectors VALUES (?1, ?2)", place, as_bytes(embedding));
+    db_insert(db, "INSERT INTO codes VALUES (?1, ?2, ?3, ?4, ?5)", place, as_integer(row->gallery),
+              as_integer(row->subject), as_integer(row->modality), as_bytes(row->code));
 }
 
-/* A switch builds nothing until the litter is gone, so there is at most one other. */
+/* A switch builds nothing until the stale generation is gone, so there is at most one other. */
 static int64_t other_generation(const State *state) {
-    if (state->litter)
-        return state->litter;
+    if (state->stale_generation)
+        return state->stale_generation;
     return state->next_model ? next_generation(state) : 0;
 }
 
@@ -44,21 +43,21 @@ void store_delete_vectors(Txn *txn, int64_t template) {
                       vector_place(generations[i], template));
 }
 
-void store_clear_litter(Txn *txn) {
-    if (!txn->state.litter)
+void store_delete_stale_vectors(Txn *txn) {
+    if (!txn->state.stale_generation)
         return;
-    int64_t first = vector_place(txn->state.litter, 0);
-    int64_t end = vector_place(txn->state.litter + 1, 0);
+    int64_t first = vector_place(txn->state.stale_generation, 0);
+    int64_t end = vector_place(txn->state.stale_generation + 1, 0);
     db_query(txn->db,
              "SELECT place FROM codes WHERE place >= ?1 AND place < ?2 "
              "ORDER BY place LIMIT 1 OFFSET ?3",
              as_integer(first), as_integer(end),
-             as_integer(txn->short_of_space ? SMALL_LITTER_BATCH : LITTER_BATCH));
+             as_integer(txn->short_of_space ? SMALL_STALE_BATCH : STALE_BATCH));
     txn->erased |= txn->short_of_space; /* which empties the log for the next step */
     int64_t last = db_next_integer(txn->db);
     delete_places(txn->db, first, last ? last : end - 1);
     if (!last)
-        txn->state.litter = 0;
+        txn->state.stale_generation = 0;
 }
 
 void store_query_codes(Db *db, int64_t generation, int64_t after) {
@@ -69,18 +68,18 @@ void store_query_codes(Db *db, int64_t generation, int64_t after) {
              as_integer(vector_place(generation + 1, 0)));
 }
 
-bool store_next_code(Db *db, Coded *coded) {
+bool store_next_code(Db *db, CodeRow *row) {
     if (!db_next(db))
         return false;
-    *coded = (Coded){db_integer(db, 0) % vector_place(1, 0), db_integer(db, 1), db_integer(db, 2),
-                     (int)db_integer(db, 3), db_value(db, 4, DB_BLOB)};
+    *row = (CodeRow){db_integer(db, 0) % vector_place(1, 0), db_integer(db, 1), db_integer(db, 2),
+                     (int)db_integer(db, 3), db_blob(db, 4)};
     return true;
 }
 
-bool store_copy_embedding(Db *db, DbValue embedding, size_t dimension, float *values) {
+bool store_copy_embedding(Db *db, Blob embedding, size_t dimension, float *values) {
     if (embedding.size == dimension * sizeof *values)
         memcpy(values, embedding.data, embedding.size);
-    else if (embedding.null)
+    else if (!embedding.data)
         db_fail(db, CF_ERROR_WRONG_MODEL,
                 "a template has no embedding of this model, which may just have been changed");
     else
@@ -90,19 +89,27 @@ bool store_copy_embedding(Db *db, DbValue embedding, size_t dimension, float *va
 
 void store_fetch_vectors(Db *db, int64_t generation, const int64_t *templates, size_t count,
                          size_t dimension, float *values, bool *found) {
-    g_autofree DbValue *keys = db_integer_keys(templates, count);
+    const DbValue *keys = db_integer_keys(db, templates, count);
     db_query_each(db, "SELECT embedding FROM vectors WHERE place = ?1 + ?2", keys, count,
                   as_integer(vector_place(generation, 0)));
     while (db_next(db)) {
         size_t i = db_key_index(db);
-        found[i] =
-            store_copy_embedding(db, db_value(db, 0, DB_BLOB), dimension, values + i * dimension);
+        found[i] = store_copy_embedding(db, db_blob(db, 0), dimension, values + i * dimension);
     }
 }
 
-void store_query_subject_vectors(Db *db, int64_t generation, const DbValue *keys, size_t count) {
+void store_query_subject_vectors(Db *db, int64_t generation, const int64_t *subjects,
+                                 size_t count) {
+    const DbValue *keys = db_integer_keys(db, subjects, count);
     db_query_each(db,
                   "SELECT modality, (SELECT embedding FROM vectors WHERE place = id + ?2) "
                   "FROM templates WHERE subject = ?1 ORDER BY id + 0",
                   keys, count, as_integer(vector_place(generation, 0)));
+}
+
+bool store_next_vector(Db *db, VectorRow *row) {
+    if (!db_next(db))
+        return false;
+    *row = (VectorRow){db_key_index(db), db_text(db, 0), db_blob(db, 1)};
+    return true;
 }

@@ -2,7 +2,7 @@
  * switch builds the next beside the one in force and takes effect by changing one number. */
 #pragma once
 
-#include "server/store/store.h"
+#include "server/store/txn.h"
 
 enum { GENERATIONS = 1024, PLACE_BITS = 53 };
 
@@ -18,29 +18,35 @@ static inline int64_t next_generation(const State *state) {
 typedef struct {
     int64_t template, gallery, subject;
     int modality;
-    DbValue code;
-} Coded;
+    Blob code;
+} CodeRow;
 
-void store_add_vector(Db *db, int64_t generation, const Coded *coded, DbValue embedding);
+void store_add_vector(Db *db, int64_t generation, const CodeRow *row, Blob embedding);
 
 /* These two reach every generation that has rows. */
 void store_move_vectors(Txn *txn, int64_t template, int64_t subject);
 void store_delete_vectors(Txn *txn, int64_t template);
 
-/* Deletes some of the generation `state.litter`, and clears that when none is left. */
-void store_clear_litter(Txn *txn);
+/* Deletes some of the generation `state.stale_generation`, and clears that when none is left. */
+void store_delete_stale_vectors(Txn *txn);
 
 /* Starts a query for store_next_code(), in the order of the templates' ids. */
 void store_query_codes(Db *db, int64_t generation, int64_t after);
-bool store_next_code(Db *db, Coded *coded);
+bool store_next_code(Db *db, CodeRow *row);
 
 /* As CfSource's `fetch`. */
 void store_fetch_vectors(Db *db, int64_t generation, const int64_t *templates, size_t count,
                          size_t dimension, float *values, bool *found);
 
-/* Starts a query whose keys are subject ids, and whose rows are the modality and the embedding of
- * each of their templates. */
-void store_query_subject_vectors(Db *db, int64_t generation, const DbValue *keys, size_t count);
+typedef struct {
+    size_t position; /* of its subject among those that were asked for */
+    const char *modality;
+    Blob embedding;
+} VectorRow;
+
+/* Starts a query for store_next_vector(): all the templates of these subjects. */
+void store_query_subject_vectors(Db *db, int64_t generation, const int64_t *subjects, size_t count);
+bool store_next_vector(Db *db, VectorRow *row);
 
 /* Fails the transaction unless the value is an embedding of that dimension. */
-bool store_copy_embedding(Db *db, DbValue embedding, size_t dimension, float *values);
+bool store_copy_embedding(Db *db, Blob embedding, size_t dimension, float *values);

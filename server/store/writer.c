@@ -1,19 +1,9 @@
 #include "server/store/writer.h"
 
 #include "server/store/postgres.h"
+#include "server/store/receipts.h"
 #include "server/store/schema.h"
 #include "server/store/sqlite.h"
-
-static const char IN_DOUBT[] = "the change may or may not have been made";
-
-bool store_is_in_doubt(const GError *error) {
-    return strstr(error->message, IN_DOUBT);
-}
-
-static void mark_in_doubt(GError *error) {
-    g_autofree char *cause = error->message;
-    error->message = g_strconcat(cause, "; ", IN_DOUBT, NULL);
-}
 
 static int64_t lock_deadline(void) {
     return g_get_monotonic_time() + 2 * postgres_timeout();
@@ -24,7 +14,7 @@ static int64_t lock_deadline(void) {
 static bool waits_again(Writer *writer, int64_t *deadline) {
     if (!db_lock_timed_out(writer->db) || writer->stopping)
         return false;
-    if (writer->patient || postgres_is_in_maintenance(writer->location))
+    if (writer->patient || postgres_has_long_write(writer->location))
         *deadline = lock_deadline();
     if (g_get_monotonic_time() >= *deadline)
         return false;
@@ -51,39 +41,20 @@ bool writer_migrate(Writer *writer, GError **error) {
     return db_end(writer->db, error);
 }
 
-static void save_state(Db *db, const State *state) {
-    db_run(db,
-           "UPDATE state SET last_id = ?1, last_subject = ?2, last_change = ?3, model = ?4, "
-           "model_name = ?5, started_with = ?6, generation = ?7, litter = ?8, next_model = ?9, "
-           "stopped = ?10",
-           as_integer(state->last_id), as_integer(state->last_subject),
-           as_integer(state->last_change), as_integer(state->model), as_text(state->model_name),
-           as_text(state->started_with), as_integer(state->generation), as_integer(state->litter),
-           as_integer(state->next_model), as_integer(state->stopped));
-}
-
-void store_prune_receipts(Db *db, int64_t time) {
-    db_run(db, "DELETE FROM receipts WHERE receipt < ?1", as_integer(time));
-}
-
 /* Whether a commit that got no answer was made. Taking the write lock waits until that is decided.
  * If the database cannot be asked, `error` says that it is in doubt. */
 static bool find_receipt(Writer *writer, int64_t receipt, GError *error) {
     begin_write(writer);
-    db_query(writer->db, "SELECT receipt FROM receipts WHERE writer = ?1",
-             as_integer(writer->name));
-    bool found = db_next_integer(writer->db) == receipt;
+    bool found = store_receipt(writer->db, writer->name) == receipt;
     if (!db_end(writer->db, NULL) && !found)
-        mark_in_doubt(error);
+        store_mark_in_doubt(error);
     return found;
 }
 
 static bool commit_to_server(Writer *writer, Txn *txn, bool notify, GError **error) {
     int64_t receipt = txn_new_id(txn);
-    save_state(txn->db, &txn->state);
-    db_run(txn->db,
-           "INSERT INTO receipts VALUES (?1, ?2) ON CONFLICT (writer) DO UPDATE SET receipt = ?2",
-           as_integer(writer->name), as_integer(receipt));
+    store_save_state(txn->db, &txn->state);
+    store_save_receipt(txn->db, writer->name, receipt);
     if (notify)
         postgres_notify(txn->db);
     bool sent = db_ok(txn->db);
@@ -102,7 +73,7 @@ static void fail_full(Db *db) {
 /* A commit whose flush failed is not seen now, but a crash before the next write could bring it
  * out of the log. */
 static bool commit_to_file(Writer *writer, Txn *txn, GError **error) {
-    save_state(txn->db, &txn->state);
+    store_save_state(txn->db, &txn->state);
     int64_t size = sqlite_file_size(txn->db);
     if (db_ok(txn->db) && !reserve_growth(writer->reserve, writer->file, size))
         fail_full(txn->db);
@@ -111,7 +82,7 @@ static bool commit_to_file(Writer *writer, Txn *txn, GError **error) {
         return true;
     reserve_forget_growth(writer->reserve);
     if (sent && (*error)->code == CF_ERROR_IO)
-        mark_in_doubt(*error);
+        store_mark_in_doubt(*error);
     return false;
 }
 
@@ -187,7 +158,8 @@ static void commit_together_or_apart(Writer *writer, WriteJob *first, const Writ
 
 /* Emptying the log first makes room on a full disk. */
 static bool scrub_once(Writer *writer, GError **error) {
-    return sqlite_scrub(writer->db, error) && ledger_save(writer->ledger, writer->db, error);
+    return sqlite_scrub(writer->db, error) &&
+           erasure_log_save(writer->erasure_log, writer->db, error);
 }
 
 bool writer_scrub(Writer *writer, GError **error) {

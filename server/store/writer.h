@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "server/store/ledger.h"
+#include "server/store/erasure_log.h"
 #include "server/store/reserve.h"
 
 #include <stdatomic.h>
@@ -29,7 +29,7 @@ typedef struct {
 
     /* SQLite only. */
     int file;
-    Ledger *ledger;
+    ErasureLog *erasure_log;
     Reserve *reserve;
 
     /* Any thread may use these two. */

@@ -1,5 +1,5 @@
 /* What the audit trail keeps through merges and erasures, and how a long one is read. */
-#include "server/store/trail.h"
+#include "server/store/audit.h"
 #include "tests/gallery/fixture.h"
 
 static int64_t ref_of(Service *service, const char *name) {

@@ -159,7 +159,7 @@ static void dump_record(const Record *record, void *context) {
                            record->metadata ? record->metadata : "-",
                            record->template_metadata ? record->template_metadata : "-",
                            record->created, record->subject_created);
-    DbValue crop = as_bytes(record->crop);
+    DbValue crop = as_bytes(blob_of(record->crop));
     append_hash(into->text, record->embedding, into->dimension * sizeof(float));
     append_hash(into->text, crop.data, crop.size);
     append_hash(into->text, record->fingerprint, FINGERPRINT_SIZE);

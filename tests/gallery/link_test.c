@@ -83,7 +83,7 @@ START_TEST(only_a_restore_waits_or_is_waited_for_without_limit) {
     db_begin(holder, DB_WRITE);
     db_expect_slow(holder);
     if (_i == A_WRITE_FOR_A_RESTORE)
-        postgres_begin_maintenance(holder);
+        postgres_begin_long_write(holder);
     db_query(holder, "SELECT 1");
     pthread_t thread;
     if (_i == A_RESTORE_FOR_A_WRITE)

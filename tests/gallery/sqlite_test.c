@@ -1,6 +1,7 @@
 /* What is promised of the files: private, durable, and rid of whoever is erased. */
 #include "core/runtime/base/file.h"
 #include "core/runtime/search/index.h"
+#include "server/store/copy.h"
 #include "tests/gallery/fixture.h"
 
 #include <signal.h>
@@ -30,6 +31,23 @@ START_TEST(a_second_daemon_is_refused) {
     ck_assert_int_eq(symlink(database, alias), 0);
     assert_refused(try_open(alias, NULL, &error), CF_ERROR_CONFLICT, "in use");
     enrol(service, MAIN, "a", 1);
+}
+END_TEST
+
+START_TEST(a_restore_copies_every_table_of_the_schema) {
+    g_autoptr(GError) error = NULL;
+    const char *database = test_database(TEST_SQLITE);
+    service_close(open_first(database));
+    g_autoptr(Db) db = db_new(database, DB_READER);
+    db_begin(db, DB_READ);
+    db_query(db,
+             "SELECT name, (SELECT count(*) FROM pragma_table_info(m.name)) FROM sqlite_master m "
+             "WHERE type = 'table' AND name NOT IN ('changes', 'receipts')");
+    int tables = 0;
+    for (; db_next(db); tables++)
+        ck_assert_msg((int64_t)store_copied_columns(db_text(db, 0)) == db_integer(db, 1),
+                      "bring %s up to date in server/store/copy.c", db_text(db, 0));
+    assert_ok(db_end(db, &error) && tables > 0);
 }
 END_TEST
 
@@ -161,6 +179,7 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_test(tests, the_files_are_private);
+    tcase_add_test(tests, a_restore_copies_every_table_of_the_schema);
     tcase_add_test(tests, a_second_daemon_is_refused);
     tcase_add_test(tests, a_newer_or_foreign_file_is_refused_untouched);
     tcase_add_test(tests, acknowledged_writes_survive_kills);

@@ -1,7 +1,9 @@
-/* Checks of names and metadata, which are the same on both databases. */
+/* The limits on names and metadata, which are the same on both databases, and merging metadata. */
 #pragma once
 
-#include "server/store/store.h"
+#include "server/store/db.h"
+
+enum { MAX_NAME_BYTES = 1024, MAX_METADATA_BYTES = 65536, MAX_METADATA_VALUES = 1024 };
 
 #define NO_METADATA "{}"
 
@@ -10,11 +12,8 @@ bool name_check(const char *field, const char *name, GError **error);
 bool metadata_check(const char *metadata, GError **error); /* NULL passes */
 
 /* `metadata` after the merge patch; a NULL patch changes nothing. If that is past the limits, the
- * transaction fails. */
+ * transaction fails. The caller frees the text. */
 char *metadata_patch(Db *db, const char *metadata, const char *patch);
 
 /* `metadata` with the members of `other` that it lacks; as above. */
 char *metadata_complete(Db *db, const char *metadata, const char *other);
-
-/* Adds a gallery, within the limit on their number. */
-void gallery_add(Txn *txn, const char *name, bool keep_crops);

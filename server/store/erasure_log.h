@@ -2,19 +2,20 @@
  * is still there when a backup has been copied over the database, or the database is lost. */
 #pragma once
 
-#include "server/store/store.h"
+#include "server/store/txn.h"
 
-typedef struct Ledger Ledger;
+typedef struct ErasureLog ErasureLog;
 
-Ledger *ledger_open(const char *database, GError **error);
-void ledger_close(Ledger *ledger);
+/* Only the thread that has the writer's turn may use it. */
+ErasureLog *erasure_log_open(const char *database, GError **error);
+void erasure_log_close(ErasureLog *log);
 
 /* Repeats the erasures that the file has and the database does not, and finishes any that was cut
  * short. Call it before saving. */
-void ledger_replay(Ledger *ledger, Txn *txn);
+void erasure_log_replay(ErasureLog *log, Txn *txn);
 
 /* Appends the Erasures of a database's file, if it has one, and changes nothing. */
-void ledger_read(const char *database, GArray *erasures);
+void erasure_log_read(const char *database, GArray *erasures);
 
 /* Between transactions: appends those that the file lacks, durably. */
-bool ledger_save(Ledger *ledger, Db *db, GError **error);
+bool erasure_log_save(ErasureLog *log, Db *db, GError **error);

@@ -1,6 +1,5 @@
-#include "server/gallery/fields.h"
+#include "server/gallery/metadata.h"
 
-#include "server/gallery/subjects.h"
 #include "server/text/json_reader.h"
 
 bool name_check(const char *field, const char *name, GError **error) {
@@ -64,13 +63,13 @@ static void add_missing(cJSON *object, const cJSON *other) {
 }
 
 static char *combine(Db *db, const char *metadata, const char *other,
-                     void (*take_in)(cJSON *object, const cJSON *other)) {
+                     void (*merge)(cJSON *object, const cJSON *other)) {
     /* An import gives each of a subject's templates the same text, nulls and all. */
     if (!other || g_str_equal(metadata, other))
         return g_strdup(metadata);
     g_autoptr(cJSON) object = json_parse_exactly(metadata), addition = json_parse_exactly(other);
     if (object && addition)
-        take_in(object, addition);
+        merge(object, addition);
     char *text = object ? cJSON_PrintUnformatted(object) : g_strdup(other);
     GError *error = NULL;
     if (!metadata_check(text, &error))

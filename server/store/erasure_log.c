@@ -1,4 +1,4 @@
-#include "server/store/ledger.h"
+#include "server/store/erasure_log.h"
 
 #include "server/store/erase.h"
 #include "server/store/replay.h"
@@ -15,38 +15,38 @@
 #define LINE_FORMAT "%016" PRId64 " %c %016" PRId64 "\n"
 enum { KIND_AT = 17, TARGET_AT = 19, LINE_SIZE = 36 };
 
-struct Ledger {
+struct ErasureLog {
     char *path;
     FILE *file;
     off_t end; /* of the last whole line, which holds */
     int64_t last;
 };
 
-static bool failure(const Ledger *ledger, GError **error) {
+static bool failure(const ErasureLog *log, GError **error) {
     bool full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
-    return cf_fail(error, full ? CF_ERROR_DISK_FULL : CF_ERROR_IO, "cannot use %s: %s",
-                   ledger->path, g_strerror(errno));
+    return cf_fail(error, full ? CF_ERROR_DISK_FULL : CF_ERROR_IO, "cannot use %s: %s", log->path,
+                   g_strerror(errno));
 }
 
-Ledger *ledger_open(const char *database, GError **error) {
-    Ledger *ledger = g_new0(Ledger, 1);
-    ledger->path = g_strconcat(database, SUFFIX, NULL);
-    int file = open(ledger->path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    ledger->file = file < 0 ? NULL : fdopen(file, "r");
-    if (!ledger->file) {
-        failure(ledger, error);
-        g_clear_pointer(&ledger, ledger_close);
+ErasureLog *erasure_log_open(const char *database, GError **error) {
+    ErasureLog *log = g_new0(ErasureLog, 1);
+    log->path = g_strconcat(database, SUFFIX, NULL);
+    int file = open(log->path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    log->file = file < 0 ? NULL : fdopen(file, "r");
+    if (!log->file) {
+        failure(log, error);
+        g_clear_pointer(&log, erasure_log_close);
     }
-    return ledger;
+    return log;
 }
 
-void ledger_close(Ledger *ledger) {
-    if (!ledger)
+void erasure_log_close(ErasureLog *log) {
+    if (!log)
         return;
-    if (ledger->file)
-        fclose(ledger->file);
-    g_free(ledger->path);
-    g_free(ledger);
+    if (log->file)
+        fclose(log->file);
+    g_free(log->path);
+    g_free(log);
 }
 
 static bool parse(const char *line, Erasure *erasure) {
@@ -67,7 +67,7 @@ static bool next_erasure(FILE *file, Erasure *erasure, off_t *end) {
     return false;
 }
 
-void ledger_read(const char *database, GArray *erasures) {
+void erasure_log_read(const char *database, GArray *erasures) {
     g_autofree char *path = g_strconcat(database, SUFFIX, NULL);
     FILE *file = fopen(path, "re");
     if (!file)
@@ -78,46 +78,46 @@ void ledger_read(const char *database, GArray *erasures) {
     fclose(file);
 }
 
-void ledger_replay(Ledger *ledger, Txn *txn) {
+void erasure_log_replay(ErasureLog *log, Txn *txn) {
     int64_t known = store_last_erasure(txn->db);
     off_t end = 0;
-    rewind(ledger->file); /* NOLINT(bugprone-unsafe-functions): a regular file always seeks */
-    for (Erasure erasure; next_erasure(ledger->file, &erasure, &end);) {
+    rewind(log->file); /* NOLINT(bugprone-unsafe-functions): a regular file always seeks */
+    for (Erasure erasure; next_erasure(log->file, &erasure, &end);) {
         if (erasure.id > known)
             store_record_erasure(txn, &erasure);
-        ledger->end = end;
-        ledger->last = MAX(ledger->last, erasure.id);
+        log->end = end;
+        log->last = MAX(log->last, erasure.id);
     }
     GError *error = NULL;
-    if (ferror(ledger->file) && !failure(ledger, &error))
+    if (ferror(log->file) && !failure(log, &error))
         db_take_error(txn->db, error);
-    txn->state.last_id = MAX(txn->state.last_id, ledger->last);
+    txn->state.last_id = MAX(txn->state.last_id, log->last);
     store_replay_erasures(txn, known, known, NULL);
 }
 
-static bool append(Ledger *ledger, const GString *lines, GError **error) {
-    int file = fileno(ledger->file);
+static bool append(ErasureLog *log, const GString *lines, GError **error) {
+    int file = fileno(log->file);
     errno = ENOSPC; /* what a short write means */
-    if (pwrite(file, lines->str, lines->len, ledger->end) != (ssize_t)lines->len ||
+    if (pwrite(file, lines->str, lines->len, log->end) != (ssize_t)lines->len ||
         fdatasync(file) != 0)
-        return failure(ledger, error);
-    ledger->end += (off_t)lines->len;
+        return failure(log, error);
+    log->end += (off_t)lines->len;
     return true;
 }
 
-bool ledger_save(Ledger *ledger, Db *db, GError **error) {
+bool erasure_log_save(ErasureLog *log, Db *db, GError **error) {
     db_begin(db, DB_READ);
-    g_autoptr(GArray) erasures = store_erasures(db, ledger->last, SIZE_MAX);
+    g_autoptr(GArray) erasures = store_erasures(db, log->last, SIZE_MAX);
     if (!db_end(db, error))
         return false;
     g_autoptr(GString) lines = g_string_new(NULL);
-    Erasure erasure = {.id = ledger->last};
+    Erasure erasure = {.id = log->last};
     for (size_t i = 0; i < erasures->len; i++) {
         erasure = g_array_index(erasures, Erasure, i);
         g_string_append_printf(lines, LINE_FORMAT, erasure.id, erasure.kind, erasure.target);
     }
-    if (lines->len && !append(ledger, lines, error))
+    if (lines->len && !append(log, lines, error))
         return false;
-    ledger->last = erasure.id;
+    log->last = erasure.id;
     return true;
 }

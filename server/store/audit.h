@@ -2,7 +2,7 @@
 #pragma once
 
 #include "server/store/rows.h"
-#include "server/store/store.h"
+#include "server/store/txn.h"
 
 /* An entry's `gallery_ref` for "default", whose own id changes when it is emptied. */
 enum { DEFAULT_GALLERY_REF = 1 };
@@ -12,8 +12,8 @@ int64_t store_gallery_ref(Db *db, const char *name);
 
 void store_add_audit(Txn *txn, const AuditEntry *entry);
 
-/* Looks at a bounded stretch of the entries before `*before`, and adds to `entries` those that the
- * query chooses, newest first, until it holds `query->limit`. It moves `*before` past the stretch,
+/* Looks at a bounded range of the entries before `*before`, and adds to `entries` those that the
+ * query chooses, newest first, until it holds `query->limit`. It moves `*before` past the range,
  * and to 0 at the trail's start. So a rare kind of entry is found by many short reads. */
 void store_scan_audit(Db *db, const AuditQuery *query, int64_t *before, GPtrArray *entries);
 

@@ -1,4 +1,4 @@
-#include "server/store/trail.h"
+#include "server/store/audit.h"
 
 #include "server/store/catalog.h"
 #include "server/store/subjects.h"
@@ -28,8 +28,7 @@ void store_add_audit(Txn *txn, const AuditEntry *entry) {
     "subject IS NOT NULL AND (subject, id) >= (?1, " from ") AND (subject, id) < (?1, ?2) "
 #define BY_SUBJECT "ORDER BY subject DESC, id DESC "
 
-#define SELECT_STRETCH_END(which, order)                                                           \
-    "SELECT id FROM audit WHERE " which order "LIMIT 1 OFFSET ?3"
+#define SELECT_SCAN_END(which, order) "SELECT id FROM audit WHERE " which order "LIMIT 1 OFFSET ?3"
 
 #define FROM_ENTRIES                                                                               \
     "SELECT id, at, key_name, action, request, outcome, subject, gallery_id, "                     \
@@ -41,12 +40,12 @@ void store_add_audit(Txn *txn, const AuditEntry *entry) {
     FROM_ENTRIES which "AND (?4 IS NULL OR key_name = ?4) AND (?5 IS NULL OR action = ?5) "        \
                        "AND (?6 IS NULL OR gallery_id = ?6) " order "LIMIT ?7"
 
-/* The id of the oldest entry in a stretch that is short for each of the keys; 0 for the start. */
-static int64_t stretch_end(Db *db, bool by_subject, const DbValue *keys, size_t count,
-                           int64_t before) {
+/* The id of the oldest entry in a range that is short for each of the keys; 0 for the start. */
+static int64_t scan_end(Db *db, bool by_subject, const DbValue *keys, size_t count,
+                        int64_t before) {
     db_query_each(db,
-                  by_subject ? SELECT_STRETCH_END(OF_SUBJECT("0"), BY_SUBJECT)
-                             : SELECT_STRETCH_END(OF_ALL("0"), BY_ID),
+                  by_subject ? SELECT_SCAN_END(OF_SUBJECT("0"), BY_SUBJECT)
+                             : SELECT_SCAN_END(OF_ALL("0"), BY_ID),
                   keys, count, as_integer(before), as_integer(ENTRIES_PER_SCAN));
     int64_t end = 0;
     for (int64_t id; (id = db_next_integer(db));)
@@ -83,8 +82,8 @@ void store_scan_audit(Db *db, const AuditQuery *query, int64_t *before, GPtrArra
     }
     g_autoptr(GArray) subjects = store_aliases(db, query->subject);
     g_array_append_val(subjects, query->subject);
-    g_autofree DbValue *keys = db_integer_keys((const int64_t *)subjects->data, subjects->len);
-    int64_t end = stretch_end(db, query->subject, keys, subjects->len, *before);
+    const DbValue *keys = db_integer_keys(db, (const int64_t *)subjects->data, subjects->len);
+    int64_t end = scan_end(db, query->subject, keys, subjects->len, *before);
     db_query_each(db,
                   query->subject ? SELECT_ENTRIES(OF_SUBJECT("?3"), BY_SUBJECT)
                                  : SELECT_ENTRIES(OF_ALL("?3"), BY_ID),
