@@ -87,7 +87,7 @@ static bool gather_settings(const Options *options, Settings *settings, GError *
     override(&settings->model, options->model);
     override(&settings->http.listen, options->listen);
     return settings_complete(settings, error) &&
-           (cf_search_set_kernel(settings->search_kernel, error) || blame(error, "search_kernel"));
+           (cf_search_set_scanner(settings->search_kernel, error) || blame(error, "search_kernel"));
 }
 
 static void prepare_process(const Settings *settings) {

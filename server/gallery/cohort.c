@@ -2,17 +2,18 @@
 
 #include <math.h>
 
-_Static_assert((int)CF_INDEX_SAMPLE <= (int)CF_MAX_COHORT, "a sample must fit in a cohort");
+_Static_assert((int)CF_INDEX_COHORT <= (int)CF_MAX_COHORT,
+               "the index scores no more than a cohort holds");
 
 static CfCohort draw_one(CohortSource source, const float *probe, int64_t except_subject) {
-    CfSampled sample[CF_INDEX_SAMPLE];
-    size_t count = cf_index_sample(source.index, probe, sample);
+    CfIndexScore scores[CF_INDEX_COHORT];
+    size_t count = cf_index_score_cohort(source.index, probe, scores);
     CfCohort cohort = {g_new(CfCohortScore, count), 0};
     for (size_t i = 0; i < count; i++)
-        if (sample[i].subject != except_subject)
+        if (scores[i].subject != except_subject)
             cohort.scores[cohort.count++] =
-                (CfCohortScore){sample[i].score, sample[i].kind,
-                                cf_filter_accepts(source.filter, sample[i].subject)};
+                (CfCohortScore){scores[i].score, scores[i].kind,
+                                cf_filter_accepts(source.filter, scores[i].subject)};
     return cohort;
 }
 
@@ -41,7 +42,7 @@ CfCohort cohort_draw(const CohortSource *sources, size_t count, const float *pro
     for (size_t i = 0; i < count; i++) {
         drawn[i] = draw_one(sources[i], probe, except_subject);
         total += sizes[i] = (double)cf_index_size(sources[i].index);
-        if (sizes[i] > CF_INDEX_SAMPLE)
+        if (sizes[i] > CF_INDEX_COHORT)
             fraction = fmin(fraction, (double)drawn[i].count / sizes[i]);
     }
     fraction = fmin(fraction, (double)(CF_MAX_COHORT - count) / fmax(total, 1));

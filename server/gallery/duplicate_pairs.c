@@ -29,10 +29,10 @@ static bool fetch(const PairSearch *search, const int64_t *ids, size_t count, fl
 }
 
 static CfStrangers strangers_of(const PairSearch *search, CfEntry probe, const float *values) {
-    CfSampled drawn[CF_INDEX_SAMPLE];
-    CfCohortScore scores[CF_INDEX_SAMPLE];
+    CfIndexScore drawn[CF_INDEX_COHORT];
+    CfCohortScore scores[CF_INDEX_COHORT];
     CfCohort cohort = {scores, 0};
-    size_t count = cf_index_sample(search->index->codes, values, drawn);
+    size_t count = cf_index_score_cohort(search->index->codes, values, drawn);
     for (size_t i = 0; i < count; i++)
         if (drawn[i].subject != probe.subject && drawn[i].score < COPY_SCORE)
             scores[cohort.count++] = (CfCohortScore){drawn[i].score, drawn[i].kind, true};

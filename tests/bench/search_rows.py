@@ -1,9 +1,12 @@
 """The index beside FAISS and BLAS, in process and on one thread.
 
-The contenders stay loaded and take turns, because a machine's memory bandwidth drifts.
+The contenders stay loaded and take turns, because a machine's memory bandwidth drifts. Times are
+the thread's processor time. CROSSFACE_SEARCH_KERNEL=avx2 holds our side to AVX2.
 """
 
 import json
+import os
+import re
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -19,6 +22,7 @@ from workspace import HERE, Workspace, peer_environment
 
 QUERIES, TOP_K, ROUNDS = 64, 10, 3
 MILLION = 1_000_000
+SCANNER = os.environ.get("CROSSFACE_SEARCH_KERNEL", "best")
 DISTRIBUTION_PYTHON = "/usr/bin/python3"
 
 
@@ -44,6 +48,7 @@ class Contest(ExitStack):
         super().__init__()
         self.queries = make(np.random.default_rng(2), QUERIES) if queries is None else queries
         self.queries.tofile(space.scratch / "queries")
+        self.count = count
         width = self.queries.shape[1]
         path = save(space.scratch / "vectors", make, space.size(count))
         self.callback(path.unlink)
@@ -55,7 +60,8 @@ class Contest(ExitStack):
         self.peers = [
             self.start(env, py, HERE / "search_peer.py", *inputs) for py in peer_pythons()
         ]
-        for process in self.peers:  # returns once it has loaded
+        ask(self.ours, SCANNER, QUERIES)  # each returns once it has loaded
+        for process in self.peers:
             ask(process, "blas", 1)
 
     def start(self, env: dict[str, str] | None, *command: Path | str) -> "subprocess.Popen[str]":
@@ -64,8 +70,8 @@ class Contest(ExitStack):
         return self.enter_context(process)
 
     def race(self, peers: list[str], per_call: int) -> dict[str, Timing]:
-        """The best time of each kernel, and of each peer in its best build."""
-        entrants = [(self.ours, "best"), (self.ours, "avx2")]
+        """The best time of ours, and of each peer in its best build."""
+        entrants = [(self.ours, SCANNER)]
         builds = self.peers if "flat" in peers else self.peers[:1]
         entrants += [(process, name) for process in builds for name in peers]
         best: dict[str, Timing] = {}
@@ -93,42 +99,49 @@ def ask(process: "subprocess.Popen[str]", name: str, per_call: int) -> Timing | 
     return Timing(**answer) if answer else None
 
 
-def compared(work: str, times: dict[str, Timing], peer: str, target: float | None) -> Result:
-    ours, theirs = times["best"], times[peer]
-    notes = [f"peer: {theirs.name}"]
-    for name in ("flat", "blas", "avx2"):
-        if name != peer and name in times:
-            notes.append(f"{times[name].name}: {amount(times[name].seconds, 's')}")
-    return Result(work, ours.seconds, "s", theirs.seconds, target, "; ".join(notes))
+def megabytes(process: "subprocess.Popen[str]") -> float:
+    """Without the mapped file of vectors, which stands in for the database."""
+    resident = re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+    assert resident
+    return int(resident[1]) * 1024 / 1e6
 
 
-def exact(contest: Contest, shape: str, target: float) -> Iterator[Result]:
+def compared(work: str, times: dict[str, Timing], target: float | None) -> Result:
+    ours = times[SCANNER]
+    faster, slower = sorted((times["flat"], times["blas"]), key=lambda timing: timing.seconds)
+    notes = f"{ours.name}; peer: {faster.name}; {slower.name}: {amount(slower.seconds, 's')}"
+    return Result(work, ours.seconds, "s", faster.seconds, target, notes)
+
+
+def exact(contest: Contest, shape: str, _unused: int = 0) -> Iterator[Result]:
     with contest:
+        memory = megabytes(contest.ours), megabytes(contest.peers[0])
         single, batch = (contest.race(["flat", "blas"], per_call) for per_call in (1, QUERIES))
-        for times in (single, batch):
-            for kernel in times.keys() & {"best", "avx2"}:
-                if contest.recall(times[kernel], batch["flat"]) < 1:
-                    raise RuntimeError(f"{times[kernel].name} is not exact on {contest.label}")
-    faster = min(("flat", "blas"), key=lambda name: single[name].seconds)
-    yield compared(f"One search, {contest.label}, {shape}", single, faster, target)
-    yield compared(f"64 searches, {contest.label}, {shape}", batch, "flat", 3)
+        if any(contest.recall(times[SCANNER], batch["flat"]) < 1 for times in (single, batch)):
+            raise RuntimeError(f"the search is not exact on {contest.label}")
+    held, is_large = f"{contest.label}, {shape}", contest.count >= MILLION
+    batch_target = 2 if batch[SCANNER].name == "avx2" else 3
+    yield compared(f"One search, {held}", single, 7 if is_large else None)
+    yield compared(f"64 searches, {held}", batch, batch_target if contest.count >= 1e5 else None)
+    if is_large:
+        yield Result(f"Memory, {held}", memory[0], "MB", memory[1], 3, "peer: FAISS")
 
 
 def random_vectors(space: Workspace) -> Iterator[Result]:
-    for count, target in ((10_000, 3), (100_000, 3), (MILLION, 8)):
-        for width in (128, 512):
-            yield from exact(Contest(space, uniform(width), count), "random", target)
+    for count, width in ((10_000, 512), (100_000, 512), (100_000, 1024), (MILLION, 512)):
+        yield from exact(Contest(space, uniform(width), count), "random")
 
 
 def hard_vectors(space: Workspace) -> Iterator[Result]:
-    clusters = around_centres(512, space.size(MILLION) // 1000, spread=1)
-    yield from exact(Contest(space, clusters, MILLION), "clusters of 1,000", 8)
-    copies = around_centres(512, space.size(MILLION) // 100, spread=0.03)
-    yield from exact(Contest(space, copies, MILLION), "100 near-duplicates of each", 8)
+    count = 100_000
+    clusters = around_centres(512, space.size(count) // 1000, spread=1)
+    yield from exact(Contest(space, clusters, count), "clusters of 1,000")
+    copies = around_centres(512, space.size(count) // 100, spread=0.03)
+    yield from exact(Contest(space, copies, count), "100 near-duplicates of each")
 
 
 def ten_million(space: Workspace) -> Iterator[Result]:
-    yield from exact(Contest(space, uniform(128), 10 * MILLION), "random", 8)
+    yield from exact(Contest(space, uniform(128), 10 * MILLION), "random")
 
 
 def inexact(contest: Contest, shape: str) -> Iterator[Result]:
@@ -137,9 +150,9 @@ def inexact(contest: Contest, shape: str) -> Iterator[Result]:
         for name, title in (("hnsw", "HNSW"), ("fast-scan", "fast scan")):
             batch = ask(contest.peers[0], name, QUERIES)
             assert batch
-            notes = f"{batch.name} {title}, recall {contest.recall(batch, times['best']):.0%}"
+            notes = f"{batch.name} {title}, recall {contest.recall(batch, times[SCANNER]):.0%}"
             work = f"One search, {contest.label}, {shape}; approximate peer"
-            yield Result(work, times["best"].seconds, "s", times[name].seconds, notes=notes)
+            yield Result(work, times[SCANNER].seconds, "s", times[name].seconds, notes=notes)
 
 
 def approximate(space: Workspace, count: int = 100_000) -> Iterator[Result]:

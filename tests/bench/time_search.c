@@ -1,11 +1,12 @@
 /* Times the index on one thread, as search_peer.py times the peers.
  *
  * Usage: time_search VECTORS QUERIES DIMENSION
- * The files hold float32 rows. Each line of input names a kernel, or `best`, and the number of
- * queries to a call. The answer is a line of JSON, null if that kernel does not run here. */
+ * The files hold float32 rows. Each line of input names a scanner, or `best`, and the number of
+ * queries to a call. The answer is a line of JSON, null if that scanner does not run here. */
 #include "core/runtime/base/json.h"
 #include "core/runtime/base/parallel.h"
 #include "core/runtime/search/index.h"
+#include "core/runtime/search/scanner.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -88,7 +89,7 @@ static double time_calls(Bench *bench, size_t per_call) {
 
 static void report(Bench *bench, size_t per_call) {
     g_autoptr(cJSON) line = cJSON_CreateObject();
-    cJSON_AddStringToObject(line, "name", cf_search_kernel());
+    cJSON_AddStringToObject(line, "name", cf_search_scanner()->name);
     cJSON_AddNumberToObject(line, "seconds", time_calls(bench, per_call));
     cJSON_AddNumberToObject(line, "fetched", (double)bench->fetched / QUERIES);
     cJSON *found = cJSON_AddArrayToObject(line, "found");
@@ -104,7 +105,7 @@ static void answer_requests(Bench *bench) {
         g_auto(GStrv) words = g_strsplit(line, " ", 2);
         size_t per_call = g_strv_length(words) == 2 ? strtoul(words[1], NULL, 10) : 0;
         require(per_call == 1 || per_call == QUERIES, "a call takes 1 query or 64");
-        if (cf_search_set_kernel(g_str_equal(words[0], "best") ? NULL : words[0], NULL))
+        if (cf_search_set_scanner(g_str_equal(words[0], "best") ? NULL : words[0], NULL))
             report(bench, per_call);
         else
             puts("null");

@@ -1,5 +1,6 @@
 #include "tests/search/collection.h"
 
+#include "core/runtime/search/scanner.h"
 #include "tests/support/test.h"
 
 #include <stdlib.h>
@@ -93,7 +94,7 @@ void assert_exact_hits(const Collection *collection, const CfSearch *search) {
             continue;
         if (rank >= search->hit_count || best_first(wanted, &search->hits[rank]) != 0)
             ck_abort_msg("%s, %zu values: rank %zu should be template %" G_GINT64_FORMAT,
-                         cf_search_kernel(), collection->dimension, rank, wanted->id);
+                         cf_search_scanner()->name, collection->dimension, rank, wanted->id);
         rank++;
     }
     ck_assert_uint_eq(search->hit_count, rank);

@@ -165,7 +165,7 @@ START_TEST(a_batch_equals_its_searches) {
 }
 END_TEST
 
-/* With so few values, more rows pass the sweep than can wait, alone or beside other queries. */
+/* With so few values, more rows pass the pass than can wait, alone or beside other queries. */
 START_TEST(crowded_scans_stay_exact) {
     enum { QUERIES = 13, TOP_K = 3 };
     g_autoptr(GError) error = NULL;
@@ -182,15 +182,76 @@ START_TEST(crowded_scans_stay_exact) {
 }
 END_TEST
 
+/* One strong row anywhere in the table forbids skipping its groups. */
+START_TEST(a_group_that_is_weak_in_the_query_alone_is_read) {
+    g_autoptr(Collection) collection = collection_new(SHAPE_WEAK_TAIL, 5000, 512, 1);
+    const float *query = collection_query(collection, 0);
+    assert_exact_search(collection, query, 10, everyone);
+    float *strong = collection_vector(collection, 0);
+    for (size_t i = 0; i < 512; i++)
+        strong[i] = i < 128 ? 0 : query[i];
+    cf_index_remove(collection->index, &(int64_t){0}, 1);
+    collection_add(collection, 0, 1);
+    assert_exact_search(collection, query, 2000, everyone);
+    assert_exact_search(collection, strong, 1, everyone);
+}
+END_TEST
+
+static void assert_range_found(const Collection *collection, const CfRangeSearch *search) {
+    size_t reached = 0, listed = 0;
+    for (int64_t row = 0; row < search->own.id; row++) {
+        CfEntry entry = collection->entries[row];
+        if (entry.subject == search->own.subject ||
+            true_cosine(search->values, collection_vector(collection, row), collection->dimension) <
+                search->min_scores[entry.kind])
+            continue;
+        reached++;
+        for (size_t i = 0; i < search->hit_count; i++)
+            listed += search->hits[i].subject == entry.subject;
+    }
+    ck_assert(listed == reached || search->hit_count == CF_RANGE_HITS);
+    for (const CfHit *hit = search->hits; hit < search->hits + search->hit_count; hit++) {
+        double score = true_cosine(search->values, collection_vector(collection, hit->id),
+                                   collection->dimension);
+        ck_assert(hit->id < search->own.id && hit->subject != search->own.subject);
+        ck_assert(hit->score <= score && score < hit->score + 0.02);
+        ck_assert(score > search->min_scores[collection->entries[hit->id].kind] - 0.02);
+    }
+}
+
+/* The table takes two slices. */
+START_TEST(range_searches_find_the_earlier_templates_that_reach_their_minimum) {
+    enum { ROWS = 20000, SEARCHES = 9 };
+    g_autoptr(Collection) collection = collection_new(_i, ROWS, 130, 2);
+    float min_scores[CF_INDEX_KINDS] = {0.31f, 0.34f, INFINITY};
+    for (size_t kind = 3; kind < CF_INDEX_KINDS; kind++)
+        min_scores[kind] = INFINITY;
+    CfRangeSearch searches[SEARCHES];
+    for (size_t i = 0; i < SEARCHES; i++) {
+        size_t row = i * (ROWS - 1) / (SEARCHES - 1);
+        searches[i] = (CfRangeSearch){collection_vector(collection, row), collection->entries[row],
+                                      min_scores};
+    }
+    ck_assert(cf_index_range_search(collection->index, searches, SEARCHES - 1, NULL));
+    ck_assert(cf_index_range_search(collection->index, searches + SEARCHES - 1, 1, NULL));
+    size_t hits = 0;
+    for (size_t i = 0; i < SEARCHES; i++) {
+        assert_range_found(collection, &searches[i]);
+        hits += searches[i].hit_count;
+    }
+    ck_assert_uint_gt(hits, 0);
+}
+END_TEST
+
 static int ascending(const void *a, const void *b) {
     return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
 }
 
-static size_t sorted_sample(CfIndex *index, const float *query, float *scores) {
-    CfSampled sample[CF_INDEX_SAMPLE];
-    size_t count = cf_index_sample(index, query, sample);
+static size_t sorted_cohort(CfIndex *index, const float *query, float *scores) {
+    CfIndexScore cohort[CF_INDEX_COHORT];
+    size_t count = cf_index_score_cohort(index, query, cohort);
     for (size_t i = 0; i < count; i++)
-        scores[i] = sample[i].score;
+        scores[i] = cohort[i].score;
     qsort(scores, count, sizeof *scores, ascending);
     return count;
 }
@@ -204,14 +265,14 @@ static void add_range(CfIndex *index, const Collection *collection, int first, i
     }
 }
 
-START_TEST(a_small_index_is_sampled_whole_and_closely) {
+START_TEST(a_small_index_is_its_own_cohort_and_scored_closely) {
     enum { COUNT = 400 };
     g_autoptr(Collection) collection = collection_new(SHAPE_RANDOM, COUNT + 1, 256, 1);
     g_autoptr(CfIndex) index = cf_index_new(256);
     add_range(index, collection, 0, COUNT);
     const float *query = collection_query(collection, 0);
-    CfSampled scores[CF_INDEX_SAMPLE];
-    ck_assert_uint_eq(cf_index_sample(index, query, scores), COUNT);
+    CfIndexScore scores[CF_INDEX_COHORT];
+    ck_assert_uint_eq(cf_index_score_cohort(index, query, scores), COUNT);
     double bias = 0, squared = 0;
     for (int i = 0; i < COUNT; i++) {
         double off = scores[i].score - true_cosine(query, collection_vector(collection, i), 256);
@@ -222,12 +283,12 @@ START_TEST(a_small_index_is_sampled_whole_and_closely) {
     ck_assert_double_lt(sqrt(squared), 0.12 / sqrt(256));
     float lower_id = scores[3].score;
     cf_index_merge(index, 3, 7);
-    ck_assert_uint_eq(cf_index_sample(index, query, scores), COUNT - 1);
+    ck_assert_uint_eq(cf_index_score_cohort(index, query, scores), COUNT - 1);
     ck_assert(scores[3].subject == 7 && scores[3].score == lower_id);
 }
 END_TEST
 
-START_TEST(a_sample_depends_on_the_templates_and_not_on_their_history) {
+START_TEST(a_cohort_depends_on_the_templates_and_not_on_their_history) {
     enum { KEPT = 3000 };
     int removed = _i ? 5000 : 20;
     g_autoptr(Collection) collection = collection_new(SHAPE_RANDOM, KEPT + removed, 256, 1);
@@ -237,10 +298,10 @@ START_TEST(a_sample_depends_on_the_templates_and_not_on_their_history) {
     add_range(worn, collection, KEPT + removed - 1, -1);
     for (int64_t id = KEPT; id < KEPT + removed; id++)
         cf_index_remove(worn, &id, 1);
-    float expected[CF_INDEX_SAMPLE], actual[CF_INDEX_SAMPLE];
-    size_t count = sorted_sample(fresh, collection_query(collection, 0), expected);
+    float expected[CF_INDEX_COHORT], actual[CF_INDEX_COHORT];
+    size_t count = sorted_cohort(fresh, collection_query(collection, 0), expected);
     ck_assert(count > 300 && count < 450);
-    ck_assert_uint_eq(sorted_sample(worn, collection_query(collection, 0), actual), count);
+    ck_assert_uint_eq(sorted_cohort(worn, collection_query(collection, 0), actual), count);
     ck_assert_mem_eq(actual, expected, count * sizeof(float));
 }
 END_TEST
@@ -290,8 +351,11 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, few_vectors_are_fetched, 0, 3);
     tcase_add_test(tests, a_batch_equals_its_searches);
     tcase_add_loop_test(tests, crowded_scans_stay_exact, 0, SHAPE_COUNT);
-    tcase_add_test(tests, a_small_index_is_sampled_whole_and_closely);
-    tcase_add_loop_test(tests, a_sample_depends_on_the_templates_and_not_on_their_history, 0, 2);
+    tcase_add_test(tests, a_group_that_is_weak_in_the_query_alone_is_read);
+    tcase_add_loop_test(tests, range_searches_find_the_earlier_templates_that_reach_their_minimum,
+                        SHAPE_RANDOM, SHAPE_CLUSTERS + 1);
+    tcase_add_test(tests, a_small_index_is_its_own_cohort_and_scored_closely);
+    tcase_add_loop_test(tests, a_cohort_depends_on_the_templates_and_not_on_their_history, 0, 2);
     tcase_add_test(tests, small_indexes_take_no_memory_maps);
     tcase_add_test(tests, an_index_that_outgrows_the_heap_keeps_its_rows);
 }

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Runs the kernel checks on the NEON kernel, under qemu-user. `make check` sets the variables.
+# Runs the scanner checks on the NEON scanner, under qemu-user. `make check` sets the variables.
 set -euo pipefail
 
 if ! type aarch64-linux-gnu-gcc qemu-aarch64 >/dev/null 2>&1; then
@@ -11,5 +11,5 @@ trap 'rm -f "$program"' EXIT
 read -ra sources <<<"${SCAN_SOURCES:?}"
 cd "${TEST_SOURCE_DIR:?}"
 aarch64-linux-gnu-gcc -std=c11 -D_GNU_SOURCE -O2 -fopenmp-simd -Wall -Wextra -Werror -static -I. \
-    "${sources[@]}" tests/search/{kernel_checks,neon_main,vectors}.c -lm -o "$program"
+    "${sources[@]}" tests/search/{scanner_checks,neon_main,vectors}.c -lm -o "$program"
 qemu-aarch64 "$program"

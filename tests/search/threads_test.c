@@ -66,6 +66,39 @@ START_TEST(parallel_searches_equal_serial_ones_while_writes_stream_in) {
 }
 END_TEST
 
+static void *keep_churning(void *argument) {
+    Scene *scene = argument;
+    while (scene->searching)
+        churn(scene->collection);
+    return NULL;
+}
+
+/* The first churn moves the last rows to the table's start, across several slices. */
+START_TEST(range_searches_miss_no_row_that_a_removal_moves) {
+    g_autoptr(Collection) collection = collection_new(SHAPE_RANDOM, COUNT, DIMENSION, 1);
+    Scene scene = {.collection = collection, .searching = 1};
+    float min_scores[CF_INDEX_KINDS];
+    for (size_t kind = 0; kind < CF_INDEX_KINDS; kind++)
+        min_scores[kind] = 0.9f;
+    CfRangeSearch searches[8];
+    for (size_t i = 0; i < G_N_ELEMENTS(searches); i++)
+        searches[i] = (CfRangeSearch){
+            collection_vector(collection, COUNT - 1 - 100 * i), {COUNT, -1}, min_scores};
+    pthread_t thread;
+    ck_assert_int_eq(pthread_create(&thread, NULL, keep_churning, &scene), 0);
+    for (int round = 0; round < 4; round++) {
+        ck_assert(cf_index_range_search(collection->index, searches, G_N_ELEMENTS(searches), NULL));
+        for (size_t i = 0; i < G_N_ELEMENTS(searches); i++)
+            scene.wrong +=
+                searches[i].hit_count != 1 || searches[i].hits[0].id != COUNT - 1 - 100 * (int)i;
+    }
+    scene.searching = 0;
+    pthread_join(thread, NULL);
+    ck_assert_uint_eq(scene.wrong, 0);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, parallel_searches_equal_serial_ones_while_writes_stream_in, 0, 2);
+    tcase_add_test(tests, range_searches_miss_no_row_that_a_removal_moves);
 }

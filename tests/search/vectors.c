@@ -34,6 +34,8 @@ static float value_at(Shape shape, size_t row, size_t column, size_t dimension) 
         return column == row % dimension || column == row * row % dimension ? own : 0;
     case SHAPE_ANY_LENGTH:
         return fabsf(own) * powf(10, (float)(row % 73) - 36);
+    case SHAPE_WEAK_TAIL:
+        return column < 128 ? centre : 0.05f * own;
     default:
         return own;
     }

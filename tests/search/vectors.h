@@ -12,6 +12,7 @@ typedef enum {
     SHAPE_TWO_BLOCKS, /* a weak block and a strong one, each with a decaying spectrum */
     SHAPE_SPIKES,     /* one or two values, and zeros */
     SHAPE_ANY_LENGTH, /* from 1e-36 to 1e36, all values positive */
+    SHAPE_WEAK_TAIL,  /* copies of a few, told apart only by groups weak enough to be skipped */
     SHAPE_COUNT,
 } Shape;
 

@@ -1,4 +1,5 @@
-#include "core/runtime/search/index.h"
+#include "core/runtime/search/code.h"
+
 #include "core/runtime/search/quantize.h"
 
 #include <sodium.h>
@@ -13,4 +14,8 @@ bool cf_code_encode(const float *values, size_t dimension, void *code) {
     crypto_shorthash((uint8_t *)code + offsetof(CfCode, fingerprint), (const uint8_t *)values,
                      dimension * sizeof *values, key);
     return cf_quantize(values, dimension, code);
+}
+
+float cf_cosine(const float *a, const float *b, size_t dimension) {
+    return cf_exact_cosine(a, cf_exact_dot(a, a, dimension), b, dimension);
 }

@@ -33,14 +33,21 @@ typedef struct {
     float score;
 } CfHit;
 
-enum { CF_INDEX_KINDS = 256, CF_RANGE_HITS = 8 };
+enum { CF_INDEX_KINDS = 256, CF_RANGE_HITS = 8, CF_RANGE_BATCH = 64, CF_INDEX_COHORT = 1024 };
 
 /* A search for other subjects' templates with a lower id than `own.id` and a high score. */
 typedef struct {
     const float *values; /* of `own`; finite and not all zero */
     CfEntry own;
     const float *min_scores; /* by kind, CF_INDEX_KINDS of them; INFINITY leaves a kind out */
-    /* Set by the search. Each hit's score is a lower bound, within 0.04 of the cosine. */
+    /* Set by the search. Each hit's score is a lower bound, within 0.02 of the cosine. */
     CfHit hits[CF_RANGE_HITS];
     size_t hit_count;
 } CfRangeSearch;
+
+/* A query's score against one template of the cohort. */
+typedef struct {
+    int64_t subject;
+    float score;
+    uint8_t kind;
+} CfIndexScore;

@@ -1,56 +1,53 @@
-#include "core/runtime/search/index_private.h"
+#include "core/runtime/search/index.h"
+
+#include "core/runtime/search/cohort.h"
+#include "core/runtime/search/nearest.h"
+#include "core/runtime/search/range.h"
 
 #include <stdlib.h>
 
+struct CfIndex {
+    CfSharedTable shared; /* whose lock guards the rest too */
+    CfCohortRows cohort;
+    size_t kind_counts[CF_INDEX_KINDS];
+};
+
 CfIndex *cf_index_new(size_t dimension) {
-    CfIndex *index = g_new(CfIndex, 1);
-    *index = (CfIndex){.dimension = dimension,
-                       .table_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
-                       .table.groups = cf_group_count(dimension),
-                       .sample.groups = cf_group_count(dimension),
-                       .queue_lock = PTHREAD_MUTEX_INITIALIZER,
-                       .scan_ended = PTHREAD_COND_INITIALIZER};
+    CfIndex *index = g_new0(CfIndex, 1);
+    cf_shared_table_init(&index->shared, dimension);
+    index->cohort.table.groups = cf_group_count(dimension);
     return index;
 }
 
 void cf_index_free(CfIndex *index) {
     if (!index)
         return;
-    cf_table_clear(&index->table);
-    cf_table_clear(&index->sample);
-    pthread_rwlock_destroy(&index->table_lock);
-    pthread_mutex_destroy(&index->queue_lock);
-    pthread_cond_destroy(&index->scan_ended);
+    cf_shared_table_clear(&index->shared);
+    cf_table_clear(&index->cohort.table);
     g_free(index);
 }
 
-static void end_write(CfIndex *index) {
-    index->size = index->table.count;
-    index->version++;
-    pthread_rwlock_unlock(&index->table_lock);
-}
-
 static bool reserve(CfIndex *index, size_t more, GError **error) {
-    return (cf_table_reserve(&index->table, more) &&
-            cf_table_reserve(&index->sample, MIN(CF_INDEX_SAMPLE, index->table.count + more) -
-                                                 index->sample.count)) ||
+    CfTable *table = &index->shared.table;
+    return (cf_table_reserve(table, more) &&
+            cf_cohort_reserve(&index->cohort, table->count + more)) ||
            cf_fail(error, CF_ERROR_NO_MEMORY, "no memory to index %zu templates beside %zu", more,
-                   index->table.count);
+                   table->count);
 }
 
 bool cf_index_add(CfIndex *index, const CfEntry *entries, const void *codes, size_t count,
                   GError **error) {
-    size_t code_size = cf_code_size(index->dimension);
-    pthread_rwlock_wrlock(&index->table_lock);
+    size_t code_size = cf_code_size(index->shared.dimension);
+    cf_shared_table_begin_write(&index->shared);
     bool room = reserve(index, count, error);
     for (size_t i = 0; room && i < count; i++) {
-        cf_table_append(&index->table, &entries[i],
+        cf_table_append(&index->shared.table, &entries[i],
                         (const CfCode *)((const uint8_t *)codes + i * code_size));
         index->kind_counts[entries[i].kind]++;
     }
     if (room)
-        cf_index_update_sample(index, index->table.count - count);
-    end_write(index);
+        cf_cohort_update(&index->cohort, &index->shared.table, index->shared.table.count - count);
+    cf_shared_table_end_write(&index->shared);
     return room;
 }
 
@@ -78,11 +75,11 @@ size_t cf_index_remove(CfIndex *index, const int64_t *ids, size_t count) {
         return 0;
     g_autofree int64_t *sorted = g_memdup2(ids, count * sizeof *ids);
     qsort(sorted, count, sizeof *sorted, cf_compare_ids);
-    pthread_rwlock_wrlock(&index->table_lock);
-    size_t removed = remove_from(&index->table, sorted, count, index->kind_counts);
-    remove_from(&index->sample, sorted, count, NULL);
-    cf_index_update_sample(index, index->table.count);
-    end_write(index);
+    cf_shared_table_begin_write(&index->shared);
+    size_t removed = remove_from(&index->shared.table, sorted, count, index->kind_counts);
+    remove_from(&index->cohort.table, sorted, count, NULL);
+    cf_cohort_update(&index->cohort, &index->shared.table, index->shared.table.count);
+    cf_shared_table_end_write(&index->shared);
     return removed;
 }
 
@@ -103,10 +100,10 @@ static size_t move_in(CfTable *table, Key key, int64_t value, int64_t to_subject
 }
 
 static size_t move_rows(CfIndex *index, Key key, int64_t value, int64_t to_subject) {
-    pthread_rwlock_wrlock(&index->table_lock);
-    size_t moved = move_in(&index->table, key, value, to_subject);
-    move_in(&index->sample, key, value, to_subject);
-    end_write(index);
+    cf_shared_table_begin_write(&index->shared);
+    size_t moved = move_in(&index->shared.table, key, value, to_subject);
+    move_in(&index->cohort.table, key, value, to_subject);
+    cf_shared_table_end_write(&index->shared);
     return moved;
 }
 
@@ -119,22 +116,22 @@ size_t cf_index_merge(CfIndex *index, int64_t from_subject, int64_t to_subject) 
 }
 
 size_t cf_index_size(CfIndex *index) {
-    return index->size;
+    return index->shared.size;
 }
 
 uint64_t cf_index_version(CfIndex *index) {
-    return index->version;
+    return index->shared.version;
 }
 
 GArray *cf_index_entries(CfIndex *index) {
     GArray *entries = g_array_new(false, false, sizeof(CfEntry));
-    pthread_rwlock_rdlock(&index->table_lock);
-    g_array_set_size(entries, index->table.count);
+    pthread_rwlock_rdlock(&index->shared.lock);
+    g_array_set_size(entries, index->shared.table.count);
     for (size_t i = 0; i < entries->len; i++) {
-        const CfRow *row = &index->table.rows[i];
+        const CfRow *row = &index->shared.table.rows[i];
         g_array_index(entries, CfEntry, i) = (CfEntry){row->id, row->subject, row->kind};
     }
-    pthread_rwlock_unlock(&index->table_lock);
+    pthread_rwlock_unlock(&index->shared.lock);
     g_array_sort(entries, cf_compare_ids);
     return entries;
 }
@@ -151,12 +148,35 @@ static size_t count_chosen(const CfTable *table, CfFilter filter, size_t counts[
 }
 
 size_t cf_index_count(CfIndex *index, CfFilter filter, size_t counts[CF_INDEX_KINDS]) {
-    pthread_rwlock_rdlock(&index->table_lock);
-    size_t total = index->table.count;
+    pthread_rwlock_rdlock(&index->shared.lock);
+    size_t total = index->shared.table.count;
     if (filter.accepts)
-        total = count_chosen(&index->table, filter, counts);
+        total = count_chosen(&index->shared.table, filter, counts);
     else
         memcpy(counts, index->kind_counts, sizeof index->kind_counts);
-    pthread_rwlock_unlock(&index->table_lock);
+    pthread_rwlock_unlock(&index->shared.lock);
     return total;
+}
+
+bool cf_index_search(CfIndex *index, CfSearch *searches, size_t count, CfSource source,
+                     GError **error) {
+    return cf_find_nearest(&index->shared, searches, count, source, error);
+}
+
+bool cf_index_range_search(CfIndex *index, CfRangeSearch *searches, size_t count, GError **error) {
+    return cf_find_in_range(&index->shared, searches, count, error);
+}
+
+size_t cf_index_score_cohort(CfIndex *index, const float *query,
+                             CfIndexScore scores[CF_INDEX_COHORT]) {
+    size_t dimension = index->shared.dimension;
+    double inverse_length = cf_inverse_length(query, dimension);
+    CfQuery rounded;
+    if (inverse_length == 0 || !cf_query_init(&rounded, query, dimension, inverse_length))
+        return 0;
+    pthread_rwlock_rdlock(&index->shared.lock);
+    size_t count = cf_cohort_score(&index->cohort, &rounded, scores);
+    pthread_rwlock_unlock(&index->shared.lock);
+    cf_query_clear(&rounded);
+    return count;
 }

@@ -20,6 +20,11 @@ double cf_exact_dot(const float *a, const float *b, size_t dimension) {
     return total;
 }
 
+float cf_exact_cosine(const float *a, double a_squared, const float *b, size_t dimension) {
+    double lengths = sqrt(a_squared * cf_exact_dot(b, b, dimension));
+    return lengths > 0 ? (float)(cf_exact_dot(a, b, dimension) / lengths) : 0;
+}
+
 double cf_inverse_length(const float *values, size_t dimension) {
     double squared = cf_exact_dot(values, values, dimension);
     return squared > 0 && isfinite(squared) ? 1 / sqrt(squared) : 0;

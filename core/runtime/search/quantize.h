@@ -1,14 +1,16 @@
-/* A vector's code.
+/* Scalar quantisation of a vector, to 8 bits a value.
  *
  * The vector is scaled to unit length and cut into groups of 128 values. Each group is turned by
- * one fixed rotation, which keeps every dot product and evens out the group's values, so that one
- * step size suits them all. A value is then the 8-bit number n, standing for
+ * one fixed rotation, a Hadamard transform with pseudo-random signs. That keeps every dot product
+ * and evens out the group's values, so that one step size suits them all. A value is then the 8-bit
+ * number n, which can be read in two ways:
  *
  *     fine:    (n - 127.5) step / 16
- *     coarse:  (n / 16 - 7.5) step,   from the upper four bits alone.
+ *     coarse:  (floor(n / 16) - 7.5) step,   from the upper four bits alone.
  *
- * Steps and residuals are kept by group, so a weak part of a vector is coded as closely as a strong
- * one. The files below index.c and search.c use only libc, so that they cross-compile alone. */
+ * A residual is a group less its decoded values. The code keeps the residuals' lengths, rounded up,
+ * from which query.h bounds a score. Each group has its own step, so a weak part of a vector is
+ * coded as closely as a strong one. */
 #pragma once
 
 #include <stdbool.h>
@@ -51,8 +53,22 @@ static inline float cf_scale_step(CfScale scale) {
     return step;
 }
 
+/* Writes 2n - 255 for each value, which is its fine reading in units of step / 32. */
+static inline __attribute__((always_inline)) void cf_group_decode(const CfGroupCode *code,
+                                                                  int16_t doubled[CF_GROUP]) {
+    for (size_t i = 0; i < CF_GROUP_BYTES; i++) {
+        uint8_t first = code->coarse[i] << 4 | (code->fine[i] & 0x0F);
+        uint8_t second = (code->coarse[i] & 0xF0) | code->fine[i] >> 4;
+        doubled[i] = 2 * first - 255;
+        doubled[CF_GROUP_BYTES + i] = 2 * second - 255;
+    }
+}
+
 /* In double precision and in one fixed order, so that it is the same on every machine. */
 double cf_exact_dot(const float *a, const float *b, size_t dimension);
+
+/* `a_squared` is cf_exact_dot(a, a). Gives 0 if either vector is all zero. */
+float cf_exact_cosine(const float *a, double a_squared, const float *b, size_t dimension);
 
 /* 1 / length, or 0 if the values are all zero or one is not finite. */
 double cf_inverse_length(const float *values, size_t dimension);

@@ -1,11 +1,8 @@
-/* Range searches, for comparing every template with every other once.
- *
- * Each looks only at lower ids. Rows are appended in the order of their ids, so on average half of
- * the table is left out.
- *
- * The table is scanned from its end towards its start, and unlocked between slices. A removal moves
- * only the last row, and towards the start, so a row may be seen twice but is never missed. */
-#include "core/runtime/search/index_private.h"
+#include "core/runtime/search/range.h"
+
+#include "core/runtime/base/error.h"
+#include "core/runtime/search/options.h"
+#include "core/runtime/search/scan.h"
 
 #include <math.h>
 
@@ -22,40 +19,40 @@ static bool start_list(const CfRangeSearch *search, size_t dimension, CfShortlis
     for (size_t kind = 0; kind < CF_INDEX_KINDS; kind++)
         least = MIN(least, search->min_scores[kind]);
     list->range = search;
-    list->floor = least;
+    list->cutoff = least;
     return started;
 }
 
 /* Scans the next slice below the row `end`, and returns where that slice begins. */
-static size_t scan_slice(CfIndex *index, CfScan *scan, size_t end, int64_t id_limit) {
-    pthread_rwlock_rdlock(&index->table_lock);
-    const CfTable *table = &index->table;
+static size_t scan_slice(CfSharedTable *shared, CfScan *scan, size_t end, int64_t id_limit) {
+    pthread_rwlock_rdlock(&shared->lock);
+    const CfTable *table = &shared->table;
     size_t slice = SLICE_BYTES / (table->groups * CF_GROUP_BYTES);
     end = MIN(end, table->count);
     while (end && table->rows[end - 1].id >= id_limit)
         end--;
-    scan->first_row = (end - MIN(end, slice)) / CF_BLOCK * CF_BLOCK;
-    scan->end_row = end;
-    scan->next = 0;
+    size_t first = (end - MIN(end, slice)) / CF_BLOCK * CF_BLOCK;
+    cf_scan_start(scan, first, end);
     cf_scan_work(scan);
-    pthread_rwlock_unlock(&index->table_lock);
-    return scan->first_row;
+    pthread_rwlock_unlock(&shared->lock);
+    return first;
 }
 
-bool cf_index_range_search(CfIndex *index, CfRangeSearch *searches, size_t count, GError **error) {
+bool cf_find_in_range(CfSharedTable *shared, CfRangeSearch *searches, size_t count,
+                      GError **error) {
     CfShortlist lists[CF_RANGE_BATCH];
-    CfScan scan = {.table = &index->table, .kernel = cf_chosen_kernel()};
+    CfScan scan = {.table = &shared->table, .scanner = cf_search_scanner()};
     int64_t id_limit = INT64_MIN;
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
-        ok = start_list(&searches[i], index->dimension, &lists[i]);
+        ok = start_list(&searches[i], shared->dimension, &lists[i]);
         scan.lists[scan.count++] = &lists[i];
         id_limit = MAX(id_limit, searches[i].own.id);
     }
     for (size_t end = SIZE_MAX; ok && count && end;)
-        end = scan_slice(index, &scan, end, id_limit);
+        end = scan_slice(shared, &scan, end, id_limit);
     for (size_t i = 0; i < scan.count; i++) {
-        searches[i].hit_count = cf_leaders_take(&lists[i].leaders, searches[i].hits);
+        searches[i].hit_count = cf_top_k_take(&lists[i].top, searches[i].hits);
         cf_shortlist_clear(&lists[i]);
     }
     return ok || cf_fail(error, CF_ERROR_NO_MEMORY, "no memory for a range search");

@@ -11,16 +11,16 @@ enum { FIRST_CAPACITY = 64 };
 
 bool cf_shortlist_init(CfShortlist *list, const float *values, size_t dimension,
                        double inverse_length, size_t top_k) {
-    *list = (CfShortlist){.floor = -INFINITY, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *list = (CfShortlist){.cutoff = -INFINITY, .lock = PTHREAD_MUTEX_INITIALIZER};
     list->capacity = FIRST_CAPACITY;
     list->candidates = malloc(list->capacity * sizeof(CfCandidate));
-    return list->candidates && cf_leaders_init(&list->leaders, top_k) &&
+    return list->candidates && cf_top_k_init(&list->top, top_k) &&
            cf_query_init(&list->query, values, dimension, inverse_length);
 }
 
 void cf_shortlist_clear(CfShortlist *list) {
     cf_query_clear(&list->query);
-    cf_leaders_clear(&list->leaders);
+    cf_top_k_clear(&list->top);
     free(list->candidates);
     pthread_mutex_destroy(&list->lock);
 }
@@ -31,11 +31,11 @@ int cf_compare_ids(const void *a, const void *b) {
 }
 
 static void drop_passed(CfShortlist *list) {
-    float floor = cf_shortlist_floor(list);
+    float cutoff = cf_shortlist_cutoff(list);
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++) {
         list->candidates[kept] = list->candidates[i];
-        kept += list->candidates[i].bounds.upper >= floor;
+        kept += list->candidates[i].bounds.upper >= cutoff;
     }
     list->count = kept;
 }
@@ -59,15 +59,15 @@ static void admit(CfShortlist *list, const CfRow *row, CfBounds bounds) {
     }
     list->candidates[list->count++] =
         (CfCandidate){row->id, row->subject, row->fingerprint, bounds};
-    cf_leaders_offer(&list->leaders, (CfHit){row->subject, row->id, bounds.lower});
-    atomic_store_explicit(&list->floor, cf_leaders_floor(&list->leaders), memory_order_relaxed);
+    cf_top_k_offer(&list->top, (CfHit){row->subject, row->id, bounds.lower});
+    atomic_store_explicit(&list->cutoff, cf_top_k_cutoff(&list->top), memory_order_relaxed);
 }
 
 static void admit_in_range(CfShortlist *list, const CfRow *row, CfBounds bounds) {
     if (!cf_shortlist_wants(list, row, bounds.upper))
         return;
-    cf_leaders_offer(&list->leaders, (CfHit){row->subject, row->id, bounds.lower});
-    list->floor = fmaxf(list->floor, cf_leaders_floor(&list->leaders) + RANGE_TOLERANCE);
+    cf_top_k_offer(&list->top, (CfHit){row->subject, row->id, bounds.lower});
+    list->cutoff = fmaxf(list->cutoff, cf_top_k_cutoff(&list->top) + RANGE_TOLERANCE);
 }
 
 void cf_shortlist_offer(CfShortlist *list, const CfRow *row, CfBounds bounds) {
@@ -77,8 +77,7 @@ void cf_shortlist_offer(CfShortlist *list, const CfRow *row, CfBounds bounds) {
     pthread_mutex_lock(&list->lock);
     if (list->range)
         admit_in_range(list, row, bounds);
-    else if (!list->out_of_memory &&
-             bounds.upper >= cf_leaders_floor_for(&list->leaders, row->subject))
+    else if (!list->out_of_memory && bounds.upper >= cf_top_k_cutoff_for(&list->top, row->subject))
         admit(list, row, bounds);
     pthread_mutex_unlock(&list->lock);
 }

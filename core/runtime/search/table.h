@@ -1,10 +1,17 @@
-/* The codes in memory, laid out for scanning.
+/* The codes in memory, laid out for scanning. A row is one template.
  *
- * The coarse plane is kept in blocks of 16 rows. A block has a tile for each group, and line j of
- * a tile holds bytes 4j to 4j + 3 of each of its rows, so a SIMD lane sums one row and nothing is
- * summed across lanes. The fine plane is read for few rows, and is kept row by row. */
+ * The upper four bits of every value make the coarse plane, and the lower four the fine plane. The
+ * coarse plane is kept in blocks of 16 rows. A block has a tile for each group, and line j of a
+ * tile holds bytes 4j to 4j + 3 of each of its rows:
+ *
+ *     line 0:   row 0's bytes 0-3 | row 1's bytes 0-3 | ... | row 15's bytes 0-3
+ *     line 1:   row 0's bytes 4-7 | ...
+ *
+ * So a 32-bit SIMD lane sums one row, and nothing is summed across lanes. The fine plane is read
+ * for few rows, and is kept row by row. A table owns its memory, and has no lock of its own. */
 #pragma once
 
+#include "core/runtime/search/buffer.h"
 #include "core/runtime/search/entry.h"
 #include "core/runtime/search/quantize.h"
 
@@ -27,12 +34,13 @@ typedef struct {
     uint64_t kind : 8;
 } CfRow;
 
-enum { CF_PLANES = 4 };
+/* A bit for each of the first CF_GROUP_SET_SIZE groups. */
+typedef uint64_t CfGroupSet;
+enum { CF_GROUP_SET_SIZE = 64, CF_TABLE_BUFFERS = 4 };
 
-typedef struct {
-    void *start;
-    size_t size;
-} CfPlane;
+static inline bool cf_group_set_has(CfGroupSet set, size_t group) {
+    return group < CF_GROUP_SET_SIZE && set >> group & 1;
+}
 
 /* Starts as {.groups = ...}. All past `count` is zero. */
 typedef struct {
@@ -41,7 +49,11 @@ typedef struct {
     CfTileScales *scales; /* [block][group] */
     uint8_t *fine;        /* [row][group][CF_GROUP_BYTES] */
     CfRow *rows;
-    CfPlane planes[CF_PLANES]; /* the memory behind those four */
+    CfBuffer buffers[CF_TABLE_BUFFERS]; /* the memory behind those four */
+
+    /* Over all the rows that were ever appended: */
+    float longest_groups[CF_GROUP_SET_SIZE];
+    float longest_residual; /* a fine one, in steps */
 } CfTable;
 
 static inline size_t cf_table_tile(const CfTable *table, size_t row, size_t group) {
@@ -69,12 +81,14 @@ static inline void cf_table_read_group(const CfTable *table, size_t row, size_t 
     code->scale = *cf_table_scale(table, row, group);
 }
 
+/* Fails only for lack of memory, and then loses no row. */
 bool cf_table_reserve(CfTable *table, size_t more);
 void cf_table_clear(CfTable *table);
 
 /* Needs reserved room. */
 void cf_table_append(CfTable *table, const CfEntry *entry, const CfCode *code);
 
+/* It leaves the longest groups and residual of `to` as they are. */
 void cf_table_copy_row(CfTable *to, size_t to_row, const CfTable *from, size_t from_row);
 
 /* The last row takes its place. */

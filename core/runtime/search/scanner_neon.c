@@ -1,5 +1,5 @@
 /* Uses only what every 64-bit Arm processor has. */
-#include "core/runtime/search/kernel_parts.h"
+#include "core/runtime/search/scanner_inline.h"
 
 #ifdef __aarch64__
 #include <arm_neon.h>
@@ -8,8 +8,8 @@
 enum { LINES_PER_SUM = 8, ROWS_PER_VECTOR = 4 };
 
 /* Adds the 32 products of 16 bytes, those of the first eight bytes to val[0]. */
-KERNEL_PART int16x8x2_t add_products(int16x8x2_t sums, const uint8_t *bytes, int8x16_t lower_digits,
-                                     int8x16_t upper_digits) {
+ALWAYS_INLINE int16x8x2_t add_products(int16x8x2_t sums, const uint8_t *bytes,
+                                       int8x16_t lower_digits, int8x16_t upper_digits) {
     uint8x16_t both = vld1q_u8(bytes);
     int8x16_t lower = vreinterpretq_s8_u8(vandq_u8(both, vdupq_n_u8(0x0F)));
     int8x16_t upper = vreinterpretq_s8_u8(vshrq_n_u8(both, 4));
@@ -20,20 +20,20 @@ KERNEL_PART int16x8x2_t add_products(int16x8x2_t sums, const uint8_t *bytes, int
     return sums;
 }
 
-KERNEL_PART int32x4_t sum_lanes(int16x8x2_t sums) {
+ALWAYS_INLINE int32x4_t sum_lanes(int16x8x2_t sums) {
     return vpaddq_s32(vpaddlq_s16(sums.val[0]), vpaddlq_s16(sums.val[1]));
 }
 
-KERNEL_PART int8x16_t spread_digits(const CfQueryGroup *group, size_t line, size_t half) {
-    return vreinterpretq_s8_s32(vdupq_n_s32(lane_digits(group, line, half)));
+ALWAYS_INLINE int8x16_t spread_digits(const CfQueryGroup *group, size_t line, size_t half) {
+    return vreinterpretq_s8_s32(vdupq_n_s32(lane_digits(group->digits, line, half)));
 }
 
-KERNEL_PART void add_lines(const CfTile *tile, const CfQueryGroup *group, size_t first,
-                           int32_t dots[CF_BLOCK]) {
+ALWAYS_INLINE void add_lines(const CfTile *tile, size_t ahead, const CfQueryGroup *group,
+                             size_t first, int32_t dots[CF_BLOCK]) {
     int16x8x2_t sums[CF_BLOCK / ROWS_PER_VECTOR] = {0};
     for (size_t line = first; line < first + LINES_PER_SUM; line++) {
         int8x16_t lower = spread_digits(group, line, 0), upper = spread_digits(group, line, 1);
-        prefetch_ahead(tile->lines[line]);
+        prefetch_ahead(tile->lines[line], ahead);
         for (size_t i = 0; i < CF_BLOCK / ROWS_PER_VECTOR; i++)
             sums[i] = add_products(sums[i], tile->lines[line][i * ROWS_PER_VECTOR], lower, upper);
     }
@@ -41,13 +41,14 @@ KERNEL_PART void add_lines(const CfTile *tile, const CfQueryGroup *group, size_t
         vst1q_s32(dots, vaddq_s32(vld1q_s32(dots), sum_lanes(sums[i])));
 }
 
-KERNEL_PART void tile_dots(const CfTile *tile, const CfQueryGroup *group, int32_t dots[CF_BLOCK]) {
+ALWAYS_INLINE void tile_dots(const CfTile *tile, size_t ahead, const CfQueryGroup *group,
+                             int32_t dots[CF_BLOCK]) {
     memset(dots, 0, CF_BLOCK * sizeof *dots);
     for (size_t line = 0; line < CF_LINES; line += LINES_PER_SUM)
-        add_lines(tile, group, line, dots);
+        add_lines(tile, ahead, group, line, dots);
 }
 
-KERNEL_PART int32_t fine_dot(const uint8_t *bytes, const CfQueryGroup *group) {
+ALWAYS_INLINE int32_t fine_dot(const uint8_t *bytes, const CfQueryGroup *group) {
     int16x8x2_t sums = {0};
     for (size_t i = 0; i < CF_GROUP_BYTES; i += sizeof(int8x16_t))
         sums = add_products(sums, bytes + i, vld1q_s8(group->digits + i),
@@ -55,15 +56,17 @@ KERNEL_PART int32_t fine_dot(const uint8_t *bytes, const CfQueryGroup *group) {
     return vaddvq_s32(sum_lanes(sums));
 }
 
-static void sweep(const CfTable *table, size_t first, size_t blocks, CfSweep *sweeps,
-                  size_t count) {
-    sweep_with(tile_dots, keep_singly, table, first, blocks, sweeps, count);
+static void coarse_pass(const CfChunk *chunk, CfPass *passes, size_t count) {
+    coarse_pass_with(tile_dots, keep_singly, chunk, passes, count);
 }
 
 static void refine(const CfTable *table, const CfQueryGroup *group, CfSurvivors *survivors) {
     refine_with(fine_dot, table, group, survivors);
 }
 
-const CfKernel cf_kernel_neon = {
-    .name = "neon", .sweep = sweep, .refine = refine, .sift = sift_singly, .measure = measure_row};
+const CfScanner cf_scanner_neon = {.name = "neon",
+                                   .coarse_pass = coarse_pass,
+                                   .refine = refine,
+                                   .prune = prune_singly,
+                                   .tight_bounds = tight_bounds_of};
 #endif

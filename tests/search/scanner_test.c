@@ -1,33 +1,34 @@
 #include "tests/search/collection.h"
-#include "tests/search/kernel_checks.h"
+#include "tests/search/scanner_checks.h"
 #include "tests/support/test.h"
 
 #include <math.h>
 
-static const char *const kernels[] = {"avx512", "avx2", "neon", "portable"};
+static const char *const scanners[] = {"avx512", "avx2", "neon", "portable"};
 
-START_TEST(bounds_hold_in_every_kernel) {
-    for (size_t i = 0; i < G_N_ELEMENTS(kernels); i++) {
-        const CfKernel *kernel = cf_kernel_find(kernels[i]);
-        const char *fault = kernel ? check_kernel(kernel, _i) : NULL;
+START_TEST(bounds_hold_in_every_scanner) {
+    for (size_t i = 0; i < G_N_ELEMENTS(scanners); i++) {
+        const CfScanner *scanner = cf_scanner_find(scanners[i]);
+        const char *fault = scanner ? check_scanner(scanner, _i) : NULL;
         ck_assert_msg(!fault, "%s", fault);
     }
 }
 END_TEST
 
-static void assert_exact_in_every_kernel(Collection *collection, const float *query, size_t top_k) {
-    for (size_t i = 0; i < G_N_ELEMENTS(kernels); i++)
-        if (cf_search_set_kernel(kernels[i], NULL))
+static void assert_exact_in_every_scanner(Collection *collection, const float *query,
+                                          size_t top_k) {
+    for (size_t i = 0; i < G_N_ELEMENTS(scanners); i++)
+        if (cf_search_set_scanner(scanners[i], NULL))
             assert_exact_search(collection, query, top_k, (CfFilter){0});
 }
 
-START_TEST(every_kernel_equals_brute_force) {
+START_TEST(every_scanner_equals_brute_force) {
     static const size_t dimensions[] = {1, 2, 63, 128, 131, 515};
     for (size_t i = 0; i < G_N_ELEMENTS(dimensions); i++) {
         g_autoptr(Collection) collection = collection_new(_i, 1501, dimensions[i], 1 + i % 3);
-        assert_exact_in_every_kernel(collection, collection_vector(collection, 700), 1);
-        assert_exact_in_every_kernel(collection, collection_query(collection, 0), 10);
-        assert_exact_in_every_kernel(collection, collection_query(collection, 1), 1000);
+        assert_exact_in_every_scanner(collection, collection_vector(collection, 700), 1);
+        assert_exact_in_every_scanner(collection, collection_query(collection, 0), 10);
+        assert_exact_in_every_scanner(collection, collection_query(collection, 1), 1000);
     }
 }
 END_TEST
@@ -52,12 +53,12 @@ static void aim_at_residual(const float *values, const CfCode *code, bool fine, 
 
 static void assert_bounds_just_hold(const CfTable *table, const float *values, const float *worst,
                                     bool fine) {
-    const CfKernel *kernel = cf_kernel_find(NULL);
+    const CfScanner *scanner = cf_scanner_find(NULL);
     CfQuery query;
     ck_assert(cf_query_init(&query, worst, CF_GROUP, cf_inverse_length(worst, CF_GROUP)));
-    CfSweep sweep = {.query = &query, .floor = -INFINITY};
-    kernel->sweep(table, 0, 1, &sweep, 1);
-    float upper = fine ? kernel->measure(table, &query, 0).upper : sweep.uppers[0];
+    CfPass pass = {.query = &query, .cutoff = -INFINITY};
+    scanner->coarse_pass(&(CfChunk){.table = table, .blocks = 1}, &pass, 1);
+    float upper = fine ? scanner->tight_bounds(table, &query, 0).upper : pass.uppers[0];
     double spare = upper - true_cosine(worst, values, CF_GROUP);
     ck_assert_msg(spare >= 0 && spare < (fine ? 2e-4 : 0.015), "%g to spare", spare);
     cf_query_clear(&query);
@@ -76,6 +77,29 @@ START_TEST(bounds_hold_for_the_worst_query) {
         assert_bounds_just_hold(&table, values, worst, _i);
         cf_table_clear(&table);
     }
+}
+END_TEST
+
+/* A lone value is rotated to equal magnitudes, so every byte and digit is at an end of its range,
+ * and a template that is the query or its opposite gives the largest sums of either sign. */
+START_TEST(bounds_hold_for_the_largest_sums) {
+    enum { QUERIES = 16 };
+    g_autoptr(Collection) collection = collection_new(SHAPE_RANDOM, 2 * CF_GROUP, CF_GROUP, 1);
+    g_autoptr(GError) error = NULL;
+    memset(collection->vectors, 0, collection->count * CF_GROUP * sizeof(float));
+    for (size_t row = 0; row < collection->count; row++)
+        collection_vector(collection, row)[row / 2] = row % 2 ? -1 : 1;
+    cf_index_free(collection->index);
+    collection->index = cf_index_new(CF_GROUP);
+    collection_add(collection, 0, collection->count);
+    CfHit hits[QUERIES][2];
+    CfSearch searches[QUERIES];
+    for (size_t i = 0; i < QUERIES; i++)
+        searches[i] = (CfSearch){collection_vector(collection, 15 * i), 1 + i % 2, .hits = hits[i]};
+    assert_ok(cf_index_search(collection->index, searches, QUERIES, collection_source(collection),
+                              &error));
+    for (size_t i = 0; i < QUERIES; i++)
+        assert_exact_hits(collection, &searches[i]);
 }
 END_TEST
 
@@ -115,20 +139,21 @@ START_TEST(vectors_without_a_direction_have_no_code) {
 }
 END_TEST
 
-START_TEST(kernel_can_be_forced) {
+START_TEST(scanner_can_be_forced) {
     g_autoptr(GError) error = NULL;
-    assert_ok(cf_search_set_kernel("portable", &error));
-    assert_refused(cf_search_set_kernel("mmx", &error), CF_ERROR_INVALID, "\"mmx\"");
-    ck_assert_str_eq(cf_search_kernel(), "portable");
+    assert_ok(cf_search_set_scanner("portable", &error));
+    assert_refused(cf_search_set_scanner("mmx", &error), CF_ERROR_INVALID, "\"mmx\"");
+    ck_assert_str_eq(cf_search_scanner()->name, "portable");
 }
 END_TEST
 
 void add_tests(TCase *tests) {
-    tcase_add_loop_test(tests, bounds_hold_in_every_kernel, 0, SHAPE_COUNT);
-    tcase_add_loop_test(tests, every_kernel_equals_brute_force, 0, SHAPE_COUNT);
+    tcase_add_loop_test(tests, bounds_hold_in_every_scanner, 0, SHAPE_COUNT);
+    tcase_add_loop_test(tests, every_scanner_equals_brute_force, 0, SHAPE_COUNT);
     tcase_add_loop_test(tests, bounds_hold_for_the_worst_query, 0, 2);
+    tcase_add_test(tests, bounds_hold_for_the_largest_sums);
     tcase_add_test(tests, removal_wipes_the_codes);
     tcase_add_test(tests, cosine_is_right_at_any_length);
     tcase_add_test(tests, vectors_without_a_direction_have_no_code);
-    tcase_add_test(tests, kernel_can_be_forced);
+    tcase_add_test(tests, scanner_can_be_forced);
 }
