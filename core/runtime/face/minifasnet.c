@@ -1,6 +1,7 @@
 /* The layers are fixed, and the tensors' shapes give their widths. */
 #include "core/runtime/face/minifasnet.h"
 
+#include "core/runtime/network/checkpoint.h"
 #include "core/runtime/network/onnx.h"
 
 typedef struct {
@@ -87,7 +88,7 @@ GBytes *cf_minifasnet_convert(GBytes *checkpoint, GError **error) {
     g_autoptr(GHashTable) tensors = cf_checkpoint_read(checkpoint, "module.", error);
     if (!tensors)
         return NULL;
-    Builder builder = {cf_onnx_start(CF_MINIFASNET_SIDE, CF_MINIFASNET_SIDE), tensors};
+    Builder builder = {cf_onnx_start(0, CF_MINIFASNET_SIDE, CF_MINIFASNET_SIDE), tensors};
     add_unit(&builder, "conv1", "", 2);
     add_unit(&builder, "conv2_dw", "", 1);
     add_stage(&builder, 3, 4);

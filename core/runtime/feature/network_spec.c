@@ -1,10 +1,13 @@
 #include "core/runtime/feature/network_spec.h"
 
 #include "core/runtime/base/file.h"
+#include "core/runtime/network/quantize.h"
+#include "core/runtime/network/sface.h"
 
 #include <math.h>
 #include <string.h>
 
+#define RETAIL_0095_BIN_SHA256 "241229ca3d206321868d46ce74a3c0b06c49cea58db7dc70b2e842ff287545d1"
 #define GROUP "network"
 #define OWN_DESCRIPTION "embedding.conf"
 
@@ -26,12 +29,14 @@ static const struct {
      "[network]\n"
      "file=face-reidentification-retail-0095.xml\n"
      "sha256=" CF_RETAIL_0095_SHA256 "\n"
-     "bin_sha256=241229ca3d206321868d46ce74a3c0b06c49cea58db7dc70b2e842ff287545d1\n"
+     "bin_sha256=" RETAIL_0095_BIN_SHA256 "\n"
      "size=128\n"
      "outputs=256\n"
      "channels=bgr\n"
      "template=40.393,59.081,87.375,59.081,64.033,81.985,44.732,105.56,83.64,105.56\n"},
 };
+
+#include "core/runtime/network/ranges.inc"
 
 /* The name of an IR's .bin, or NULL for ONNX. */
 static char *bin_name(const CfNetworkSpec *spec) {
@@ -49,8 +54,39 @@ bool cf_network_spec_load(const CfNetworkSpec *spec, CfNetworkFiles *files, GErr
     return files->graph && (!bin || files->weights);
 }
 
+static bool is_sface(const CfNetworkSpec *spec) {
+    return g_str_equal(spec->sha256, CF_SFACE_SHA256);
+}
+
+CfLayers *cf_network_spec_layers(const CfNetworkSpec *spec, GError **error) {
+    g_auto(CfNetworkFiles) files;
+    if (!cf_network_spec_load(spec, &files, error))
+        return NULL;
+    return is_sface(spec) ? cf_sface_layers(files.graph) : cf_layers_read(&files, error);
+}
+
+/* They hold only for the weights that they were measured on, fed with plain pixels. */
+static const CfRange *measured_ranges(const CfNetworkSpec *spec) {
+    for (int channel = 0; channel < 3; channel++)
+        if (spec->input.mean[channel] != 0 || spec->input.scale[channel] != 1)
+            return NULL;
+    if (g_str_equal(spec->sha256, CF_RETAIL_0095_SHA256) &&
+        g_str_equal(spec->bin_sha256, RETAIL_0095_BIN_SHA256))
+        return retail_0095_ranges;
+    return is_sface(spec) ? sface_ranges : NULL;
+}
+
+static GBytes *quantized(const CfNetworkSpec *spec, GError **error) {
+    g_autoptr(CfLayers) layers = cf_network_spec_layers(spec, error);
+    return layers ? cf_layers_to_onnx(layers, measured_ranges(spec)) : NULL;
+}
+
 CfNetwork *cf_network_spec_open(const CfNetworkSpec *spec, GBytes *tuned, const char *provider,
                                 GError **error) {
+    if (!tuned && measured_ranges(spec) && cf_network_prefers_8_bits(provider)) {
+        g_autoptr(GBytes) onnx = quantized(spec, error);
+        return onnx ? cf_network_open(onnx, NULL, provider, error) : NULL;
+    }
     g_auto(CfNetworkFiles) files;
     if (!cf_network_spec_load(spec, &files, error))
         return NULL;

@@ -3,16 +3,7 @@
 #pragma once
 
 #include "core/runtime/base/error.h"
-
-#include <stdint.h>
-
-enum { CF_MAX_RANK = 4 };
-
-typedef struct {
-    int rank;
-    int64_t shape[CF_MAX_RANK];
-    const uint8_t *values; /* contiguous little-endian float32, unaligned, within the file */
-} CfTensor;
+#include "core/runtime/network/tensor.h"
 
 /* Maps each name, less `prefix`, to a CfTensor. Scalars, which are counters, are left out.
  * The caller owns the table, and `file` must outlive it. */

@@ -243,7 +243,7 @@ void cf_layers_free(CfLayers *layers) {
         return;
     g_free(layers->layers);
     g_free(layers->parameters);
-    g_bytes_unref(layers->bin);
+    g_clear_pointer(&layers->bin, g_bytes_unref);
     g_free(layers);
 }
 

@@ -11,8 +11,7 @@ enum { CF_MOST_TAPS = 256 }; /* filter x filter */
 
 typedef enum {
     CF_LAYER_INPUT,       /* the picture, scaled and shifted for each channel */
-    CF_LAYER_CONVOLUTION, /* weights: outputs x inputs x filter x filter; 1 x 1 except on the input
-                           */
+    CF_LAYER_CONVOLUTION, /* weights: outputs x inputs x filter x filter */
     CF_LAYER_DEPTHWISE,   /* weights: filter x filter x channels */
     CF_LAYER_MEAN,        /* over all pixels */
     CF_LAYER_SIGMOID,
@@ -34,6 +33,7 @@ typedef struct {
     int filter, stride, padding;
     CfSlice weights, bias;
     float slope;
+    CfSlice slopes; /* one a channel, instead; only SFace has them, and it is not tuned */
 } CfLayer;
 
 typedef struct {
@@ -42,7 +42,7 @@ typedef struct {
     size_t parameter_count;
     float *parameters; /* layer by layer */
     float input_scale[3], input_shift[3];
-    GBytes *bin;
+    GBytes *bin; /* NULL unless it was read from an IR */
 } CfLayers;
 
 /* A network with any other kind of layer is CF_ERROR_BAD_MODEL, and the message names it. */

@@ -32,6 +32,9 @@ CfNetwork *cf_network_open(GBytes *graph, GBytes *weights, const char *provider,
 void cf_network_free(CfNetwork *network);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfNetwork, cf_network_free)
 
+/* Whether this provider's networks run faster in 8 bits: "auto", on an x86 without bfloat16. */
+bool cf_network_prefers_8_bits(const char *provider);
+
 typedef struct {
     const char *name; /* NULL for the network's first output */
     size_t count;     /* the number of values it must have */

@@ -17,3 +17,7 @@ bool cf_network_run(G_GNUC_UNUSED CfNetwork *network, G_GNUC_UNUSED const CfNetw
                     G_GNUC_UNUSED GError **error) {
     g_assert_not_reached();
 }
+
+bool cf_network_prefers_8_bits(G_GNUC_UNUSED const char *provider) {
+    return false;
+}

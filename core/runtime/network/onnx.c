@@ -40,9 +40,9 @@ static GString *value_info(int value, GString *float_tensor) {
     return put_part(put_part(empty(), 1, name_of(value)), 2, put_part(empty(), 1, float_tensor));
 }
 
-CfOnnx cf_onnx_start(int width, int height) {
+CfOnnx cf_onnx_start(int batch, int width, int height) {
     GString *shape = empty();
-    int sizes[] = {0, 3, height, width};
+    int sizes[] = {batch, 3, height, width};
     for (int i = 0; i < 4; i++)
         put_part(shape, 1, sizes[i] ? put_number(empty(), 1, sizes[i]) : empty());
     GString *message = put_part(empty(), 11, value_info(0, put_part(empty(), 2, shape)));
@@ -50,13 +50,14 @@ CfOnnx cf_onnx_start(int width, int height) {
 }
 
 int cf_onnx_constant(CfOnnx *graph, const CfTensor *tensor) {
-    GString *message = put_number(put_part(empty(), 8, name_of(++graph->values)), 2, 1);
-    gssize size = sizeof(float);
+    GString *message =
+        put_number(put_part(empty(), 8, name_of(++graph->values)), 2, tensor->type + 1);
+    gssize size = tensor->type == CF_FLOAT32 ? sizeof(float) : 1;
     for (int i = 0; i < tensor->rank; i++) {
         put_number(message, 1, tensor->shape[i]);
         size *= tensor->shape[i];
     }
-    put_part(message, 9, g_string_new_len((const char *)tensor->values, size));
+    put_part(message, 9, g_string_new_len(tensor->values, size));
     put_part(graph->message, 5, message);
     return graph->values;
 }

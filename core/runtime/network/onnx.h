@@ -1,7 +1,8 @@
 /* Writes an ONNX network of one picture input. Its values are numbered, and 0 is the input. */
 #pragma once
 
-#include "core/runtime/network/checkpoint.h"
+#include "core/runtime/base/error.h"
+#include "core/runtime/network/tensor.h"
 
 typedef struct {
     GString *message;
@@ -9,8 +10,8 @@ typedef struct {
     int last; /* the newest node's output, which is the next node's first input */
 } CfOnnx;
 
-/* A side of 0 may have any size. */
-CfOnnx cf_onnx_start(int width, int height);
+/* A batch or a side of 0 may have any size. */
+CfOnnx cf_onnx_start(int batch, int width, int height);
 
 /* Copies the tensor's values. */
 int cf_onnx_constant(CfOnnx *graph, const CfTensor *tensor);
@@ -21,3 +22,7 @@ int cf_onnx_node(CfOnnx *graph, const char *kind, const char *attributes, const 
 
 /* The file, whose output is the last node's. It ends `graph`, and the caller releases it. */
 GBytes *cf_onnx_finish(CfOnnx *graph);
+
+/* Maps the name of each constant in a file to a CfTensor. Their sizes are not checked, so the file
+ * must be a known one. The caller owns the table, and `file` must outlive it. */
+GHashTable *cf_onnx_tensors(GBytes *file);

@@ -180,9 +180,22 @@ static bool load(CfNetwork *network, GError **error) {
     return request != NULL;
 }
 
+static bool is_automatic(const char *provider) {
+    return !provider || !*provider || g_ascii_strcasecmp(provider, "auto") == 0;
+}
+
+bool cf_network_prefers_8_bits(G_GNUC_UNUSED const char *provider) {
+#ifdef __x86_64__
+    return is_automatic(provider) && __builtin_cpu_supports("avx2") &&
+           !__builtin_cpu_supports("avx512bf16");
+#else
+    return false;
+#endif
+}
+
 CfNetwork *cf_network_open(GBytes *graph, GBytes *weights, const char *provider, GError **error) {
     bool float32 = provider && g_ascii_strcasecmp(provider, "cpu") == 0;
-    if (!float32 && provider && *provider && g_ascii_strcasecmp(provider, "auto") != 0)
+    if (!float32 && !is_automatic(provider))
         return cf_fail_null(error, CF_ERROR_BAD_MODEL,
                             "there is no provider %s: networks run on the processor, so choose "
                             "auto, or cpu for float32",
