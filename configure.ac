@@ -20,7 +20,7 @@ AM_PROG_AR
 AC_PROG_RANLIB
 
 PKG_CHECK_MODULES([CORE],
-    [glib-2.0 libsodium libcjson openblas lapacke libturbojpeg libjpeg libexif libpng])
+    [glib-2.0 libsodium libcjson openblas lapacke libturbojpeg libjpeg libexif libpng libdeflate])
 PKG_CHECK_MODULES([LOADER], [vips >= 8.12 libtiff-4])
 PKG_CHECK_MODULES([CLI], [libcurl])
 PKG_CHECK_MODULES([SERVER], [libmicrohttpd sqlite3 libpq libsystemd])

@@ -7,7 +7,7 @@ build_packages=(
     libcjson-dev libcsv-dev libcurl4-openssl-dev libdlib-data libdlib-dev libexif-dev
     libglib2.0-dev libjpeg-dev liblapacke-dev libmicrohttpd-dev libtiff-dev
     libopenblas-pthread-dev libpq-dev libsodium-dev libsqlite3-dev libsystemd-dev
-    libpng-dev libvips-dev
+    libdeflate-dev libpng-dev libvips-dev
 )
 test_packages=(clang clang-tidy git jq openssl postgresql python3-numpy python3-pil python3-venv
     qemu-user shellcheck)

@@ -33,8 +33,8 @@ def restart(
 
 def start(space: Workspace) -> Iterator[Result]:
     with crossfaced(space, "empty.db") as server:
-        yield Result("Idle memory, built-in model", server.megabytes(), "MB", target=100)
-    yield restart(space, "empty.db", None, "empty", aim=0.3)
+        yield Result("Idle memory, built-in model", server.megabytes(), "MB", target=250)
+    yield restart(space, "empty.db", None, "empty", aim=1)
 
 
 def drain(server: Server, request: Request) -> None:

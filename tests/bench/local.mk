@@ -20,3 +20,9 @@ tests_bench_time_learn_LDADD = libtrainer.a $(RUNTIME_LIBS)
 CLEANFILES += tests/bench/time_learn
 EXTRA_DIST += tests/bench/learning_rows.py tests/bench/peer_learning.py
 bench: tests/bench/time_learn
+
+EXTRA_PROGRAMS += tests/bench/write_networks
+tests_bench_write_networks_LDADD = $(RUNTIME_LIBS)
+CLEANFILES += tests/bench/write_networks
+EXTRA_DIST += tests/bench/peer_networks.py
+bench: tests/bench/write_networks

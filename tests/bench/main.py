@@ -26,6 +26,8 @@ USUAL: dict[str, Rows] = {
     "approximate": search_rows.approximate,
     "identify": service_rows.identify,
     "requests": service_rows.requests,
+    "doors": service_rows.doors,
+    "large-pictures": service_rows.large_pictures,
     "train": partial(training_rows.train_and_evaluate, times=1),
     "train-tenfold": partial(training_rows.train_and_evaluate, times=10),
     "tuning": tuning_rows.tuning,

@@ -1,17 +1,12 @@
 """The peer's face finder: the path that core/runtime/face takes for a picture of one face."""
 
 import math
-import os
-import sys
-import threading
-from contextvars import ContextVar
 from functools import cache
-from importlib import import_module
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
+from peer_networks import DETECTOR, run_network
 from peer_picture import Array, Picture, Similarity, onto
 
 MEAN_FACE = np.array(
@@ -26,32 +21,16 @@ MEAN_FACE = np.array(
 STRIDES = (8, 16, 32)
 HEADS = [f"{head}_{stride}" for head in ("cls", "obj", "kps") for stride in STRIDES]
 LOOK_SIDES, CLOSE_SIDE, TURNED_SIDE = (192, 256, 640), 160, 96
+FINER_SIDES = 640, 1920
 CLOSE_FACE = CLOSE_SIDE * (0.5 + 0.5j + 0.7 * (MEAN_FACE - 0.5 - 0.55j))
 MIRRORED = [1, 0, 2, 4, 3]
 FAINT, SURELY_UPRIGHT = 0.2, 0.91
-NETWORK_THREADS = ContextVar("threads", default=1)
+LIVENESS = {"live-near.onnx": 2.7, "live-wide.onnx": 4}
 
 
 class Face(NamedTuple):
     confidence: float
     points: Array
-
-
-@cache
-def network(name: str, threads: int, _caller: int) -> Any:
-    """One for each calling thread, as in core/runtime/network."""
-    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]  # it must not report
-    settings = {"NUM_STREAMS": 1, "INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
-    path = Path(os.environ["CROSSFACE_WEIGHTS"], name)
-    compiled = import_module("openvino").Core().compile_model(path, "CPU", settings)
-    return compiled.create_infer_request()
-
-
-def run_network(name: str, views: list[Array], outputs: list[str] | None) -> list[Array]:
-    request = network(name, NETWORK_THREADS.get(), threading.get_ident())
-    planes = np.stack(views).transpose(0, 3, 1, 2).astype(np.float32, order="C")
-    results = request.infer({0: planes}, share_inputs=True)
-    return [results[output] for output in outputs] if outputs else [results[0]]
 
 
 @cache
@@ -76,7 +55,7 @@ def best_face(squares: Array, offsets: Array, places: Array, strides: Array) -> 
 
 
 def detect(views: list[Array]) -> list[Face | None]:
-    outputs = run_network("yunet_n_dynamic.onnx", views, HEADS)
+    outputs = run_network(DETECTOR, views, HEADS)
     classes, objects, offsets = (np.concatenate(outputs[i : i + 3], axis=1) for i in (0, 3, 6))
     squares, layout = (classes * objects)[..., 0], cells(*views[0].shape[:2])
     return [best_face(squares[i], offsets[i], *layout) for i in range(len(views))]
@@ -107,15 +86,36 @@ def better_turned(picture: Picture, face: Face) -> Face:
     return turned if turned and turned.confidence > face.confidence + 0.02 else face
 
 
-def find_face(picture: Picture) -> Face | None:
+def look_at_whole(picture: Picture, step: float) -> Face | None:
     size = picture.width, picture.height
+    width, height = (32 * math.ceil((length / step - 1) / 32) for length in size)
+    return look(picture, complex(*size) / 2, step, width, height)
+
+
+def find_face(picture: Picture) -> Face | None:
     for side in LOOK_SIDES:
-        step = max(size) / side
-        width, height = (32 * math.ceil((length / step - 1) / 32) for length in size)
-        proposal = look(picture, complex(*size) / 2, step, width, height)
+        proposal = look_at_whole(picture, max(picture.width, picture.height) / side)
         if face := proposal and refine(picture, proposal):
             return face if face.confidence >= SURELY_UPRIGHT else better_turned(picture, face)
     return None
+
+
+def look_for_others(picture: Picture) -> None:
+    """The finer looks that finding every face takes. The bench's pictures have no other."""
+    for side in FINER_SIDES:
+        look_at_whole(picture, max(max(picture.width, picture.height) / side, 1))
+
+
+def liveness(picture: Picture, face: Face) -> float:
+    box, centre, live = abs(onto(face.points, MEAN_FACE).a), face.points.mean(), 0.0
+    for name, boxes in LIVENESS.items():
+        side = min(boxes * box, picture.width - 1, picture.height - 1)
+        left = int(np.clip(centre.real - side / 2, 0, picture.width - 1 - side))
+        top = int(np.clip(centre.imag - side / 2, 0, picture.height - 1 - side))
+        window = picture.level(0)[top : top + int(side), left : left + int(side)]
+        chances = np.exp(run_network(name, [cv2.resize(window, (80, 80))])[0][0])
+        live += float(chances[1] / chances.sum()) / len(LIVENESS)
+    return live
 
 
 def sharpness(picture: Picture, face: Face) -> float:

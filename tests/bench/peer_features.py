@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 import cv2
 import numpy as np
-from peer_faces import MEAN_FACE, Face, run_network
+from peer_faces import MEAN_FACE, Face
+from peer_networks import run_network
 from peer_picture import Array, Picture, onto
 from scipy.fft import dct
 from vectors import Vectors, unit
@@ -29,9 +30,9 @@ PLACES = (np.arange(SIDE) + 0.5) / CELL - 0.5
 TENTS = np.maximum(1 - abs(PLACES - np.arange(CELLS)[:, None]), 0).astype(np.float32)
 COSINES = dct(np.eye(CELLS, dtype=np.float32), norm="ortho", axis=0)
 
-SFACE = "face_recognition_sface_2021dec_int8bq.onnx"
+SFACE = "sface.onnx"
 SFACE_FACE = np.array([38.79 + 52.2j, 74.03 + 52j, 56.53 + 72.24j, 42.05 + 92.87j, 71.23 + 92.7j])
-RETAIL = "face-reidentification-retail-0095.xml"
+RETAIL = "retail.onnx"
 RETAIL_FACE = 128 * MEAN_FACE + 0.5 + 0.5j
 
 
@@ -78,8 +79,8 @@ def gradients(picture: Picture, face: Face) -> Vectors:
 
 BLOCKS: tuple[tuple[Array, int, Callable[[Array], Array]], ...] = (
     (GRADIENT_FACE, SIDE, lambda crop: crop_gradients(crop)[:BUILT_IN_FREQUENCIES]),
-    (RETAIL_FACE, 128, lambda crop: run_network(RETAIL, [crop], None)[0].ravel()),
-    (SFACE_FACE, 112, lambda crop: run_network(SFACE, [crop[..., ::-1]], None)[0].ravel()),
+    (RETAIL_FACE, 128, lambda crop: run_network(RETAIL, [crop])[0].ravel()),
+    (SFACE_FACE, 112, lambda crop: run_network(SFACE, [crop[..., ::-1]])[0].ravel()),
 )
 
 

@@ -8,6 +8,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
+from pillow_heif import open_heif, register_heif_opener
+
+register_heif_opener()
 
 Array = NDArray[Any]
 REDUCED = [
@@ -45,6 +48,8 @@ class Picture:
         self.encoded = np.frombuffer(encoded, np.uint8)
         self.reducible = len(REDUCED) - 1 if header.format == "JPEG" else 0
         self.levels: dict[int, Array] = {}
+        if header.format == "HEIF":
+            self.levels[0] = np.asarray(open_heif(io.BytesIO(encoded), bgr_mode=True))
         self.level(max(0, int(math.log2(max(header.size) / FIRST_SIDE))))
 
     def level(self, halvings: int) -> Array:

@@ -15,13 +15,15 @@ from typing import Any
 
 import cv2
 import faiss
+import numpy as np
 import orjson
 import uvloop
 from aiohttp import web
-from peer_faces import CLOSE_FACE, NETWORK_THREADS, Face, find_face, sharpness
+from peer_faces import CLOSE_FACE, Face, find_face, liveness, look_for_others, sharpness
 from peer_features import embedding
+from peer_networks import NETWORK_THREADS
 from peer_picture import Picture, onto
-from vectors import Vectors, slices, uniform
+from vectors import Vectors, slices, uniform, unit
 from workspace import CORES
 
 Fields = dict[str, Any]
@@ -71,10 +73,23 @@ class Gallery:
         return [{"subject": self.names[r], "score": s} for r, s in zip(rows, scores, strict=True)]
 
     def identify(self, fields: Fields) -> Fields:
+        if "frames" in fields:
+            return self.passage(fields)
         probe = Probe(fields)
         found = self.candidates(probe.values, 10)
         match = found[0]["subject"] if found[0]["score"] > THRESHOLD else None
         return {"match": match, "candidates": found, "face": probe.described}
+
+    def passage(self, fields: Fields) -> Fields:
+        probes = [Probe(fields | {"image": frame}) for frame in fields["frames"]]
+        live = [liveness(probe.picture, probe.face) for probe in probes]
+        found = self.candidates(unit(np.sum([probe.values for probe in probes], axis=0)), 10)
+        return {"candidates": found, "liveness": sum(live) / len(live)}
+
+    def recognize(self, fields: Fields) -> Fields:
+        probe = Probe(fields | {"image": fields["frames"][0]})
+        look_for_others(probe.picture)
+        return {"result": [{"box": probe.described, "subjects": self.candidates(probe.values, 1)}]}
 
     def verify(self, fields: Fields) -> Fields:
         probe = Probe(fields)
@@ -108,7 +123,12 @@ def handler(
         return work(fields)
 
     async def handle(request: web.Request) -> web.Response:
-        fields: Fields = {**request.query, "image": await request.read()}
+        fields: Fields = dict(request.query)
+        if request.content_type == "multipart/form-data":
+            parts = await request.multipart()
+            fields["frames"] = [bytes(await part.read()) async for part in parts]
+        else:
+            fields["image"] = await request.read()
         if request.content_type == "application/json":
             fields |= orjson.loads(fields["image"])
             fields["image"] = base64.b64decode(fields["image"])
@@ -135,6 +155,7 @@ def main() -> None:
     app.router.add_get("/health", health)
     for work in (gallery.identify, gallery.verify, gallery.enroll, gallery.embed):
         app.router.add_post(f"/{work.__name__}", handler(work, pool))
+    app.router.add_post("/api/v1/recognition/recognize", handler(gallery.recognize, pool))
     loop = uvloop.new_event_loop()
     web.run_app(
         app, host="127.0.0.1", port=int(sys.argv[1]), access_log=None, print=None, loop=loop

@@ -44,9 +44,17 @@ def with_embedding(path: str, values: Vectors, **fields: object) -> Request:
     return Request(path, json.dumps(fields).encode(), JSON)
 
 
+def with_parts(path: str, name: str, pictures: list[bytes]) -> Request:
+    boundary = secrets.token_hex(16)
+    head = f'--{boundary}\r\nContent-Disposition: form-data; name="{name}"; filename="a"\r\n\r\n'
+    body = b"".join(head.encode() + picture + b"\r\n" for picture in pictures)
+    end = f"--{boundary}--\r\n".encode()
+    return Request(path, body + end, f"multipart/form-data; boundary={boundary}")
+
+
 class Client(http.client.HTTPConnection):
     def open(self, request: Request) -> http.client.HTTPResponse:
-        headers = {"Authorization": f"Bearer {KEY}", "Content-Type": request.kind}
+        headers = {"Authorization": f"Bearer {KEY}", "x-api-key": KEY, "Content-Type": request.kind}
         self.request(request.method, request.path, request.body, headers)
         reply = self.getresponse()
         if reply.status >= 300:
@@ -154,9 +162,10 @@ def crossfaced(space: Workspace, database: str, model: Path | None = None) -> It
 
 
 @contextmanager
-def python_service(space: Workspace, dimension: int, count: int) -> Iterator[Server]:
+def python_service(space: Workspace, dimension: int, count: int, runtime: str) -> Iterator[Server]:
     words = [sys.executable, "-B", HERE / "peer_service.py"]
-    settings = [space.scratch / f"peer-{count}.db", dimension, count]
+    settings = [space.scratch / f"{runtime}-{count}.db", dimension, count]
     env = peer_environment(1) | {"OMP_NUM_THREADS": str(CORES), "OMP_WAIT_POLICY": "passive"}
+    env |= {"PEER_RUNTIME": runtime, "PEER_NETWORKS": str(space.networks())}
     with serving(space, lambda port: [*words, port, *settings], env) as server:
         yield server

@@ -11,6 +11,11 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 SHARED = HERE.parents[2] / "shared"
 CORES = len(os.sched_getaffinity(0))
+HAS_AVX512 = " avx512f " in Path("/proc/cpuinfo").read_text()
+
+
+def target(native: float, avx2: float) -> float:
+    return native if HAS_AVX512 else avx2
 
 
 def peer_environment(threads: int) -> dict[str, str]:
@@ -54,6 +59,12 @@ class Workspace:
 
     def crossface(self, *arguments: object) -> str:
         return run([self.build / "crossface", *arguments])
+
+    def networks(self) -> Path:
+        """A folder of the networks as ONNX, for the peers."""
+        if not (self.scratch / "sface.onnx").exists():
+            run([self.build / "tests/bench/write_networks", self.scratch])
+        return self.scratch
 
     def drawn_faces(self, people: int) -> Path:
         """A folder with train.csv for that many people, and gallery.csv and probe.csv."""

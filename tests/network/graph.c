@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 Graph graph_start(int width, int height) {
-    return (Graph){cf_onnx_start(0, width, height), g_rand_new_with_seed(1)};
+    return (Graph){cf_onnx_start(width, height), g_rand_new_with_seed(1)};
 }
 
 int graph_constant(Graph *graph, const char *shape, float low, float high) {

@@ -90,7 +90,7 @@ static const struct {
     bool fixed_size;
 } designs[] = {{embedder, 20, true}, {residual, 40 * 5 * 3, false}, {detector, 10 * 5 * 4, false}};
 
-enum { WIDTH = 21, HEIGHT = 17, BATCH = 2, MOST = BATCH * 4 * WIDTH * HEIGHT };
+enum { WIDTH = 21, HEIGHT = 17, MOST = 4 * WIDTH * HEIGHT };
 
 static GBytes *write_design(int design) {
     bool fixed = designs[design].fixed_size;
@@ -112,13 +112,10 @@ static CfImage noise(int seed, int width) {
     return image;
 }
 
-static void run_batch(CfNetwork *network, size_t count, float *values) {
+static void run_noise(CfNetwork *network, size_t count, float *values) {
     g_autoptr(GError) error = NULL;
-    g_auto(CfImage) first = noise(1, WIDTH);
-    g_auto(CfImage) second = noise(2, WIDTH);
-    CfNetworkOutput output = {NULL, BATCH * count, values};
-    assert_ok(
-        cf_network_run(network, &centred, (CfImage[]){first, second}, BATCH, &output, 1, &error));
+    g_auto(CfImage) image = noise(1, WIDTH);
+    assert_ok(cf_network_embed(network, &centred, &image, values, count, &error));
 }
 
 START_TEST(the_automatic_precision_is_close_to_float32) {
@@ -128,10 +125,10 @@ START_TEST(the_automatic_precision_is_close_to_float32) {
     g_autoptr(CfNetwork) chosen = open_design(_i, NULL, &error);
     assert_ok(chosen);
     float expected[MOST], found[MOST];
-    run_batch(plain, designs[_i].count, expected);
-    run_batch(chosen, designs[_i].count, found);
+    run_noise(plain, designs[_i].count, expected);
+    run_noise(chosen, designs[_i].count, found);
     double gap = 0, length = 0;
-    for (size_t i = 0; i < BATCH * designs[_i].count; i++) {
+    for (size_t i = 0; i < designs[_i].count; i++) {
         gap = hypot(gap, found[i] - expected[i]);
         length = hypot(length, expected[i]);
     }

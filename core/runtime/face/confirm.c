@@ -14,7 +14,7 @@ static const float TURN_MARGIN = 0.02f, SIGHTING_SLACK = 0.05f;
 static const float SETTLED = 0.25f, STILL = 0.03f; /* as change() measures */
 static const float TILTED = 18;                    /* degrees */
 
-enum { MAX_REFINEMENTS = 3, MAX_TILT_REFINEMENTS = 6, TURNED_VIEW = 96 };
+enum { MAX_REFINEMENTS = 3, MAX_TILT_REFINEMENTS = 6 };
 
 /* How far the points turned and scaled, as |a + ib - 1|. */
 static float change(const CfFace *before, const CfFace *after) {
@@ -38,7 +38,7 @@ static bool refine_until_settled(CfDetector *detector, CfPicture *picture, CfFac
 static bool see_turned(CfDetector *detector, CfPicture *picture, const CfFace *face, CfFace *best,
                        GError **error) {
     float side = 1.5f * fmaxf(face->width, face->height);
-    int view = MAX(TURNED_VIEW, 2.5f * detector->smallest_face);
+    int view = MAX(CF_SMALL_VIEW, 2.5f * detector->smallest_face);
     g_autoptr(GArray) seen = cf_faces_new();
     int own_turn = lroundf(cf_face_roll(face) / 90);
     for (int turn = own_turn + 1; turn < own_turn + 4; turn++) {

@@ -6,17 +6,24 @@
 /* A detector sees upright faces in an image whose sides are multiples of this. */
 enum { CF_VIEW_MULTIPLE = 32 };
 
+/* The sides of the square views in which one face is confirmed. */
+enum { CF_CLOSE_VIEW = 160, CF_SMALL_VIEW = 96 };
+
 enum { CF_MIN_FACE_SIZE = 20 }; /* the narrowest worth enrolling, in pixels */
 
 typedef struct CfDetector CfDetector;
 struct CfDetector {
-    /* Appends to `faces[i]` those of `views[i]` (RGB, all of one size) with at least this
-     * confidence, the most confident first, in that view's coordinates and without quality. */
-    bool (*detect)(CfDetector *detector, const CfImage *views, int count, float confidence,
-                   GArray **faces, GError **error);
+    /* Appends the faces of an RGB view that have at least this confidence, the most confident
+     * first, in the view's coordinates and without quality. Several threads may call it. */
+    bool (*detect)(CfDetector *detector, const CfImage *view, float confidence, GArray *faces,
+                   GError **error);
     void (*free)(CfDetector *detector);
     int smallest_face; /* the width, in a view, from which it finds faces reliably */
 };
+
+/* Detects in several views, side by side on spare cores, and appends to `faces[i]`. */
+bool cf_detect_each(CfDetector *detector, const CfImage *views, size_t count, float confidence,
+                    GArray **faces, GError **error);
 
 /* The finder's own; NULL for a model that takes only eye points. */
 CfDetector *cf_finder_detector(const CfFinder *finder);

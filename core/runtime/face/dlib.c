@@ -65,13 +65,11 @@ static void add_face(const CfDlibFace *found, void *faces) {
     g_array_append_val(faces, face);
 }
 
-static bool detect(CfDetector *detector, const CfImage *views, int count, float confidence,
-                   GArray **faces, GError **error) {
-    for (int i = 0; i < count; i++)
-        if (!cf_dlib_shim_detect(((Dlib *)detector)->shim, views[i].pixels, views[i].width,
-                                 views[i].height, score_of(confidence), add_face, faces[i]))
-            return cf_fail(error, CF_ERROR_NO_MEMORY, "there is not enough memory to find faces");
-    return true;
+static bool detect(CfDetector *detector, const CfImage *view, float confidence, GArray *faces,
+                   GError **error) {
+    return cf_dlib_shim_detect(((Dlib *)detector)->shim, view->pixels, view->width, view->height,
+                               score_of(confidence), add_face, faces) ||
+           cf_fail(error, CF_ERROR_NO_MEMORY, "there is not enough memory to find faces");
 }
 
 static void free_dlib(CfDetector *detector) {

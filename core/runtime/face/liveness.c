@@ -108,9 +108,8 @@ static void resize(const CfImage *window, CfImage *out) {
     }
 }
 
-static bool cut_input(CfPicture *picture, const CfFace *face, float boxes, CfImage *out,
+static bool cut_input(CfPicture *picture, const CfFace *face, float side, CfImage *out,
                       GError **error) {
-    float side = fminf(boxes * box_side(face), widest_side(picture));
     Extent x = extent_of(face->x + face->width / 2, side, cf_picture_width(picture));
     Extent y = extent_of(face->y + face->height / 2, side, cf_picture_height(picture));
     float step = fmaxf(side / WIDEST_WINDOW, 1);
@@ -135,11 +134,14 @@ bool cf_liveness_score(const CfLiveness *judge, CfPicture *picture, const CfFace
     static const CfNetworkInput input = {.bgr = true, .scale = {1, 1, 1}};
     g_auto(CfImage) image = cf_image_new(SIDE, SIDE, 3);
     score->live = 0;
+    float side_cut = 0; /* near the camera, both windows are the whole height of the frame */
     for (int i = 0; i < CF_LIVENESS_NETWORKS; i++) {
-        if (!cut_input(picture, face, NETWORKS[i].boxes, &image, error) ||
+        float side = fminf(NETWORKS[i].boxes * box_side(face), widest_side(picture));
+        if ((side != side_cut && !cut_input(picture, face, side, &image, error)) ||
             !cf_network_embed(judge->networks[i], &input, &image, score->logits[i],
                               CF_MINIFASNET_CLASSES, error))
             return false;
+        side_cut = side;
         score->live += live_chance(score->logits[i]) / CF_LIVENESS_NETWORKS;
     }
     return true;

@@ -1,11 +1,14 @@
 #include "core/runtime/face/look.h"
 
+#include "core/runtime/base/parallel.h"
+
 #include <math.h>
 
 /* A large view is cut into tiles, which bounds the detector's memory. They overlap by more than
  * any face that a coarser look can have missed. */
 enum { MAX_TILE = 704, OVERLAP_IN_SMALLEST_FACES = 4 };
 
+enum { TILES_AT_ONCE = 4 };
 enum { PHOTO_SPREAD = 50 };
 
 typedef struct {
@@ -44,20 +47,53 @@ void cf_view_stretch(CfImage *view, float wanted) {
     }
 }
 
-static bool look_at_tile(CfDetector *detector, CfPicture *picture, CfSimilarity to_picture,
-                         bool stretched, CfImage *view, float confidence, GArray *faces,
-                         GError **error) {
-    g_autoptr(GArray) seen = cf_faces_new();
-    if (!cf_picture_warp(picture, to_picture, view, error))
-        return false;
-    if (stretched)
-        cf_view_stretch(view, PHOTO_SPREAD);
-    if (!detector->detect(detector, view, 1, confidence, &seen, error))
-        return false;
-    for (guint i = 0; i < seen->len; i++)
-        cf_face_move(&g_array_index(seen, CfFace, i), to_picture);
-    g_array_append_vals(faces, seen->data, seen->len);
-    return true;
+typedef struct {
+    CfDetector *detector;
+    const CfImage *views;
+    float confidence;
+    GArray **faces;
+} Detection;
+
+static bool detect_one(size_t index, void *context, GError **error) {
+    const Detection *each = context;
+    return each->detector->detect(each->detector, &each->views[index], each->confidence,
+                                  each->faces[index], error);
+}
+
+bool cf_detect_each(CfDetector *detector, const CfImage *views, size_t count, float confidence,
+                    GArray **faces, GError **error) {
+    Detection each = {detector, views, confidence, faces};
+    return cf_parallel_until_failure(count, detect_one, &each, error) == count;
+}
+
+/* Tiles that wait for the detector. A picture serves one thread, so they are cut first. */
+typedef struct {
+    size_t count;
+    CfImage views[TILES_AT_ONCE];
+    CfSimilarity to_picture[TILES_AT_ONCE];
+} Tiles;
+
+static void clear_tiles(Tiles *tiles) {
+    while (tiles->count > 0)
+        cf_image_clear(&tiles->views[--tiles->count]);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Tiles, clear_tiles)
+
+static bool detect_in_tiles(CfDetector *detector, Tiles *tiles, float confidence, GArray *faces,
+                            GError **error) {
+    GArray *seen[TILES_AT_ONCE];
+    size_t count = tiles->count;
+    for (size_t t = 0; t < count; t++)
+        seen[t] = cf_faces_new();
+    bool done = cf_detect_each(detector, tiles->views, count, confidence, seen, error);
+    for (size_t t = 0; t < count; t++) {
+        for (guint i = 0; i < seen[t]->len; i++)
+            cf_face_move(&g_array_index(seen[t], CfFace, i), tiles->to_picture[t]);
+        g_array_append_vals(faces, seen[t]->data, seen[t]->len);
+        g_array_unref(seen[t]);
+    }
+    clear_tiles(tiles);
+    return done;
 }
 
 bool cf_look(CfDetector *detector, CfPicture *picture, CfLook look, float confidence, GArray *faces,
@@ -70,15 +106,21 @@ bool cf_look(CfDetector *detector, CfPicture *picture, CfLook look, float confid
     int overlap = OVERLAP_IN_SMALLEST_FACES * detector->smallest_face;
     Tiling across = tile((sideways ? look.height : look.width) / look.step, overlap);
     Tiling down = tile((sideways ? look.width : look.height) / look.step, overlap);
-    g_auto(CfImage) view = cf_image_new(across.size, down.size, 3);
-    for (int row = 0; row < down.count; row++)
-        for (int column = 0; column < across.count; column++) {
-            CfPoint middle = {middle_in_tile(across, column), middle_in_tile(down, row)};
-            CfSimilarity to_picture =
-                cf_similarity_pinned(look.step * turn.x, look.step * turn.y, middle, look.centre);
-            if (!look_at_tile(detector, picture, to_picture, look.stretched, &view, confidence,
-                              faces, error))
-                return false;
-        }
+    g_auto(Tiles) tiles = {0};
+    for (int i = 0, count = across.count * down.count; i < count; i++) {
+        CfPoint middle = {middle_in_tile(across, i % across.count),
+                          middle_in_tile(down, i / across.count)};
+        CfSimilarity to_picture = tiles.to_picture[tiles.count] =
+            cf_similarity_pinned(look.step * turn.x, look.step * turn.y, middle, look.centre);
+        CfImage *view = &tiles.views[tiles.count++];
+        *view = cf_image_new(across.size, down.size, 3);
+        if (!cf_picture_warp(picture, to_picture, view, error))
+            return false;
+        if (look.stretched)
+            cf_view_stretch(view, PHOTO_SPREAD);
+        if ((tiles.count == TILES_AT_ONCE || i == count - 1) &&
+            !detect_in_tiles(detector, &tiles, confidence, faces, error))
+            return false;
+    }
     return true;
 }

@@ -36,9 +36,9 @@ static void normalise(Builder *builder, const char *layer) {
 /* Convolution, batch normalisation and, where the layer has slopes, PReLU. */
 static void add_unit(Builder *builder, const char *stem, const char *suffix, int stride) {
     g_autofree char *layer = g_strconcat(stem, suffix, NULL), *bn = g_strconcat(layer, ".bn", NULL);
-    const CfTensor *kernel = find(builder, layer, "conv.weight");
-    int pad = kernel && kernel->shape[2] == 3;
-    int groups = kernel && kernel->shape[1] == 1 ? (int)kernel->shape[0] : 1;
+    const CfTensor *filter = find(builder, layer, "conv.weight");
+    int pad = filter && filter->shape[2] == 3;
+    int groups = filter && filter->shape[1] == 1 ? (int)filter->shape[0] : 1;
     g_autofree char *attributes = g_strdup_printf("group=%d strides=%d,%d pads=%d,%d,%d,%d", groups,
                                                   stride, stride, pad, pad, pad, pad);
     apply(builder, "Conv", attributes, constant(builder, layer, "conv.weight"));
@@ -88,7 +88,7 @@ GBytes *cf_minifasnet_convert(GBytes *checkpoint, GError **error) {
     g_autoptr(GHashTable) tensors = cf_checkpoint_read(checkpoint, "module.", error);
     if (!tensors)
         return NULL;
-    Builder builder = {cf_onnx_start(0, CF_MINIFASNET_SIDE, CF_MINIFASNET_SIDE), tensors};
+    Builder builder = {cf_onnx_start(CF_MINIFASNET_SIDE, CF_MINIFASNET_SIDE), tensors};
     add_unit(&builder, "conv1", "", 2);
     add_unit(&builder, "conv2_dw", "", 1);
     add_stage(&builder, 3, 4);

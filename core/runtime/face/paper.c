@@ -52,7 +52,7 @@ bool cf_paper_find(CfPicture *picture, const CfFace *face, CfPaper *paper, bool 
 }
 
 /* Bilinear, with the border repeated. */
-static void sample(const CfImage *image, CfPoint at, uint8_t *out) {
+static void interpolate(const CfImage *image, CfPoint at, uint8_t *out) {
     float x = fminf(fmaxf(at.x - 0.5f, 0), image->width - 1),
           y = fminf(fmaxf(at.y - 0.5f, 0), image->height - 1);
     const uint8_t *pixel = image->pixels + 3 * ((size_t)y * image->width + (size_t)x);
@@ -126,8 +126,8 @@ bool cf_paper_straighten(const CfPaper *paper, const CfFace *face, float reach, 
     for (int y = 0; y < flat->height; y++)
         for (int x = 0; x < flat->width; x++) {
             CfPoint at = cf_homography_apply(to_picture, (CfPoint){x + 0.5f, y + 0.5f});
-            sample(&slanted, cf_similarity_apply(to_slanted, at),
-                   flat->pixels + 3 * ((size_t)y * flat->width + x));
+            interpolate(&slanted, cf_similarity_apply(to_slanted, at),
+                        flat->pixels + 3 * ((size_t)y * flat->width + x));
         }
     return remove_shade(flat, face_pixels) || is_slanted(paper);
 }

@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* A small face is only blur at the usual side, so it is first seen in a smaller crop. */
-enum { USUAL_SIDE = 160, SMALL_SIDE = 96, SMALL_FACE = 72 };
+enum { SMALL_FACE = 72 };
 
 static const float FACE_SHARE = 0.7f; /* of the crop's side, taken by the mean face's square */
 static const float MIN_CONFIDENCE = 0.15f;
@@ -51,8 +51,8 @@ static bool refine_at(CfDetector *detector, CfPicture *picture, int side, CfFace
     g_auto(CfImage) mirror = cf_image_mirrored(&crop);
     g_autoptr(GArray) in_crop = cf_faces_new();
     g_autoptr(GArray) in_mirror = cf_faces_new();
-    if (!detector->detect(detector, (CfImage[]){crop, mirror}, 2, MIN_CONFIDENCE,
-                          (GArray *[]){in_crop, in_mirror}, error))
+    if (!cf_detect_each(detector, (CfImage[]){crop, mirror}, 2, MIN_CONFIDENCE,
+                        (GArray *[]){in_crop, in_mirror}, error))
         return false;
     const CfFace *plain = central_face(in_crop, side), *mirrored = central_face(in_mirror, side);
     if (plain && mirrored) {
@@ -67,12 +67,12 @@ static bool refine_at(CfDetector *detector, CfPicture *picture, int side, CfFace
 }
 
 bool cf_face_refine(CfDetector *detector, CfPicture *picture, CfFace *face, GError **error) {
-    if (face->width >= SMALL_FACE || 2 * detector->smallest_face > SMALL_SIDE)
-        return refine_at(detector, picture, USUAL_SIDE, face, error);
-    if (!refine_at(detector, picture, SMALL_SIDE, face, error))
+    if (face->width >= SMALL_FACE || 2 * detector->smallest_face > CF_SMALL_VIEW)
+        return refine_at(detector, picture, CF_CLOSE_VIEW, face, error);
+    if (!refine_at(detector, picture, CF_SMALL_VIEW, face, error))
         return false;
     CfFace closer = *face;
-    if (!refine_at(detector, picture, USUAL_SIDE, &closer, error))
+    if (!refine_at(detector, picture, CF_CLOSE_VIEW, &closer, error))
         return false;
     float confidence = fmaxf(face->confidence, closer.confidence);
     if (closer.confidence > 0)

@@ -6,6 +6,7 @@
 #include "core/runtime/network/weights.h"
 
 #include <math.h>
+#include <stdatomic.h>
 
 #define WEIGHTS_NAME "yunet_n_dynamic.onnx"
 #define WEIGHTS_SHA256 "104ee26c71d5c270ce79a6b3dced91c91013260d29a6bf18f9296c5b8c4c2b12"
@@ -18,10 +19,32 @@ static const char *const head_names[GRIDS][HEADS] = {{"cls_8", "obj_8", "bbox_8"
                                                      {"cls_16", "obj_16", "bbox_16", "kps_16"},
                                                      {"cls_32", "obj_32", "bbox_32", "kps_32"}};
 
+/* A change of the view's size costs OpenVINO a millisecond, nearly as much as a small view does. So
+ * each of the two sizes that every face is confirmed at gets a network of its own, once it has been
+ * used often enough to be worth compiling. The results are the same. */
+static const int usual_sides[] = {CF_CLOSE_VIEW, CF_SMALL_VIEW};
+enum { USUAL_SIDES = G_N_ELEMENTS(usual_sides), USES_BEFORE_COMPILING = 24 };
+
 typedef struct {
     CfDetector detector;
-    CfNetwork *network;
+    GBytes *onnx;
+    char *provider;
+    CfNetwork *any_size;
+    CfNetwork *_Atomic of_side[USUAL_SIDES]; /* set once, by the caller whose use is the last */
+    atomic_size_t uses[USUAL_SIDES];
 } YuNet;
+
+static CfNetwork *network_for(YuNet *yunet, const CfImage *view) {
+    for (int i = 0; i < USUAL_SIDES; i++) {
+        if (view->width != usual_sides[i] || view->height != usual_sides[i])
+            continue;
+        if (++yunet->uses[i] == USES_BEFORE_COMPILING)
+            yunet->of_side[i] = cf_network_open(yunet->onnx, NULL, yunet->provider, NULL);
+        if (yunet->of_side[i])
+            return yunet->of_side[i];
+    }
+    return yunet->any_size;
+}
 
 static int cells_in(const CfImage *view, int stride) {
     return view->width / stride * (view->height / stride);
@@ -44,16 +67,15 @@ static CfFace read_face(const CfNetworkOutput *heads, size_t index, CfPoint cell
     return face;
 }
 
-static void read_grid(const CfNetworkOutput *heads, const CfImage *view, int view_index, int stride,
+static void read_grid(const CfNetworkOutput *heads, const CfImage *view, int stride,
                       float confidence, GArray *proposals) {
     int cells = cells_in(view, stride), columns = view->width / stride;
     for (int cell = 0; cell < cells; cell++) {
-        size_t index = (size_t)view_index * cells + cell;
-        float square = heads[CLASS].values[index] * heads[OBJECT].values[index];
+        float square = heads[CLASS].values[cell] * heads[OBJECT].values[cell];
         if (square < confidence * confidence)
             continue;
         int row = cell / columns;
-        CfFace face = read_face(heads, index, (CfPoint){cell % columns, row}, stride);
+        CfFace face = read_face(heads, cell, (CfPoint){cell % columns, row}, stride);
         face.confidence = sqrtf(square);
         g_array_append_val(proposals, face);
     }
@@ -85,43 +107,50 @@ static void merge(GArray *proposals, GArray *faces) {
     }
 }
 
-static void read_view(const CfNetworkOutput *outputs, const CfImage *view, int view_index,
-                      float confidence, GArray *faces) {
+static void read_view(const CfNetworkOutput *outputs, const CfImage *view, float confidence,
+                      GArray *faces) {
     g_autoptr(GArray) proposals = cf_faces_new();
     for (int grid = 0; grid < GRIDS; grid++)
-        read_grid(outputs + grid * HEADS, view, view_index, FINEST_STRIDE << grid, confidence,
-                  proposals);
+        read_grid(outputs + grid * HEADS, view, FINEST_STRIDE << grid, confidence, proposals);
     merge(proposals, faces);
 }
 
-static bool detect(CfDetector *detector, const CfImage *views, int count, float confidence,
-                   GArray **faces, GError **error) {
+static bool detect(CfDetector *detector, const CfImage *view, float confidence, GArray *faces,
+                   GError **error) {
     static const CfNetworkInput input = {.bgr = true, .scale = {1, 1, 1}};
     CfNetworkOutput outputs[GRIDS * HEADS];
     for (int i = 0; i < GRIDS * HEADS; i++) {
         int grid = i / HEADS, head = i % HEADS;
-        size_t size = (size_t)count * cells_in(views, FINEST_STRIDE << grid) * head_sizes[head];
+        size_t size = (size_t)cells_in(view, FINEST_STRIDE << grid) * head_sizes[head];
         outputs[i] = (CfNetworkOutput){head_names[grid][head], size, g_new(float, size)};
     }
-    CfNetwork *network = ((YuNet *)detector)->network;
-    bool done = cf_network_run(network, &input, views, count, outputs, GRIDS * HEADS, error);
-    for (int i = 0; done && i < count; i++)
-        read_view(outputs, views, i, confidence, faces[i]);
+    CfNetwork *network = network_for((YuNet *)detector, view);
+    bool done = cf_network_run(network, &input, view, outputs, GRIDS * HEADS, error);
+    if (done)
+        read_view(outputs, view, confidence, faces);
     for (int i = 0; i < GRIDS * HEADS; i++)
         g_free(outputs[i].values);
     return done;
 }
 
 static void free_yunet(CfDetector *detector) {
-    cf_network_free(((YuNet *)detector)->network);
-    g_free(detector);
+    YuNet *yunet = (YuNet *)detector;
+    for (int i = 0; i < USUAL_SIDES; i++)
+        cf_network_free(yunet->of_side[i]);
+    cf_network_free(yunet->any_size);
+    g_bytes_unref(yunet->onnx);
+    g_free(yunet->provider);
+    g_free(yunet);
 }
 
 CfDetector *cf_yunet_open(const char *provider, GError **error) {
     g_autoptr(GBytes) onnx = cf_weights_read(WEIGHTS_NAME, WEIGHTS_SHA256, error);
-    if (!onnx)
+    CfNetwork *network = onnx ? cf_network_open(onnx, NULL, provider, error) : NULL;
+    if (!network)
         return NULL;
     YuNet yunet = {{detect, free_yunet, .smallest_face = 20},
-                   cf_network_open(onnx, NULL, provider, error)};
-    return yunet.network ? g_memdup2(&yunet, sizeof yunet) : NULL;
+                   g_steal_pointer(&onnx),
+                   g_strdup(provider),
+                   network};
+    return g_memdup2(&yunet, sizeof yunet);
 }

@@ -1,5 +1,6 @@
 #include "core/runtime/feature/feature.h"
 
+#include "core/runtime/base/parallel.h"
 #include "core/runtime/face/detector.h"
 #include "core/runtime/feature/blur.h"
 #include "core/runtime/feature/gradient.h"
@@ -136,12 +137,23 @@ bool cf_feature_align(const CfFeature *feature, CfPicture *picture, const CfFace
     return cf_picture_warp(picture, cf_similarity_invert(to_crop), &aligned->image, error);
 }
 
-static bool measure_view(const CfFeature *feature, CfNetwork *network, const CfImage *view,
-                         float *out, GError **error) {
+/* A face and perhaps its mirror image, each with the place for its values. */
+typedef struct {
+    const CfFeature *feature;
+    CfNetwork *network;
+    const CfImage *images[2];
+    float *values[2];
+} Views;
+
+static bool measure_view(size_t index, void *context, GError **error) {
+    const Views *views = context;
+    const CfFeature *feature = views->feature;
     size_t length = cf_feature_length(feature);
+    float *out = views->values[index];
     if (feature->kind != CF_FEATURE_NETWORK)
-        measure_grey(feature, view, out);
-    else if (!cf_network_embed(network, &feature->network.input, view, out, length, error))
+        measure_grey(feature, views->images[index], out);
+    else if (!cf_network_embed(views->network, &feature->network.input, views->images[index], out,
+                               length, error))
         return false;
     cf_normalize(out, length);
     return true;
@@ -151,14 +163,15 @@ bool cf_feature_measure(const CfFeature *feature, CfNetwork *network, const CfAl
                         float mirror, float *out, GError **error) {
     bool is_small = feature->kind == CF_FEATURE_NETWORK && cf_is_small_face(aligned);
     if (!is_small && mirror == 0)
-        return measure_view(feature, network, &aligned->image, out, error);
+        return measure_view(0, &(Views){feature, network, {&aligned->image}, {out}}, error);
     g_auto(CfImage) plain = is_small ? cf_small_face_view(aligned, false) : (CfImage){0};
     g_auto(CfImage) mirrored =
         is_small ? cf_small_face_view(aligned, true) : cf_image_mirrored(&aligned->image);
     size_t length = cf_feature_length(feature);
     g_autofree float *second = g_new(float, length);
-    if (!measure_view(feature, network, is_small ? &plain : &aligned->image, out, error) ||
-        !measure_view(feature, network, &mirrored, second, error))
+    Views views = {
+        feature, network, {is_small ? &plain : &aligned->image, &mirrored}, {out, second}};
+    if (cf_parallel_until_failure(2, measure_view, &views, error) < 2)
         return false;
     cf_add_scaled(out, is_small ? 1 : mirror, second, length);
     cf_normalize(out, length);

@@ -42,30 +42,30 @@ static float deviation(const float *values, size_t count) {
 typedef struct {
     int width, stride, radius;
     float margin;
-} Sampler;
+} Circle;
 
 /* Sets one neighbour's bit along a row. Differences are interpolated, not values, so that a flat
  * patch gives exactly zero. */
-static void compare_row(Sampler sampler, const float *centres, CfPoint offset, int bit,
+static void compare_row(Circle circle, const float *centres, CfPoint offset, int bit,
                         int *patterns) {
     int left = (int)floorf(offset.x), top = (int)floorf(offset.y);
     float u = offset.x - left, v = offset.y - top;
-    const float *upper = centres + top * sampler.stride + left, *lower = upper + sampler.stride;
-    for (int x = 0; x < sampler.width; x++) {
+    const float *upper = centres + top * circle.stride + left, *lower = upper + circle.stride;
+    for (int x = 0; x < circle.width; x++) {
         float c = centres[x];
         float difference = (1 - v) * ((1 - u) * (upper[x] - c) + u * (upper[x + 1] - c)) +
                            v * ((1 - u) * (lower[x] - c) + u * (lower[x + 1] - c));
-        patterns[x] |= (difference > sampler.margin) << bit;
+        patterns[x] |= (difference > circle.margin) << bit;
     }
 }
 
-static void find_patterns(Sampler sampler, const float *centres, int *patterns) {
-    const float r = sampler.radius, d = (float)(G_SQRT2 / 2) * r;
-    const CfPoint circle[NEIGHBOURS] = {{r, 0},  {d, d},   {0, r},  {-d, d},
+static void find_patterns(Circle circle, const float *centres, int *patterns) {
+    const float r = circle.radius, d = (float)(G_SQRT2 / 2) * r;
+    const CfPoint points[NEIGHBOURS] = {{r, 0},  {d, d},   {0, r},  {-d, d},
                                         {-r, 0}, {-d, -d}, {0, -r}, {d, -d}};
-    memset(patterns, 0, sampler.width * sizeof *patterns);
+    memset(patterns, 0, circle.width * sizeof *patterns);
     for (int bit = 0; bit < NEIGHBOURS; bit++)
-        compare_row(sampler, centres, circle[bit], bit, patterns);
+        compare_row(circle, centres, points[bit], bit, patterns);
 }
 
 size_t cf_lbp_length(const CfFeature *feature) {
@@ -78,15 +78,15 @@ void cf_lbp_measure(const CfFeature *feature, const float *crop, float *out) {
     int border = feature->radius + 1, stride = width + 2 * border, across = width / cell;
     g_autofree float *padded = pad(crop, width, height, border);
     g_autofree int *patterns = g_new(int, width);
-    Sampler sampler = {width, stride, feature->radius,
-                       MARGIN * deviation(crop, (size_t)width * height)};
+    Circle circle = {width, stride, feature->radius,
+                     MARGIN * deviation(crop, (size_t)width * height)};
     uint8_t bins[PATTERNS];
     number_bins(bins);
 
     size_t length = cf_lbp_length(feature);
     memset(out, 0, length * sizeof *out);
     for (int y = 0; y < height / cell * cell; y++) {
-        find_patterns(sampler, padded + (y + border) * stride + border, patterns);
+        find_patterns(circle, padded + (y + border) * stride + border, patterns);
         for (int x = 0; x < across * cell; x++)
             out[(y / cell * across + x / cell) * BINS + bins[patterns[x]]]++;
     }

@@ -155,7 +155,7 @@ static bool read_row(void *source, void *row, G_GNUC_UNUSED size_t size,
 }
 
 static bool read_rows(Reader *reader, CfRaster *raster, GError **error) {
-    return cf_raster_read(raster, (CfSamples){reader->width, reader->height, 4, 8}, read_row,
+    return cf_raster_read(raster, (CfPixelRows){reader->width, reader->height, 4, 8}, read_row,
                           reader, error);
 }
 

@@ -1,8 +1,5 @@
 /* JPEG through libjpeg, which unlike TurboJPEG tells harmless warnings from lost pixels. */
-#include "core/runtime/base/helpers.h"
-#include "core/runtime/base/parallel.h"
 #include "core/runtime/image/format.h"
-#include "core/runtime/image/jpeg_stripes.h"
 #include "core/runtime/image/picture.h"
 
 #include <setjmp.h>
@@ -15,7 +12,6 @@
 
 /* Encoders write about ten scans; each one costs a pass over the whole picture. */
 enum { MAX_SCANS = 100 };
-enum { MOST_STRIPES = 8 };
 enum { LOSABLE_SHARE = 8 }; /* a file may lack this fraction of its rows, if no face is there */
 
 typedef struct {
@@ -26,7 +22,6 @@ typedef struct {
     CfEncoded encoded;
     int shrink;
     CfRaster *raster;
-    CfJpegStripe stripe;
     GError **error;
 } Reader;
 
@@ -64,7 +59,7 @@ static bool is_in_last_scan(const Reader *reader, j_decompress_ptr jpeg) {
 /* The data has run out. libjpeg makes up the remaining rows, which is borne if they are few. */
 static bool note_lost_rows(Reader *reader, j_decompress_ptr jpeg) {
     int unit = jpeg->max_v_samp_factor * DCTSIZE, height = (int)jpeg->image_height;
-    int lost = height - unit * (int)(reader->stripe.first_row + jpeg->input_iMCU_row);
+    int lost = height - unit * (int)jpeg->input_iMCU_row;
     reader->raster->lost_rows = MAX(reader->raster->lost_rows, lost);
     return lost <= height / LOSABLE_SHARE;
 }
@@ -138,18 +133,6 @@ static bool describe(Reader *reader) {
     return true;
 }
 
-static void start_reading(Reader *reader) {
-    jpeg_read_header(&reader->jpeg, TRUE);
-    reader->jpeg.scale_num = 1;
-    reader->jpeg.scale_denom = reader->shrink;
-}
-
-/* Each component at the size it has in the file, with no upsampling or colour conversion. */
-static void start_planes(j_decompress_ptr jpeg) {
-    jpeg->raw_data_out = TRUE;
-    jpeg_start_decompress(jpeg);
-}
-
 static int block_side(const jpeg_component_info *part) {
 #if JPEG_LIB_VERSION >= 70
     return part->DCT_h_scaled_size;
@@ -174,10 +157,15 @@ static bool allocate_planes(Reader *reader) {
     return true;
 }
 
-static bool read_rows(Reader *reader) {
+/* Each component at the size it has in the file, with no upsampling or colour conversion. */
+static bool read_planes(Reader *reader) {
     j_decompress_ptr jpeg = &reader->jpeg;
+    jpeg->raw_data_out = TRUE;
+    jpeg_start_decompress(jpeg);
+    if (!allocate_planes(reader))
+        return false;
     JSAMPROW lines[3][MAX_SAMP_FACTOR * DCTSIZE];
-    for (size_t row = reader->stripe.first_row; row < reader->stripe.end_row; row++) {
+    for (size_t row = 0; row < jpeg->total_iMCU_rows; row++) {
         for (int i = 0; i < jpeg->num_components; i++) {
             int height = jpeg->comp_info[i].v_samp_factor * block_side(&jpeg->comp_info[i]);
             for (int y = 0; y < height; y++)
@@ -187,52 +175,6 @@ static bool read_rows(Reader *reader) {
                            G_N_ELEMENTS(*lines));
     }
     return true;
-}
-
-/* libjpeg takes the stripe for the top of the picture. */
-static bool read_stripe(Reader *reader) {
-    start_reading(reader);
-    start_planes(&reader->jpeg);
-    reader->jpeg.src->next_input_byte += reader->stripe.offset;
-    reader->jpeg.src->bytes_in_buffer -= reader->stripe.offset;
-    return read_rows(reader);
-}
-
-typedef struct {
-    const Reader *whole;
-    CfJpegStripe stripes[MOST_STRIPES];
-} Stripes;
-
-static bool decode_stripe(size_t index, void *argument, GError **error) {
-    const Stripes *all = argument;
-    Reader reader = {.encoded = all->whole->encoded,
-                     .shrink = all->whole->shrink,
-                     .raster = all->whole->raster,
-                     .stripe = all->stripes[index],
-                     .error = error};
-    return with_reader(&reader, read_stripe);
-}
-
-static CfJpegScan describe_scan(j_decompress_ptr jpeg) {
-    bool can_cut = !jpeg_has_multiple_scans(jpeg) && !jpeg->arith_code &&
-                   jpeg->MCU_rows_in_scan == jpeg->total_iMCU_rows;
-    return (CfJpegScan){jpeg->src->next_input_byte, jpeg->src->bytes_in_buffer,
-                        jpeg->total_iMCU_rows, jpeg->MCUs_per_row,
-                        can_cut ? jpeg->restart_interval : 0};
-}
-
-static bool read_planes(Reader *reader) {
-    start_planes(&reader->jpeg);
-    if (!allocate_planes(reader))
-        return false;
-    Stripes all = {.whole = reader};
-    size_t cores = 1 + cf_spare_cores();
-    size_t count =
-        cf_jpeg_stripes(describe_scan(&reader->jpeg), MIN(cores, MOST_STRIPES), all.stripes);
-    reader->stripe = all.stripes[0];
-    return count == 1
-               ? read_rows(reader)
-               : cf_parallel_until_failure(count, decode_stripe, &all, reader->error) == count;
 }
 
 /* In place. Adobe's files, which are nearly all, store each ink inverted. */
@@ -265,7 +207,9 @@ static bool read_rgb(Reader *reader) {
 
 static bool read_pixels(Reader *reader) {
     j_decompress_ptr jpeg = &reader->jpeg;
-    start_reading(reader);
+    jpeg_read_header(jpeg, TRUE);
+    jpeg->scale_num = 1;
+    jpeg->scale_denom = reader->shrink;
     bool planar = jpeg->jpeg_color_space == JCS_GRAYSCALE || jpeg->jpeg_color_space == JCS_YCbCr;
     return planar ? read_planes(reader) : read_rgb(reader);
 }

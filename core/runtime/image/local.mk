@@ -1,12 +1,13 @@
 libcrossface_a_SOURCES += core/runtime/image/bmp.c core/runtime/image/format.c \
     core/runtime/image/format.h core/runtime/image/image.c core/runtime/image/image.h \
-    core/runtime/image/jpeg.c core/runtime/image/jpeg_stripes.c core/runtime/image/jpeg_stripes.h \
+    core/runtime/image/jpeg.c \
     core/runtime/image/loader/client.c core/runtime/image/loader/pool.c \
     core/runtime/image/loader/pool.h core/runtime/image/loader/protocol.c \
     core/runtime/image/loader/protocol.h core/runtime/image/picture.c core/runtime/image/picture.h \
     core/runtime/image/plane.c core/runtime/image/plane.h core/runtime/image/png.c \
     core/runtime/image/pnm.c core/runtime/image/raster.c core/runtime/image/raster.h \
-    core/runtime/image/samples.c core/runtime/image/warp.c
+    core/runtime/image/pixel_rows.c core/runtime/image/warp.c
+libcrossface_a_SOURCES += core/runtime/image/png_inflate.c core/runtime/image/png_inflate.h
 # The restoring of hard pictures.
 libcrossface_a_SOURCES += core/runtime/image/homography.c core/runtime/image/homography.h \
     core/runtime/image/lines.c core/runtime/image/lines.h core/runtime/image/outline.c \
@@ -28,7 +29,7 @@ tests/image/crossface-loader tests/fuzz/crossface-loader: crossface-loader
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && ln -sf ../../crossface-loader $@
 CLEANFILES += tests/image/crossface-loader tests/fuzz/crossface-loader
 
-C_TESTS += tests/image/format_test tests/image/loader_test tests/image/stripes_test \
+C_TESTS += tests/image/format_test tests/image/loader_test \
     tests/image/warp_test
 THREAD_TESTS += tests/image/loader_test
 EXTRA_DIST += tests/image/make_samples.py tests/image/samples

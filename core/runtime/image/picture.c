@@ -62,9 +62,9 @@ CfPicture *cf_picture_read(const char *path, GError **error) {
 
 static bool split_image(const CfEncoded *encoded, G_GNUC_UNUSED int shrink, CfRaster *raster,
                         GError **error) {
-    CfSamples samples = {encoded->width, encoded->height, encoded->bytes_per_pixel, 8,
-                         encoded->data};
-    return cf_raster_fill(raster, samples, error);
+    CfPixelRows rows = {encoded->width, encoded->height, encoded->bytes_per_pixel, 8,
+                        encoded->data};
+    return cf_raster_fill(raster, rows, error);
 }
 
 CfPicture *cf_picture_from_image(CfImage image) {

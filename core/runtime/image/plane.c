@@ -8,19 +8,20 @@
 enum { MARGIN = 2, HUGE_PAGE = 2 << 20 };
 
 /* Faulting a scan's planes in by small pages would add a tenth to its decoding. */
-static void ask_for_huge_pages(uint8_t *memory, size_t size) {
+void *cf_try_malloc_pixels(size_t size) {
+    uint8_t *memory = g_try_malloc(size);
     size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
-    if (size >= skipped + HUGE_PAGE)
+    if (memory && size >= skipped + HUGE_PAGE)
         madvise(memory + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    return memory;
 }
 
 CfPlane *cf_plane_new(int width, int height) {
     size_t stride = MARGIN + width + CF_PLANE_SLACK,
            size = stride * (MARGIN + height + CF_PLANE_SLACK);
-    CfPlane *plane = g_try_malloc(sizeof *plane + size);
+    CfPlane *plane = cf_try_malloc_pixels(sizeof *plane + size);
     if (!plane)
         return NULL;
-    ask_for_huge_pages(plane->storage, size);
     *plane = (CfPlane){.width = width, .height = height, .stride = stride, .pitch = {1, 1}};
     plane->pixels = plane->storage + MARGIN * stride + MARGIN;
     return plane;

@@ -1,14 +1,18 @@
-/* PNG through libpng, a row at a time where the file allows it. */
+/* PNG through libpng. A large picture is read a row at a time where the file allows it. */
 #include "core/runtime/image/format.h"
+#include "core/runtime/image/png_inflate.h"
 
 #include <png.h>
+
+enum { MOST_INFLATED = 64 << 20 }; /* bytes; more than an A4 page in colour at 300 dpi */
 
 typedef struct {
     CfEncoded encoded;
     size_t offset;
+    bool is_inflated; /* `encoded` holds the copy from cf_png_inflated() */
     png_structp png;
     png_infop info;
-    uint8_t *samples;
+    uint8_t *rows;
     CfRaster *raster;
     GError **error;
 } Reader;
@@ -39,6 +43,8 @@ static void read_info(Reader *reader) {
     png_set_option(png, PNG_IGNORE_ADLER32, PNG_OPTION_ON); /* each chunk has a CRC as well */
 #endif
     png_read_info(png, reader->info);
+    if (reader->is_inflated)
+        png_set_crc_action(png, PNG_CRC_QUIET_USE, PNG_CRC_QUIET_USE);
 }
 
 /* libpng reports failure by a jump, which ends here. */
@@ -54,21 +60,25 @@ static bool with_reader(Reader *reader, bool (*work)(Reader *)) {
     reader->info = png_create_info_struct(reader->png);
     bool done = reader->info ? try_work(reader, work) : cf_fail_decoding_memory(reader->error);
     png_destroy_read_struct(&reader->png, &reader->info, NULL);
-    g_free(reader->samples);
+    g_free(reader->rows);
     return done;
 }
 
-/* Interlacing and the stretching of 16-bit contrast each need all the samples at once. */
+/* Interlacing and the stretching of 16-bit contrast each need all the values at once. */
 static bool is_read_whole(const Reader *reader) {
     return png_get_bit_depth(reader->png, reader->info) == 16 ||
            png_get_interlace_type(reader->png, reader->info) != PNG_INTERLACE_NONE;
 }
 
+/* The overhead is that of inflating in one piece: the filtered rows, and the joined chunks. */
 static bool describe(Reader *reader) {
     CfEncoded *encoded = &reader->encoded;
     encoded->width = png_get_image_width(reader->png, reader->info);
     encoded->height = png_get_image_height(reader->png, reader->info);
     encoded->bytes_per_pixel = is_read_whole(reader) ? 11 : 3;
+    size_t inflated = encoded->height * (1 + png_get_rowbytes(reader->png, reader->info));
+    if (!is_read_whole(reader) && inflated <= MOST_INFLATED)
+        encoded->overhead = inflated + encoded->size;
     png_bytep exif = NULL;
     png_uint_32 size = 0;
     if (png_get_eXIf_1(reader->png, reader->info, &size, &exif))
@@ -76,13 +86,13 @@ static bool describe(Reader *reader) {
     return true;
 }
 
-static bool read_by_rows(Reader *reader, CfSamples layout) {
+static bool read_by_rows(Reader *reader, CfPixelRows layout) {
     if (!cf_raster_allocate(reader->raster, layout.width, layout.height, layout.channels,
                             reader->error))
         return false;
     for (int y = 0; y < layout.height; y++) {
-        png_read_row(reader->png, reader->samples, NULL);
-        cf_raster_set_row(reader->raster, y, reader->samples, layout.channels);
+        png_read_row(reader->png, reader->rows, NULL);
+        cf_raster_set_row(reader->raster, y, reader->rows, layout.channels);
     }
     return true;
 }
@@ -96,16 +106,16 @@ static bool read_pixels(Reader *reader) {
     int passes = png_set_interlace_handling(png), height = reader->encoded.height;
     png_read_update_info(png, info);
     size_t length = png_get_rowbytes(png, info);
-    reader->samples = g_try_malloc_n(is_read_whole(reader) ? height : 1, length);
-    if (!reader->samples)
+    reader->rows = g_try_malloc_n(is_read_whole(reader) ? height : 1, length);
+    if (!reader->rows)
         return cf_fail_decoding_memory(reader->error);
-    CfSamples samples = {reader->encoded.width, height, png_get_channels(png, info),
-                         png_get_bit_depth(png, info), reader->samples};
+    CfPixelRows layout = {reader->encoded.width, height, png_get_channels(png, info),
+                          png_get_bit_depth(png, info), reader->rows};
     if (!is_read_whole(reader))
-        return read_by_rows(reader, samples);
+        return read_by_rows(reader, layout);
     for (int row = 0; row < passes * height; row++)
-        png_read_row(png, reader->samples + row % height * length, NULL);
-    return cf_raster_fill(reader->raster, samples, reader->error);
+        png_read_row(png, reader->rows + row % height * length, NULL);
+    return cf_raster_fill(reader->raster, layout, reader->error);
 }
 
 static bool read_header(CfEncoded *encoded, GError **error) {
@@ -117,8 +127,14 @@ static bool read_header(CfEncoded *encoded, GError **error) {
 
 static bool decode(const CfEncoded *encoded, G_GNUC_UNUSED int shrink, CfRaster *raster,
                    GError **error) {
-    return with_reader(&(Reader){.encoded = *encoded, .raster = raster, .error = error},
-                       read_pixels);
+    Reader reader = {.encoded = *encoded, .raster = raster, .error = error};
+    g_autoptr(GBytes) copy = encoded->overhead ? cf_png_inflated(encoded->data, encoded->size,
+                                                                 encoded->overhead - encoded->size)
+                                               : NULL;
+    reader.is_inflated = copy != NULL;
+    if (copy)
+        reader.encoded.data = g_bytes_get_data(copy, &reader.encoded.size);
+    return with_reader(&reader, read_pixels);
 }
 
 const CfDecoder cf_png_decoder = {read_header, decode, .shrinks = false};

@@ -55,7 +55,7 @@ static size_t row_size(const Reader *reader) {
 }
 
 /* One space ends the header. Windows programs write CR LF there, which the file's length shows. */
-static void skip_to_samples(Reader *reader) {
+static void skip_to_values(Reader *reader) {
     skip_comment(reader);
     bool is_return = peek(reader) == '\r';
     reader->offset++;
@@ -80,12 +80,12 @@ static bool parse_header(Reader *reader, GError **error) {
     if (reader->width < 0 || reader->height < 0 || reader->channels < 1 || reader->channels > 4 ||
         reader->maximum < 1 || reader->maximum > G_MAXUINT16)
         return cf_fail_damaged(error, reader->encoded, "its header cannot be read");
-    skip_to_samples(reader);
+    skip_to_values(reader);
     return true;
 }
 
-/* Sample `index` of the row at the offset, where text is consumed as it is read. */
-static int64_t read_sample(Reader *reader, size_t index) {
+/* Value `index` of the row at the offset, where text is consumed as it is read. */
+static int64_t read_value(Reader *reader, size_t index) {
     if (reader->is_text)
         return read_number(reader, reader->is_bitmap ? 1 : MOST_DIGITS);
     const uint8_t *row = reader->encoded->data + reader->offset;
@@ -94,7 +94,7 @@ static int64_t read_sample(Reader *reader, size_t index) {
     return reader->maximum > 255 ? row[2 * index] << 8 | row[2 * index + 1] : row[index];
 }
 
-/* Deep samples are left as they are, since the raster stretches the range that they use. */
+/* Deep values are left as they are, since the raster stretches the range that they use. */
 static bool read_row(void *source, void *row, size_t size, GError **error) {
     Reader *reader = source;
     int64_t maximum = reader->maximum, length = reader->width * reader->channels;
@@ -104,7 +104,7 @@ static bool read_row(void *source, void *row, size_t size, GError **error) {
     if (!reader->is_text && maximum == 255)
         return cf_encoded_read(reader->encoded, &reader->offset, row, size);
     for (int64_t i = 0; i < length; i++) {
-        int64_t value = read_sample(reader, i);
+        int64_t value = read_value(reader, i);
         if (value < 0)
             return cf_fail_damaged(error, reader->encoded, "a sample is missing");
         bool is_alpha = reader->channels % 2 == 0 && (i + 1) % reader->channels == 0;
@@ -135,8 +135,8 @@ static bool decode(const CfEncoded *encoded, G_GNUC_UNUSED int shrink, CfRaster 
     Reader reader = {.encoded = encoded};
     if (!parse_header(&reader, error))
         return false;
-    CfSamples layout = {reader.width, reader.height, reader.channels,
-                        reader.maximum > 255 ? 16 : 8};
+    CfPixelRows layout = {reader.width, reader.height, reader.channels,
+                          reader.maximum > 255 ? 16 : 8};
     return cf_raster_read(raster, layout, read_row, &reader, error);
 }
 

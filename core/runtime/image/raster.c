@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { BAND_SAMPLES = 16384 }; /* enough work to be worth another core */
+enum { SLICE_VALUES = 16384 }; /* enough work to be worth another core */
 
 bool cf_raster_allocate(CfRaster *raster, int width, int height, int channels, GError **error) {
     raster->colours = channels < 3 ? CF_GREY : CF_RGB;
@@ -87,17 +87,17 @@ typedef struct {
     bool luma_only, is_ycbcr;
     CfAffine to_stored;
     CfImage *out;
-    int band_rows;
+    int slice_rows;
 } Warp;
 
 static int planes_used(bool luma_only) {
     return luma_only ? 1 : 3;
 }
 
-static void warp_band(size_t band, void *argument) {
+static void warp_slice(size_t slice, void *argument) {
     const Warp *warp = argument;
     const CfImage *out = warp->out;
-    int first = (int)band * warp->band_rows, end = MIN(first + warp->band_rows, out->height);
+    int first = (int)slice * warp->slice_rows, end = MIN(first + warp->slice_rows, out->height);
     size_t count = (size_t)out->width * (end - first);
     uint8_t *pixels = out->pixels + (size_t)first * out->width * out->channels;
     bool luma_only = warp->luma_only;
@@ -123,7 +123,7 @@ bool cf_raster_warp(CfRaster *raster, CfAffine to_stored, CfImage *out, GError *
         if (!warp.planes[i])
             return cf_fail_decoding_memory(error);
     }
-    warp.band_rows = 1 + BAND_SAMPLES / (out->width * planes_used(luma_only));
-    cf_parallel_for((out->height + warp.band_rows - 1) / warp.band_rows, warp_band, &warp);
+    warp.slice_rows = 1 + SLICE_VALUES / (out->width * planes_used(luma_only));
+    cf_parallel_for((out->height + warp.slice_rows - 1) / warp.slice_rows, warp_slice, &warp);
     return true;
 }

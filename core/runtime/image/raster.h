@@ -20,18 +20,18 @@ void cf_raster_clear(CfRaster *raster);
 /* Stores one row of such pixels. Transparency is laid on white. */
 void cf_raster_set_row(CfRaster *raster, int y, const uint8_t *pixels, int channels);
 
-/* Contiguous rows of such pixels, with 8 or 16 bits a sample in this machine's byte order. */
+/* Contiguous rows of such pixels, with 8 or 16 bits a value in this machine's byte order. */
 typedef struct {
     int width, height, channels, bits;
     const void *data;
-} CfSamples;
+} CfPixelRows;
 
-/* Allocates and stores all rows. 16-bit samples that use a narrow range are stretched. */
-bool cf_raster_fill(CfRaster *raster, CfSamples samples, GError **error);
+/* Allocates and stores all rows. 16-bit values that use a narrow range are stretched. */
+bool cf_raster_fill(CfRaster *raster, CfPixelRows rows, GError **error);
 
-/* The same, for samples that `next` writes a row of `size` bytes at a time, from the top. */
+/* The same, for values that `next` writes a row of `size` bytes at a time, from the top. */
 typedef bool CfRowReader(void *source, void *row, size_t size, GError **error);
-bool cf_raster_read(CfRaster *raster, CfSamples layout, CfRowReader *next, void *source,
+bool cf_raster_read(CfRaster *raster, CfPixelRows layout, CfRowReader *next, void *source,
                     GError **error);
 
 bool cf_raster_warp(CfRaster *raster, CfAffine to_stored, CfImage *out, GError **error);

@@ -63,25 +63,25 @@ typedef struct {
     CfImage *image;
     CfLine line;
     int channel, reach;
-} Band;
+} Stroke;
 
-/* The line's sample in row y, or NULL where its sides are outside the image. */
-static uint8_t *centre_in_row(const Band *band, int y) {
-    const CfImage *image = band->image;
-    int x = (int)lrintf(cf_line_x(band->line, y, image->height));
-    if (x < band->reach || x + band->reach >= image->width)
+/* The line's value in row y, or NULL where its sides are outside the image. */
+static uint8_t *centre_in_row(const Stroke *stroke, int y) {
+    const CfImage *image = stroke->image;
+    int x = (int)lrintf(cf_line_x(stroke->line, y, image->height));
+    if (x < stroke->reach || x + stroke->reach >= image->width)
         return NULL;
-    return image->pixels + ((size_t)y * image->width + x) * image->channels + band->channel;
+    return image->pixels + ((size_t)y * image->width + x) * image->channels + stroke->channel;
 }
 
-static float between_sides(const Band *band, const uint8_t *centre, int across) {
-    int step = band->reach * band->image->channels;
+static float between_sides(const Stroke *stroke, const uint8_t *centre, int across) {
+    int step = stroke->reach * stroke->image->channels;
     return centre[-step] +
-           (centre[step] - centre[-step]) * (across + band->reach) / (2.f * band->reach);
+           (centre[step] - centre[-step]) * (across + stroke->reach) / (2.f * stroke->reach);
 }
 
-static bool is_on_clean_paper(const Band *band, const uint8_t *centre) {
-    int step = band->reach * band->image->channels;
+static bool is_on_clean_paper(const Stroke *stroke, const uint8_t *centre) {
+    int step = stroke->reach * stroke->image->channels;
     return 16 * abs(centre[step] - centre[-step]) < centre[step];
 }
 
@@ -92,12 +92,12 @@ static int ascending(const void *a, const void *b) {
 /* The line lets through a share of the light, which is measured where the paper beside it is
  * clean. A pixel moves towards the level of its sides, as far as dividing by the usual shares
  * allows: paper becomes even, and a stroke under the line stays dark. */
-static void erase_column(const Band *band, int across, float *shares) {
-    int count = 0, height = band->image->height, place = across * band->image->channels;
+static void erase_column(const Stroke *stroke, int across, float *shares) {
+    int count = 0, height = stroke->image->height, place = across * stroke->image->channels;
     for (int y = 0; y < height; y++) {
-        const uint8_t *centre = centre_in_row(band, y);
-        if (centre && is_on_clean_paper(band, centre))
-            shares[count++] = centre[place] / between_sides(band, centre, across);
+        const uint8_t *centre = centre_in_row(stroke, y);
+        if (centre && is_on_clean_paper(stroke, centre))
+            shares[count++] = centre[place] / between_sides(stroke, centre, across);
     }
     if (count < TAIL_SHARE)
         return;
@@ -105,10 +105,10 @@ static void erase_column(const Band *band, int across, float *shares) {
     float least = CLAMP(shares[count / TAIL_SHARE], 0.2f, 1);
     float most = CLAMP(shares[count - 1 - count / TAIL_SHARE], 0.2f, 1);
     for (int y = 0; y < height; y++) {
-        uint8_t *centre = centre_in_row(band, y);
+        uint8_t *centre = centre_in_row(stroke, y);
         if (!centre)
             continue;
-        float level = fminf(between_sides(band, centre, across), centre[place] / least);
+        float level = fminf(between_sides(stroke, centre, across), centre[place] / least);
         centre[place] = lrintf(fminf(fmaxf(level, centre[place] / most), 255));
     }
 }
@@ -124,10 +124,10 @@ static void erase_upright_lines(CfImage *image, float length) {
                     ? FARTHEST_SIDE
                     : CLAMP((int)(spread_of(lines) / (lines->len - 1) / 2) - 1, 2, FARTHEST_SIDE);
     for (guint i = 0; i < lines->len; i++) {
-        Band band = {image, g_array_index(lines, CfLine, i), 0, reach};
-        for (; band.channel < image->channels; band.channel++)
+        Stroke stroke = {image, g_array_index(lines, CfLine, i), 0, reach};
+        for (; stroke.channel < image->channels; stroke.channel++)
             for (int across = 1 - reach; across < reach; across++)
-                erase_column(&band, across, shares);
+                erase_column(&stroke, across, shares);
     }
 }
 

@@ -9,12 +9,12 @@ enum { LEVELS = 256, MOST_GAIN = 32 };
 /* Noise lifts the closing above the paper's mean; this much below it still counts as white. */
 static const float WHITE = 0.96f;
 
-static size_t samples_in(const CfImage *image) {
+static size_t values_in(const CfImage *image) {
     return (size_t)image->width * image->height * image->channels;
 }
 
 int cf_tone_quantile(const CfImage *image, float share) {
-    size_t counts[LEVELS] = {0}, total = samples_in(image);
+    size_t counts[LEVELS] = {0}, total = values_in(image);
     for (size_t i = 0; i < total; i++)
         counts[image->pixels[i]]++;
     int level = 0;
@@ -28,7 +28,7 @@ void cf_tone_stretch(CfImage *image, int black, int light, int wanted) {
     uint8_t curve[LEVELS];
     for (int level = 0; level < LEVELS; level++)
         curve[level] = lrintf(CLAMP((level - black) * gain, 0, 255));
-    for (size_t i = 0, total = samples_in(image); i < total; i++)
+    for (size_t i = 0, total = values_in(image); i < total; i++)
         image->pixels[i] = curve[image->pixels[i]];
 }
 
@@ -41,7 +41,7 @@ CF_SIMD_CLONES static void take_extreme(uint8_t *restrict out, const uint8_t *re
 
 /* The extreme within `radius` rows. Each round doubles the reach of the one before. */
 static void spread_down(CfImage *image, int radius, uint8_t flip) {
-    size_t row = (size_t)image->width * image->channels, total = samples_in(image);
+    size_t row = (size_t)image->width * image->channels, total = values_in(image);
     g_autofree uint8_t *before = g_malloc(total);
     for (int reach = 0, step; reach < radius; reach += step) {
         step = MIN(reach + 1, radius - reach);
@@ -64,6 +64,6 @@ CfImage cf_tone_paper(const CfImage *image, int radius) {
 }
 
 void cf_tone_flatten(CfImage *image, const CfImage *paper) {
-    for (size_t i = 0, total = samples_in(image); i < total; i++)
+    for (size_t i = 0, total = values_in(image); i < total; i++)
         image->pixels[i] = fminf(255 / WHITE * image->pixels[i] / MAX(paper->pixels[i], 1), 255);
 }

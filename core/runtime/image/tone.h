@@ -3,13 +3,13 @@
 
 #include "core/runtime/image/image.h"
 
-/* The level below which this share of the samples lie. */
+/* The level below which this share of the values lie. */
 int cf_tone_quantile(const CfImage *image, float share);
 
 /* In place and linearly, so that `black` becomes 0 and `light` becomes `wanted`. */
 void cf_tone_stretch(CfImage *image, int black, int light, int wanted);
 
-/* The paper's own level under each sample: a morphological closing, which removes whatever is
+/* The paper's own level under each value: a morphological closing, which removes whatever is
  * dark and narrower than 2 `radius` + 1 and keeps the edges of wider shadows in place. The caller
  * owns the result. */
 CfImage cf_tone_paper(const CfImage *image, int radius);

@@ -1,6 +1,6 @@
 /* Resampling with a 4 x 4 cubic of the Mitchell-Netravali family, B + 2C = 1.
  *
- * That kernel's variance is B / 3 at every phase, and a pixel's own is 1 / 12. An output pixel
+ * That filter's variance is B / 3 at every phase, and a pixel's own is 1 / 12. An output pixel
  * that spans s source pixels should have s^2 / 12, so B = (s^2 - 1) / 4. The blur is then that of
  * the output's pixel whichever scale was decoded, and enlarging (B = 0) is Catmull-Rom. */
 #include "core/runtime/base/simd.h"
@@ -14,12 +14,12 @@ enum { TAPS = 4, RUN = 64 };
 /* Polynomials in the distance d of a tap: near for d < 1, and far in terms of 2 - d. */
 typedef struct {
     float near3, near2, near0, far3, far2;
-} Kernel;
+} Cubic;
 
 typedef struct {
     CfAffine map; /* from an output pixel's index to the plane's */
-    Kernel across, down;
-} Sampler;
+    Cubic across, down;
+} Interpolator;
 
 /* Written so that NaN becomes 0. */
 static inline float within(float value, float last) {
@@ -27,17 +27,17 @@ static inline float within(float value, float last) {
     return value < last ? value : last;
 }
 
-static Kernel kernel_for_step(float step) {
+static Cubic cubic_for_step(float step) {
     float b = within((step * step - 1) / 4, 1), c = (1 - b) / 2;
-    return (Kernel){2 - 1.5f * b - c, -3 + 2 * b + c, 1 - b / 3, b / 6 + c, -c};
+    return (Cubic){2 - 1.5f * b - c, -3 + 2 * b + c, 1 - b / 3, b / 6 + c, -c};
 }
 
-static inline void weigh(Kernel kernel, float phase, float weights[TAPS]) {
+static inline void weigh(Cubic cubic, float phase, float weights[TAPS]) {
     float t = phase, u = 1 - phase;
-    weights[0] = u * u * (kernel.far3 * u + kernel.far2);
-    weights[1] = t * t * (kernel.near3 * t + kernel.near2) + kernel.near0;
-    weights[2] = u * u * (kernel.near3 * u + kernel.near2) + kernel.near0;
-    weights[3] = t * t * (kernel.far3 * t + kernel.far2);
+    weights[0] = u * u * (cubic.far3 * u + cubic.far2);
+    weights[1] = t * t * (cubic.near3 * t + cubic.near2) + cubic.near0;
+    weights[2] = u * u * (cubic.near3 * u + cubic.near2) + cubic.near0;
+    weights[3] = t * t * (cubic.far3 * t + cubic.far2);
 }
 
 static inline float filter_bytes(uint32_t bytes, const float weights[TAPS]) {
@@ -51,9 +51,9 @@ static inline uint8_t to_byte(float sum) {
 }
 
 /* Three loops, so that the first and last vectorise around the scattered loads. */
-CF_SIMD_CLONES static void sample_run(const CfPlane *plane, const Sampler *sampler, int first,
-                                      int row, uint8_t *restrict out) {
-    CfAffine map = sampler->map;
+CF_SIMD_CLONES static void interpolate_run(const CfPlane *plane, const Interpolator *interpolator,
+                                           int first, int row, uint8_t *restrict out) {
+    CfAffine map = interpolator->map;
     int stride = plane->stride, offsets[RUN];
     float last_x = plane->width - 1, last_y = plane->height - 1, phase_x[RUN], phase_y[RUN];
     for (int i = 0; i < RUN; i++) {
@@ -68,7 +68,7 @@ CF_SIMD_CLONES static void sample_run(const CfPlane *plane, const Sampler *sampl
     for (int i = 0; i < RUN; i++)
         for (int k = 0; k < TAPS; k++)
             memcpy(&taps[k][i], corner + offsets[i] + k * stride, TAPS);
-    Kernel across = sampler->across, down = sampler->down;
+    Cubic across = interpolator->across, down = interpolator->down;
     for (int i = 0; i < RUN; i++) {
         float weights_x[TAPS], weights_y[TAPS], sum = 0.5f;
         weigh(across, phase_x[i], weights_x);
@@ -87,12 +87,13 @@ typedef struct {
     int rows[TAPS]; /* those in `filtered`, each at its number modulo TAPS */
 } Strip;
 
-CF_SIMD_CLONES static void start_strip(const CfPlane *plane, const Sampler *sampler, int first,
-                                       Strip *restrict strip) {
+CF_SIMD_CLONES static void start_strip(const CfPlane *plane, const Interpolator *interpolator,
+                                       int first, Strip *restrict strip) {
     for (int i = 0; i < RUN; i++) {
-        float x = within(sampler->map.xx * (first + i) + sampler->map.dx, plane->width - 1);
+        float x =
+            within(interpolator->map.xx * (first + i) + interpolator->map.dx, plane->width - 1);
         float weights[TAPS];
-        weigh(sampler->across, x - (int)x, weights);
+        weigh(interpolator->across, x - (int)x, weights);
         strip->columns[i] = (int)x;
         for (int k = 0; k < TAPS; k++)
             strip->weights[k][i] = weights[k];
@@ -120,11 +121,13 @@ CF_SIMD_CLONES static const float *filtered_row(const CfPlane *plane, Strip *res
     return strip->filtered[slot];
 }
 
-/* The same sums as sample_run(), in the same order. */
-CF_SIMD_CLONES static void sample_strip_run(const CfPlane *plane, const Sampler *sampler,
-                                            Strip *strip, int row, uint8_t *restrict out) {
-    float y = within(sampler->map.yy * row + sampler->map.dy, plane->height - 1), weights[TAPS];
-    weigh(sampler->down, y - (int)y, weights);
+/* The same sums as interpolate_run(), in the same order. */
+CF_SIMD_CLONES static void interpolate_strip_run(const CfPlane *plane,
+                                                 const Interpolator *interpolator, Strip *strip,
+                                                 int row, uint8_t *restrict out) {
+    float y = within(interpolator->map.yy * row + interpolator->map.dy, plane->height - 1),
+          weights[TAPS];
+    weigh(interpolator->down, y - (int)y, weights);
     const float *rows[TAPS];
     for (int k = 0; k < TAPS; k++)
         rows[k] = filtered_row(plane, strip, (int)y - 1 + k);
@@ -136,7 +139,7 @@ CF_SIMD_CLONES static void sample_strip_run(const CfPlane *plane, const Sampler 
     }
 }
 
-static Sampler sampler_for(const CfPlane *plane, CfAffine to_stored) {
+static Interpolator interpolator_for(const CfPlane *plane, CfAffine to_stored) {
     CfPoint pitch = plane->pitch, origin = plane->origin;
     CfAffine map = {.xx = to_stored.xx / pitch.x,
                     .xy = to_stored.xy / pitch.x,
@@ -144,24 +147,24 @@ static Sampler sampler_for(const CfPlane *plane, CfAffine to_stored) {
                     .yy = to_stored.yy / pitch.y};
     map.dx = (to_stored.dx - origin.x) / pitch.x + (map.xx + map.xy - 1) / 2;
     map.dy = (to_stored.dy - origin.y) / pitch.y + (map.yx + map.yy - 1) / 2;
-    return (Sampler){map, kernel_for_step(hypotf(map.xx, map.xy)),
-                     kernel_for_step(hypotf(map.yx, map.yy))};
+    return (Interpolator){map, cubic_for_step(hypotf(map.xx, map.xy)),
+                          cubic_for_step(hypotf(map.yx, map.yy))};
 }
 
 void cf_plane_warp(const CfPlane *plane, CfAffine to_stored, int width, int first_row, int end_row,
                    uint8_t *out) {
-    Sampler sampler = sampler_for(plane, to_stored);
-    bool is_straight = sampler.map.xy == 0 && sampler.map.yx == 0;
+    Interpolator interpolator = interpolator_for(plane, to_stored);
+    bool is_straight = interpolator.map.xy == 0 && interpolator.map.yx == 0;
     for (int x = 0; x < width; x += RUN) {
         Strip strip;
         if (is_straight)
-            start_strip(plane, &sampler, x, &strip);
+            start_strip(plane, &interpolator, x, &strip);
         for (int y = first_row; y < end_row; y++) {
             uint8_t run[RUN];
             if (is_straight)
-                sample_strip_run(plane, &sampler, &strip, y, run);
+                interpolate_strip_run(plane, &interpolator, &strip, y, run);
             else
-                sample_run(plane, &sampler, x, y, run);
+                interpolate_run(plane, &interpolator, x, y, run);
             memcpy(out + (size_t)(y - first_row) * width + x, run, MIN(RUN, width - x));
         }
     }

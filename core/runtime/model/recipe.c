@@ -47,32 +47,41 @@ CfBranch *cf_recipe_branch(CfRecipe *recipe, const char *modality, int block) {
     return &recipe->branches[index];
 }
 
-static bool open_networks(CfExtractor *extractor, const char *provider, GError **error) {
+typedef struct {
+    CfExtractor *extractor;
+    const char *provider;
+} Opening;
+
+/* The parts are the blocks, the branches and the finder. Compiling them is most of the time that
+ * the daemon takes to start, so they open side by side. */
+static bool open_part(size_t part, void *context, GError **error) {
+    CfExtractor *extractor = ((Opening *)context)->extractor;
+    const char *provider = ((Opening *)context)->provider;
     const CfRecipe *recipe = &extractor->recipe;
-    for (int b = 0; b < recipe->block_count; b++) {
-        const CfFeature *block = &recipe->blocks[b];
-        if (!cf_feature_check(block, error))
-            return false;
-        if (block->kind == CF_FEATURE_NETWORK && !(extractor->networks[b] = cf_network_spec_open(
-                                                       &block->network, NULL, provider, error)))
-            return false;
+    int branch = (int)part - recipe->block_count;
+    if (branch < 0)
+        return recipe->blocks[part].kind != CF_FEATURE_NETWORK ||
+               (extractor->networks[part] =
+                    cf_network_spec_open(&recipe->blocks[part].network, NULL, provider, error));
+    if (branch == recipe->branch_count) {
+        extractor->finder = cf_finder_open(recipe->detector, provider, &extractor->no_finder);
+        return true;
     }
-    for (int i = 0; i < recipe->branch_count; i++) {
-        const CfBranch *branch = &recipe->branches[i];
-        if (branch->weights &&
-            !(extractor->tuned[i] = cf_network_spec_open(&recipe->blocks[branch->block].network,
-                                                         branch->weights, provider, error)))
-            return false;
-    }
-    return true;
+    const CfBranch *own = &recipe->branches[branch];
+    return !own->weights ||
+           (extractor->tuned[branch] = cf_network_spec_open(&recipe->blocks[own->block].network,
+                                                            own->weights, provider, error));
 }
 
 CfExtractor *cf_extractor_open(const CfRecipe *recipe, const char *provider, GError **error) {
+    for (int b = 0; b < recipe->block_count; b++)
+        if (!cf_feature_check(&recipe->blocks[b], error))
+            return NULL;
     g_autoptr(CfExtractor) extractor = g_new0(CfExtractor, 1);
     extractor->recipe = *recipe;
-    if (!open_networks(extractor, provider, error))
+    size_t parts = recipe->block_count + recipe->branch_count + 1;
+    if (cf_parallel_until_failure(parts, open_part, &(Opening){extractor, provider}, error) < parts)
         return NULL;
-    extractor->finder = cf_finder_open(recipe->detector, provider, &extractor->no_finder);
     return g_steal_pointer(&extractor);
 }
 

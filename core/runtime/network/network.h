@@ -41,13 +41,13 @@ typedef struct {
     float *values;    /* the caller's */
 } CfNetworkOutput;
 
-/* Runs a batch of RGB images of one size, and fills each of `outputs`. */
-bool cf_network_run(CfNetwork *network, const CfNetworkInput *input, const CfImage *images,
-                    int batch, const CfNetworkOutput *outputs, int output_count, GError **error);
+/* Runs an RGB image, and fills each of `outputs`. */
+bool cf_network_run(CfNetwork *network, const CfNetworkInput *input, const CfImage *image,
+                    const CfNetworkOutput *outputs, int output_count, GError **error);
 
 /* Runs one image through a network whose first output has exactly `count` values. */
 static inline bool cf_network_embed(CfNetwork *network, const CfNetworkInput *input,
                                     const CfImage *image, float *out, size_t count,
                                     GError **error) {
-    return cf_network_run(network, input, image, 1, &(CfNetworkOutput){NULL, count, out}, 1, error);
+    return cf_network_run(network, input, image, &(CfNetworkOutput){NULL, count, out}, 1, error);
 }

@@ -12,7 +12,7 @@ void cf_network_free(G_GNUC_UNUSED CfNetwork *network) {
 }
 
 bool cf_network_run(G_GNUC_UNUSED CfNetwork *network, G_GNUC_UNUSED const CfNetworkInput *input,
-                    G_GNUC_UNUSED const CfImage *images, G_GNUC_UNUSED int batch,
+                    G_GNUC_UNUSED const CfImage *image,
                     G_GNUC_UNUSED const CfNetworkOutput *outputs, G_GNUC_UNUSED int output_count,
                     G_GNUC_UNUSED GError **error) {
     g_assert_not_reached();

@@ -40,9 +40,9 @@ static GString *value_info(int value, GString *float_tensor) {
     return put_part(put_part(empty(), 1, name_of(value)), 2, put_part(empty(), 1, float_tensor));
 }
 
-CfOnnx cf_onnx_start(int batch, int width, int height) {
+CfOnnx cf_onnx_start(int width, int height) {
     GString *shape = empty();
-    int sizes[] = {batch, 3, height, width};
+    int sizes[] = {1, 3, height, width};
     for (int i = 0; i < 4; i++)
         put_part(shape, 1, sizes[i] ? put_number(empty(), 1, sizes[i]) : empty());
     GString *message = put_part(empty(), 11, value_info(0, put_part(empty(), 2, shape)));
@@ -67,6 +67,11 @@ static GString *attribute(const char *text) {
     GString *message = put_part(empty(), 1, g_string_new(words[0]));
     if (g_ascii_isalpha(*words[1]))
         return put_number(put_part(message, 4, g_string_new(words[1])), 20, 3);
+    if (strchr(words[1], '.')) {
+        float value = (float)g_ascii_strtod(words[1], NULL);
+        put_varint(message, 2 << 3 | 5);
+        return put_number(g_string_append_len(message, (char *)&value, sizeof value), 20, 1);
+    }
     for (char **word = words + 1; *word; word++)
         put_number(message, words[2] ? 8 : 3, atoi(*word));
     return put_number(message, 20, words[2] ? 7 : 2);

@@ -10,14 +10,14 @@ typedef struct {
     int last; /* the newest node's output, which is the next node's first input */
 } CfOnnx;
 
-/* A batch or a side of 0 may have any size. */
-CfOnnx cf_onnx_start(int batch, int width, int height);
+/* A side of 0 may have any size. */
+CfOnnx cf_onnx_start(int width, int height);
 
 /* Copies the tensor's values. */
 int cf_onnx_constant(CfOnnx *graph, const CfTensor *tensor);
 
-/* `attributes` is like "group=4 strides=2,2". `others` is NULL or the further inputs, up to a 0,
- * with -1 for one that is left out. */
+/* `attributes` is like "group=4 strides=2,2 alpha=0.5". `others` is NULL or the further inputs, up
+ * to a 0, with -1 for one that is left out. */
 int cf_onnx_node(CfOnnx *graph, const char *kind, const char *attributes, const int *others);
 
 /* The file, whose output is the last node's. It ends `graph`, and the caller releases it. */

@@ -1,7 +1,7 @@
 /* Networks in OpenVINO's CPU plug-in.
  *
  * A network is a pool of instances, each compiled apart and running one inference at a time. The
- * first is compiled on opening, and another whenever a caller finds all busy, up to one for each
+ * first is compiled on opening, and others when callers keep finding all busy, up to one for each
  * core. OpenVINO's own streams would share the weights, but with several of them it unpacks 8-bit
  * weights wrongly: SFace's embeddings then have a cosine of 0.2 with the right ones.
  *
@@ -16,6 +16,8 @@
 
 /* Each has its own copy of the weights. With more cores, instances get several threads each. */
 enum { MOST_INSTANCES = 8 };
+/* Compiling takes as long as some thirty inferences, so this many callers first wait instead. */
+enum { PATIENCE = 16 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ov_compiled_model_t, ov_compiled_model_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ov_model_t, ov_model_free)
@@ -26,15 +28,26 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ov_partial_shape_t, ov_partial_shape_free)
 struct CfNetwork {
     GBytes *graph, *weights;
     bool float32;
-    ov_core_t *core;
     int64_t width, height; /* of the input; 0 where any will do */
 
     pthread_mutex_t lock;
     pthread_cond_t returned;
     ov_infer_request_t *idle[MOST_INSTANCES]; /* a request keeps its compiled model alive */
-    size_t idle_count, unbuilt_count;
+    size_t idle_count, unbuilt_count, waits;
     bool building;
 };
+
+/* One for the process, as each would load the plug-in anew. If it is NULL, calls on it fail. */
+static ov_core_t *openvino(void) {
+    static ov_core_t *core;
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    if (!core)
+        ov_core_create(&core);
+    ov_core_t *made = core;
+    pthread_mutex_unlock(&lock);
+    return made;
+}
 
 static bool succeeded(ov_status_e status, const char *action, GError **error) {
     if (status == OK)
@@ -66,7 +79,7 @@ static ov_model_t *read_model(const CfNetwork *network, GError **error) {
     }
     ov_model_t *model = NULL;
     GBytes *graph = network->graph;
-    succeeded(ov_core_read_model_from_memory_buffer(network->core, g_bytes_get_data(graph, NULL),
+    succeeded(ov_core_read_model_from_memory_buffer(openvino(), g_bytes_get_data(graph, NULL),
                                                     g_bytes_get_size(graph), weights, &model),
               "load", error);
     return model;
@@ -127,7 +140,7 @@ static ov_infer_request_t *compile(const CfNetwork *network, ov_model_t *model, 
     g_autoptr(ov_compiled_model_t) compiled = NULL;
     ov_infer_request_t *request = NULL;
     if (empty_other_inputs(model, error) &&
-        succeeded(ov_core_compile_model_props(network->core, model, "CPU", G_N_ELEMENTS(settings),
+        succeeded(ov_core_compile_model_props(openvino(), model, "CPU", G_N_ELEMENTS(settings),
                                               settings, &compiled),
                   "compile", error))
         succeeded(ov_compiled_model_create_infer_request(compiled, &request), "compile", error);
@@ -159,7 +172,7 @@ static void add_instance(CfNetwork *network) {
 static ov_infer_request_t *take_instance(CfNetwork *network) {
     pthread_mutex_lock(&network->lock);
     while (network->idle_count == 0)
-        if (network->unbuilt_count > 0 && !network->building)
+        if (network->unbuilt_count > 0 && !network->building && ++network->waits > PATIENCE)
             add_instance(network);
         else
             pthread_cond_wait(&network->returned, &network->lock);
@@ -169,8 +182,6 @@ static ov_infer_request_t *take_instance(CfNetwork *network) {
 }
 
 static bool load(CfNetwork *network, GError **error) {
-    if (!succeeded(ov_core_create(&network->core), "load", error))
-        return false;
     g_autoptr(ov_model_t) model = read_model(network, error);
     if (!model || !read_input_size(network, model, error))
         return false;
@@ -184,13 +195,17 @@ static bool is_automatic(const char *provider) {
     return !provider || !*provider || g_ascii_strcasecmp(provider, "auto") == 0;
 }
 
-bool cf_network_prefers_8_bits(G_GNUC_UNUSED const char *provider) {
+/* On Arm, OpenVINO has few 8-bit routines. */
+bool cf_network_prefers_8_bits(const char *provider) {
+    char *precision = NULL;
 #ifdef __x86_64__
-    return is_automatic(provider) && __builtin_cpu_supports("avx2") &&
-           !__builtin_cpu_supports("avx512bf16");
-#else
-    return false;
+    if (__builtin_cpu_supports("avx2"))
+        ov_core_get_property(openvino(), "CPU", ov_property_key_hint_inference_precision,
+                             &precision);
 #endif
+    bool lacks_bfloat16 = g_strcmp0(precision, "f32") == 0;
+    ov_free(precision);
+    return lacks_bfloat16 && is_automatic(provider);
 }
 
 CfNetwork *cf_network_open(GBytes *graph, GBytes *weights, const char *provider, GError **error) {
@@ -215,7 +230,6 @@ void cf_network_free(CfNetwork *network) {
         return;
     for (size_t i = 0; i < network->idle_count; i++)
         ov_infer_request_free(network->idle[i]);
-    ov_core_free(network->core);
     g_bytes_unref(network->graph);
     g_clear_pointer(&network->weights, g_bytes_unref);
     g_free(network);
@@ -266,17 +280,16 @@ static bool infer(CfNetwork *network, const ov_tensor_t *input, const CfNetworkO
     return done;
 }
 
-bool cf_network_run(CfNetwork *network, const CfNetworkInput *input, const CfImage *images,
-                    int batch, const CfNetworkOutput *outputs, int output_count, GError **error) {
-    if ((network->width && network->width != images->width) ||
-        (network->height && network->height != images->height))
+bool cf_network_run(CfNetwork *network, const CfNetworkInput *input, const CfImage *image,
+                    const CfNetworkOutput *outputs, int output_count, GError **error) {
+    if ((network->width && network->width != image->width) ||
+        (network->height && network->height != image->height))
         return cf_fail(error, CF_ERROR_BAD_MODEL, "the network takes %d x %d pixels, not %d x %d",
-                       (int)network->width, (int)network->height, images->width, images->height);
-    size_t pixels = (size_t)images->width * images->height;
-    g_autofree float *values = g_new(float, batch * 3 * pixels);
-    for (int i = 0; i < batch; i++)
-        fill_planes(input, images[i].pixels, pixels, values + i * 3 * pixels);
-    int64_t sides[] = {batch, 3, images->height, images->width};
+                       (int)network->width, (int)network->height, image->width, image->height);
+    size_t pixels = (size_t)image->width * image->height;
+    g_autofree float *values = g_new(float, 3 * pixels);
+    fill_planes(input, image->pixels, pixels, values);
+    int64_t sides[] = {1, 3, image->height, image->width};
     g_autoptr(ov_tensor_t) tensor =
         borrowing_tensor(F32, G_N_ELEMENTS(sides), sides, values, error);
     return tensor && infer(network, tensor, outputs, output_count, error);

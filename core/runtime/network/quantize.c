@@ -122,12 +122,13 @@ static int write_convolution(Writer *writer, const CfLayer *layer, int input) {
     int output = writer->next_range && cf_layer_is_quantized(writer->network, layer)
                      ? convolve_integers(writer, layer, input, *writer->next_range++)
                      : convolve_floats(writer, layer, input);
-    if (layer->slope == 1 && !layer->slopes.count)
-        return output;
-    int slopes = layer->slopes.count
-                     ? per_channel(writer, layer->channels, values_of(writer, layer->slopes))
-                     : constant(writer, (CfTensor){1, {1}, &layer->slope});
-    return apply(writer, "PRelu", "", output, slopes, 0);
+    if (layer->slopes.count)
+        return apply(writer, "PRelu", "", output,
+                     per_channel(writer, layer->channels, values_of(writer, layer->slopes)), 0);
+    char number[G_ASCII_DTOSTR_BUF_SIZE];
+    g_autofree char *slope =
+        g_strconcat("alpha=", g_ascii_formatd(number, sizeof number, "%.9e", layer->slope), NULL);
+    return layer->slope == 1 ? output : apply(writer, "LeakyRelu", slope, output, 0, 0);
 }
 
 static int write_layer(Writer *writer, const CfLayer *layer) {
@@ -161,7 +162,7 @@ bool cf_layer_is_quantized(const CfLayers *network, const CfLayer *layer) {
 GBytes *cf_layers_to_onnx(const CfLayers *network, const CfRange *ranges) {
     g_autofree int *outputs = g_new0(int, network->count);
     Writer writer = {network, ranges,
-                     cf_onnx_start(1, network->layers->width, network->layers->height), outputs};
+                     cf_onnx_start(network->layers->width, network->layers->height), outputs};
     for (int i = 0; i < network->count; i++)
         outputs[i] = write_layer(&writer, &network->layers[i]);
     return cf_onnx_finish(&writer.graph);

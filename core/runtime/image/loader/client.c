@@ -120,7 +120,7 @@ static bool decode(const CfEncoded *encoded, G_GNUC_UNUSED int shrink, CfRaster 
         return false;
     if (reply.width != encoded->width || reply.height != encoded->height)
         return fail_as_it_ended(loader, encoded, &request, error);
-    CfSamples layout = {reply.width, reply.height, reply.channels, reply.bits};
+    CfPixelRows layout = {reply.width, reply.height, reply.channels, reply.bits};
     if (!cf_raster_read(raster, layout, receive_row, loader, error)) {
         cf_loader_end(loader);
         return false;

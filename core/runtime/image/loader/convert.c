@@ -8,23 +8,23 @@ typedef struct {
     float low, high;
 } Range;
 
-static uint32_t sample_at(const void *samples, size_t index, int bits) {
-    return bits == 8 ? ((const uint8_t *)samples)[index] : ((const uint16_t *)samples)[index];
+static uint32_t level_at(const void *levels, size_t index, int bits) {
+    return bits == 8 ? ((const uint8_t *)levels)[index] : ((const uint16_t *)levels)[index];
 }
 
 /* Each colour is what its ink and the black leave of white. No profile is applied. */
-void cf_convert_inks(void *samples, size_t pixels, int channels, int bits) {
+void cf_convert_inks(void *levels, size_t pixels, int channels, int bits) {
     uint32_t white = (1U << bits) - 1;
     for (size_t pixel = 0, out = 0; pixel < pixels; pixel++) {
         size_t first = pixel * channels;
-        uint32_t light = white - sample_at(samples, first + 3, bits);
+        uint32_t light = white - level_at(levels, first + 3, bits);
         for (int i = 0; i < channels - 1; i++, out++) {
-            uint32_t value = i < 3 ? (white - sample_at(samples, first + i, bits)) * light / white
-                                   : sample_at(samples, first + 4, bits);
+            uint32_t value = i < 3 ? (white - level_at(levels, first + i, bits)) * light / white
+                                   : level_at(levels, first + 4, bits);
             if (bits == 8)
-                ((uint8_t *)samples)[out] = value;
+                ((uint8_t *)levels)[out] = value;
             else
-                ((uint16_t *)samples)[out] = value;
+                ((uint16_t *)levels)[out] = value;
         }
     }
 }
@@ -52,13 +52,13 @@ static Range full_scale(const float *values, size_t pixels, int channels) {
     return fills_usual || bulk.low == bulk.high ? (Range){0, usual} : bulk;
 }
 
-void cf_convert_floats(void *samples, size_t pixels, int channels) {
-    Range range = full_scale(samples, pixels, channels);
+void cf_convert_floats(void *levels, size_t pixels, int channels) {
+    Range range = full_scale(levels, pixels, channels);
     for (size_t i = 0; i < pixels * channels; i++) {
-        float value = ((const float *)samples)[i];
+        float value = ((const float *)levels)[i];
         bool is_alpha = channels % 2 == 0 && (int)(i % channels) == channels - 1;
         float share = is_alpha ? value : (value - range.low) / (range.high - range.low);
         uint16_t level = lrintf(G_MAXUINT16 * fminf(fmaxf(share, 0), 1)); /* NaN becomes 0 */
-        memcpy((uint16_t *)samples + i, &level, sizeof level);
+        memcpy((uint16_t *)levels + i, &level, sizeof level);
     }
 }

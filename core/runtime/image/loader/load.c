@@ -84,8 +84,8 @@ static void describe(VipsImage *image, CfLoaderFormat format, CfLoaderReply *rep
         .stored_bytes = (int)VIPS_IMAGE_SIZEOF_PEL(image)};
 }
 
-/* Unsigned samples of 8 or 16 bits, or else floats; NULL on failure. `steps` owns the images. */
-static VipsImage *plain_samples(VipsImage *image, int channels, VipsImage **steps) {
+/* Unsigned levels of 8 or 16 bits, or else floats; NULL on failure. `steps` owns the images. */
+static VipsImage *plain_levels(VipsImage *image, int channels, VipsImage **steps) {
     if (is_lab(image) && vips_colourspace(image, &steps[0], VIPS_INTERPRETATION_sRGB, NULL))
         return NULL;
     if (vips_extract_band(steps[0] ? steps[0] : image, &steps[1], 0, "n",
@@ -105,14 +105,14 @@ static VipsImage *plain_samples(VipsImage *image, int channels, VipsImage **step
 static void *decode(VipsImage *image, const CfLoaderReply *reply) {
     g_autoptr(OwnedImage) owner = vips_image_new();
     VipsImage **steps = (VipsImage **)vips_object_local_array(VIPS_OBJECT(owner), 4);
-    VipsImage *plain = plain_samples(image, reply->channels, steps);
+    VipsImage *plain = plain_levels(image, reply->channels, steps);
     size_t size = 0, pixels = VIPS_IMAGE_N_PELS(image);
-    void *samples = plain ? vips_image_write_to_memory(plain, &size) : NULL;
-    if (samples && plain->BandFmt == VIPS_FORMAT_FLOAT)
-        cf_convert_floats(samples, pixels, plain->Bands);
-    if (samples && has_inks(image))
-        cf_convert_inks(samples, pixels, plain->Bands, reply->bits);
-    return samples;
+    void *levels = plain ? vips_image_write_to_memory(plain, &size) : NULL;
+    if (levels && plain->BandFmt == VIPS_FORMAT_FLOAT)
+        cf_convert_floats(levels, pixels, plain->Bands);
+    if (levels && has_inks(image))
+        cf_convert_inks(levels, pixels, plain->Bands, reply->bits);
+    return levels;
 }
 
 /* libvips gathers lines of the form "place: cause". */
@@ -140,11 +140,11 @@ bool cf_load(int file, CfLoaderFormat format, CfLoaderReply *reply, void **pixel
     if (!pixels)
         return true;
     vips_error_clear();
-    g_autofree void *samples = decode(image, reply);
-    if (!samples)
+    g_autofree void *levels = decode(image, reply);
+    if (!levels)
         return fail_as_libvips_says(error);
     if (g_atomic_int_get(&pixels_were_lost))
         return cf_fail(error, CF_ERROR_BAD_PICTURE, "some of its pixels are lost");
-    *pixels = g_steal_pointer(&samples);
+    *pixels = g_steal_pointer(&levels);
     return true;
 }

@@ -1,4 +1,4 @@
-/* From a file to grey or RGB samples, through libvips. One thread calls these. */
+/* From a file to grey or RGB levels, through libvips. One thread calls these. */
 #pragma once
 
 #include "core/runtime/base/error.h"
@@ -17,10 +17,10 @@ bool cf_load_start(void);
 /* Describes the first page and, unless `pixels` is NULL, decodes it. The caller frees *pixels. */
 bool cf_load(int file, CfLoaderFormat format, CfLoaderReply *reply, void **pixels, GError **error);
 
-/* The first page of a TIFF that is not a preview, without extra samples other than alpha. NULL
+/* The first page of a TIFF that is not a preview, without extra levels other than alpha. NULL
  * with `error` unset leaves the cause in libvips's error buffer. The caller owns the image. */
 VipsImage *cf_load_tiff(int file, VipsSource *source, bool wants_pixels, GError **error);
 
-/* Rewrites samples in place as the reply describes them, from CMYK or from floating point. */
-void cf_convert_inks(void *samples, size_t pixels, int channels, int bits);
-void cf_convert_floats(void *samples, size_t pixels, int channels);
+/* Rewrites levels in place as the reply describes them, from CMYK or from floating point. */
+void cf_convert_inks(void *levels, size_t pixels, int channels, int bits);
+void cf_convert_floats(void *levels, size_t pixels, int channels);

@@ -26,14 +26,19 @@ static char *program_path(void) {
 }
 
 /* It gets none of our files and, as keys may be there, hardly any of our environment. libvips is
- * told to use one thread, no temporary files and no generated code. Returns an errno. */
+ * told to use one thread, no temporary files and no generated code. Huge pages spare a large
+ * picture most of its page faults. Returns an errno. */
 static int spawn(char *path, int socket, pid_t *process) {
     const char *libraries = g_getenv("LD_LIBRARY_PATH");
     g_autofree char *library_path =
         libraries ? g_strconcat("LD_LIBRARY_PATH=", libraries, NULL) : NULL;
-    char *environment[] = {"VIPS_CONCURRENCY=1", "VIPS_DISC_THRESHOLD=1000g",
-                           "VIPS_NOVECTOR=1",    "MALLOC_ARENA_MAX=1",
-                           library_path,         NULL};
+    char *environment[] = {"VIPS_CONCURRENCY=1",
+                           "VIPS_DISC_THRESHOLD=1000g",
+                           "VIPS_NOVECTOR=1",
+                           "MALLOC_ARENA_MAX=1",
+                           "GLIBC_TUNABLES=glibc.malloc.hugetlb=1",
+                           library_path,
+                           NULL};
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, socket, STDIN_FILENO);
