@@ -3,9 +3,10 @@
 
 #include <stddef.h>
 
-/* The Content-Security-Policy header. Pictures are blobs because fetching one needs the key. */
+/* The Content-Security-Policy header. Pictures are blobs because fetching one needs the key, and
+ * data in a report that is being made. */
 #define CONSOLE_POLICY                                                                             \
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; "              \
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob: data:; "        \
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "            \
     "require-trusted-types-for 'script'; trusted-types 'none'"
 

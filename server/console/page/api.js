@@ -19,9 +19,17 @@ const keepLongIntegers = (_, value, context) =>
   JSON.rawJSON(context.source) :
   value;
 
-function formData(fields) {
+/** A form if there are files, which an array repeats. Otherwise JSON, where arrays keep commas. */
+function body(fields) {
+  if (!Object.values(fields).flat().some(value => value instanceof Blob)) {
+    const json = JSON.stringify(Object.fromEntries(given(fields)));
+    return new Blob([json], {type: 'application/json'});
+  }
   const form = new FormData();
-  for (const [name, value] of given(fields)) form.append(name, value);
+  for (const [name, value] of given(fields)) {
+    const isFiles = value[0] instanceof Blob;
+    for (const part of isFiles ? value : [value]) form.append(name, part);
+  }
   return form;
 }
 
@@ -30,41 +38,49 @@ async function send(method, url, fields, signal) {
   const request = new Request(inQuery ? `${url}?${new URLSearchParams(given(fields))}` : url, {
     method,
     signal,
-    headers: {Authorization: `Bearer ${sessionStorage.key}`},
-    body: inQuery ? null : formData(fields),
+    headers: {Authorization: `Bearer ${sessionStorage.getItem('key')}`},
+    body: inQuery ? null : body(fields),
   });
-  return fetch(request).catch(error => {
+  const reply = await fetch(request).catch(error => {
     throw signal?.aborted ? error : new ApiError({message: 'The daemon cannot be reached.'});
   });
-}
-
-/** Gives the JSON reply, or a Blob for any other. Empty fields are not sent. */
-export async function call(method, url, fields = {}, signal = undefined) {
-  const reply = await send(method, url, fields, signal);
-  const isJson = reply.headers.get('Content-Type') === 'application/json';
-  const body = isJson ? JSON.parse(await reply.text(), keepLongIntegers) : await reply.blob();
-  if (reply.ok) return body;
   if (reply.status === 401) dispatchEvent(new Event('key-refused'));
-  throw new ApiError(body.error ?? {message: `The server answered ${reply.status}.`},
-                     Number(reply.headers.get('Retry-After')));
+  return reply;
 }
 
-/** The same, but it waits and tries again while the daemon is busy or the key over its rate. */
-export async function callPatiently(...request) {
+/** Gives the reply's headers, and its content: JSON, or else a Blob. Empty fields are not sent. */
+export async function exchange(method, url, fields = {}, signal = undefined) {
+  const reply = await send(method, url, fields, signal), {headers} = reply;
+  const isJson = headers.get('Content-Type') === 'application/json';
+  const content = isJson ? JSON.parse(await reply.text(), keepLongIntegers) : await reply.blob();
+  if (reply.ok) return {content, headers};
+  throw new ApiError(content.error ?? {message: `The server answered ${reply.status}.`},
+                     Number(headers.get('Retry-After')));
+}
+
+export const call = async (...request) => (await exchange(...request)).content;
+
+export const pause = milliseconds => new Promise(resolve => setTimeout(resolve, milliseconds));
+
+/**
+ * As `exchange`, but it waits and tries again while the daemon is busy or the key over its rate.
+ */
+export async function exchangePatiently(...request) {
   for (let attempt = 1;; attempt++) {
     try {
-      return await call(...request);
+      return await exchange(...request);
     } catch (error) {
       if (!error.retrySeconds || attempt === 30) throw error;
-      await new Promise(resolve => setTimeout(resolve, 1000 * error.retrySeconds));
+      await pause(1000 * error.retrySeconds);
     }
   }
 }
 
+export const callPatiently = async (...request) => (await exchangePatiently(...request)).content;
+
 /** Yields null once a stream of server-sent events is open, and then each event's data. */
 export async function* listen(url, fields) {
   const reply = await send('GET', url, fields);
-  if (reply.status === 401) dispatchEvent(new Event('key-refused'));
   if (!reply.ok) throw new ApiError({message: `The server answered ${reply.status}.`});
   yield null;
   const reader = reply.body.pipeThrough(new TextDecoderStream()).getReader();

@@ -40,8 +40,38 @@ export function table(headings, rows) {
 export const terms = pairs =>
   pairs.map(([name, value]) => el('div', el('dt', name), el('dd', value)));
 
-export const count = (number, noun) =>
-  `${number.toLocaleString('en')} ${noun}${number === 1 ? '' : 's'}`;
+export const whole = number => number.toLocaleString('en');
+
+export const count = (number, noun, plural = `${noun}s`) =>
+  `${whole(number)} ${number === 1 ? noun : plural}`;
+
+export const people = number => count(number, 'person', 'people');
+
+export const percent = fraction => `${100 * fraction}%`;
+
+/** A checkbox or radio button inside its label. */
+export const tick = (type, text, properties) =>
+  el('label', el('input', {type, ...properties}), text);
+
+/** Hands a Blob to the browser as a file. */
+export function download(name, content) {
+  const href = URL.createObjectURL(content);
+  el('a', {href, download: name}).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60000);
+}
+
+/** An input that is not shown, and gives `take` the files that are chosen. */
+export function fileInput(take, properties = {}) {
+  const onchange = ({target}) => {
+    if (target.files.length) take(...target.files);
+    target.value = '';
+  };
+  return el('input', {type: 'file', hidden: true, onchange, ...properties});
+}
+
+/** A key's name in lower case, or null if the browser's own shortcuts may want it. */
+export const plainKey = event =>
+  event.ctrlKey || event.metaKey || event.altKey ? null : event.key.toLowerCase();
 
 export const time = text =>
   new Date(text).toLocaleString(undefined, {dateStyle: 'medium', timeStyle: 'medium'});

@@ -2,6 +2,7 @@
 import {call} from './api.js';
 import {fill, find, message, newestOnly, onSubmit} from './dom.js';
 import {folderForm} from './folder.js';
+import {ModalityChoice} from './modality.js';
 import {PictureField} from './picture.js';
 import {loadGalleries, session, usualModality} from './session.js';
 import {refusal, score} from './verdict.js';
@@ -18,7 +19,9 @@ function explainChoice(error) {
 
 function pictureForm(form) {
   const notice = find('.notice', form), {subject, metadata} = form.elements;
-  const picture = new PictureField(find('.picture', form), 'image', usualModality(), preview);
+  const picture = new PictureField(find('.picture', form), 'image', preview);
+  const modality = new ModalityChoice(picture.root, usualModality(), preview);
+  const fields = () => ({...picture.fields(), modality: modality.value});
   const nextSignal = newestOnly();
 
   // Shows the face before anything is stored, so that its eye points can be corrected.
@@ -27,7 +30,7 @@ function pictureForm(form) {
     fill(notice);
     if (!picture.file) return;
     try {
-      picture.showFace((await call('POST', 'embed', picture.fields(), signal)).face);
+      picture.showFace((await call('POST', 'embed', fields(), signal)).face);
     } catch (error) {
       if (!signal.aborted) fill(notice, refusal('This picture cannot be used', error, picture));
     }
@@ -37,7 +40,7 @@ function pictureForm(form) {
     if (!picture.file) throw new Error('Choose a picture first.');
     nextSignal();
     const reply = await call('POST', 'enroll', {
-                    ...picture.fields(),
+                    ...fields(),
                     gallery: session.gallery,
                     subject: subject.value.trim(),
                     metadata: metadata.value.trim(),

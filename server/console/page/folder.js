@@ -1,35 +1,27 @@
 // Enrolling a folder: a preview of the names, then progress and the reason for each refusal.
+// The daemon gives the names and the ids, by the rules of `crossface import`.
 import {callPatiently} from './api.js';
-import {count, el, fill, find, message, onSubmit, table} from './dom.js';
+import {count, el, fill, find, message, newestOnly, onSubmit, table} from './dom.js';
 import {loadGalleries, session, usualModality} from './session.js';
 
 const AT_ONCE = 3, PREVIEWED = 8;
-const PICTURE = /\.(jpe?g|jfif|png|webp|tiff?|bmp|gif|p[bgpn]m|hei[cf]|avif)$/i;
 
-const isPicture = file => PICTURE.test(file.name) && !file.webkitRelativePath.includes('/.');
+// A line break would split the list. The daemon refuses its stand-in wherever it would a line
+// break.
+const innerPath = file => file.webkitRelativePath.replace(/^[^/]*\//, '').replace(/[\r\n]/g, '\v');
 
-function describe(file, usual) {
-  const path = file.webkitRelativePath, folders = path.split('/').slice(0, -1);
-  const modalityOf = name =>
-    session.model.modalities.find(known => known.toLowerCase() === name.toLowerCase());
-  const person = folders.slice(1).findLast(name => !modalityOf(name));
-  const modality = folders.map(modalityOf).findLast(Boolean) ?? usual;
-  return {file, path, modality, subject: person ?? file.name.replace(PICTURE, '')};
-}
-
-/** The same picture of the same subject gets the same id. Hashing needs HTTPS or loopback. */
-async function templateId({file, subject, modality}) {
-  if (!crypto.subtle) return null;
-  const content = await new Blob([subject, '\0', modality, '\0', file]).arrayBuffer();
-  const hash = new Uint8Array(await crypto.subtle.digest('SHA-256', content), 0, 16);
-  return Array.from(hash, byte => byte.toString(16).padStart(2, '0')).join('');
+/** Gives the folder's pictures, each with its `file`, `path`, `subject` and `modality`. */
+async function label(files, modality, signal) {
+  const byPath = new Map(Array.from(files, file => [innerPath(file), file]));
+  const file = new Blob([Array.from(byPath.keys(), path => `./${path}\n`).join('')]);
+  const {pictures} = await callPatiently('POST', 'layout', {file, modality}, signal);
+  return pictures.map(picture => ({...picture, file: byPath.get(picture.path)}));
 }
 
 /** Gives the outcome, and a remark if a person should look at it. */
-async function enrol(item, gallery) {
-  const {file: image, subject, modality} = item;
+async function enrol({file: image, subject, modality}, gallery) {
   try {
-    const fields = {image, subject, modality, gallery, id: await templateId(item)};
+    const fields = {image, subject, modality, gallery, derive_id: true};
     const {repeated, duplicate_of: other} = await callPatiently('POST', 'enroll', fields);
     if (repeated) return ['already there'];
     return ['enrolled', other && `The face also matches ${other.subject}.`];
@@ -42,20 +34,34 @@ export function folderForm(form) {
   const {files, modality, start, stop} = form.elements;
   const notice = find('.notice', form), list = find('.list', form);
   const progress = find('progress', form);
+  const nextSignal = newestOnly();
   let items = [];
 
-  function preview() {
-    items = [...files.files].filter(isPicture).map(file => describe(file, modality.value));
-    items.sort((a, b) => a.path.localeCompare(b.path));
+  async function preview() {
+    const signal = nextSignal();
+    start.disabled = progress.hidden = true;
+    fill(list);
+    fill(notice, message('busy', 'Reading the names…'));
+    try {
+      items = await label(files.files, modality.value, signal);
+      showNames();
+    } catch (error) {
+      if (!signal.aborted)
+        fill(
+          notice,
+          message('bad', 'This folder cannot be enrolled', error.message.replace(/^file: /, '')));
+    }
+  }
+
+  function showNames() {
     const people = new Set(items.map(item => item.subject)).size;
     const others = files.files.length - items.length;
     const rows = items.slice(0, PREVIEWED).map(item => [item.path, item.subject, item.modality]);
-    start.disabled = !items.length;
-    progress.hidden = true;
+    start.disabled = false;
     fill(notice,
          message('plain', `${count(items.length, 'picture')} of ${count(people, 'subject')}`,
                  others > 0 && `${count(others, 'other file')} will be left out.`));
-    fill(list, rows.length > 0 && table(['File', 'Subject', 'Modality'], rows),
+    fill(list, table(['File', 'Subject', 'Modality'], rows),
          items.length > PREVIEWED && el('p.hint', `and ${items.length - PREVIEWED} more`));
   }
 

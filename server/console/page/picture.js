@@ -1,5 +1,6 @@
-// A picture to send: chosen, dropped or pasted, with its modality and eye points that can be moved.
-import {button, el, fill} from './dom.js';
+// A picture to send: chosen, dropped or pasted, with eye points that can be moved.
+import {button, el, fileInput, fill, percent} from './dom.js';
+import {decoded} from './faces.js';
 import {may, session} from './session.js';
 
 const ARROWS = {
@@ -10,48 +11,49 @@ const ARROWS = {
 };
 const KEY_PAUSE_MS = 400;
 const FACE_SPAN = 4.2;  // the side of a close view, in distances between the eyes
-const fields = [];
+const MOST_COPIED = 256 << 20;
+const fields = new Set();
 
-const percent = fraction => `${100 * fraction}%`;
 const clamp = (value, most) => Math.min(Math.max(value, 0), most);
+
+// A chosen file cannot be read once it changes on disk, as when an artist saves a sketch again.
+async function inMemory(file) {
+  const bytes = file.size <= MOST_COPIED && await file.arrayBuffer().catch(() => null);
+  return bytes ? new File([bytes], file.name) : file;
+}
 
 // A pasted picture goes to the field with the focus, or else the first empty one in sight.
 addEventListener('paste', event => {
   const [file] = event.clipboardData.files;
-  const shown = fields.filter(field => field.root.offsetParent);
+  const shown = [...fields].filter(field => field.root.offsetParent);
   const target = shown.find(field => field.root.contains(document.activeElement) && !field.file) ??
     shown.find(field => !field.file) ?? shown[0];
   if (file) target?.load(file);
 });
 
 export class PictureField {
-  /** `name` is the API's parameter: image or reference. `modality` may be absent. */
-  constructor(root, name, modality, onchange) {
+  /** `name` is the API's parameter: image or reference. */
+  constructor(root, name, onchange) {
     Object.assign(this, {root, name, onchange});
-    const {modalities} = session.model;
-    this.modality = modalities.length === 1 ? modalities[0] : modality;
     this.frame = el('div.frame');
     this.tools = el('div.tools');
     this.bandList = el('div.list');
-    this.input = this.fileInput(file => this.load(file));
-    fill(root, this.frame, this.tools, this.input, this.bandList,
-         modalities.length > 1 && this.modalityChoice(modalities));
+    this.input = fileInput(file => this.load(file));
+    fill(root, this.frame, this.tools, this.input, this.bandList);
     this.frame.ondragover = () => this.frame.classList.add('over');
     this.frame.ondragleave = () => this.frame.classList.remove('over');
     this.frame.ondrop = ({dataTransfer: {files: [file]}}) => {
       this.frame.ondragleave();
       if (file) this.load(file);
     };
-    fields.push(this);
+    fields.add(this);
     this.clear();
   }
 
-  fileInput(take) {
-    const onchange = ({target}) => {
-      take(target.files[0]);
-      target.value = '';
-    };
-    return el('input', {type: 'file', hidden: true, onchange});
+  remove() {
+    this.clearFrame();
+    this.root.remove();
+    fields.delete(this);
   }
 
   bandInput(band) {
@@ -62,18 +64,6 @@ export class PictureField {
     return el('label', `The ${band} band`, el('input', {type: 'file', onchange}));
   }
 
-  modalityChoice(modalities) {
-    const option = value => {
-      const onchange = () => {
-        this.modality = value;
-        this.onchange();
-      };
-      const name = `${this.name}-modality`, checked = value === this.modality;
-      return el('label', el('input', {type: 'radio', name, checked, onchange}), value);
-    };
-    return el('fieldset.choice', el('legend', 'Kind of picture'), modalities.map(option));
-  }
-
   clear() {
     this.bands = {};
     fill(this.bandList, session.model.bands.slice(1).map(band => this.bandInput(band)));
@@ -82,7 +72,8 @@ export class PictureField {
 
   clearFrame() {
     if (this.url) URL.revokeObjectURL(this.url);
-    Object.assign(this, {file: null, url: null, image: null, eyes: null, box: null, moved: false});
+    Object.assign(this, {file: null, url: null, image: null, eyes: null, box: null});
+    Object.assign(this, {moved: false, found: false, preview: null});
     const [band] = session.model.bands;
     const invitation = [
       el('strong', band ? `Choose the ${band} band` : 'Choose a picture'),
@@ -93,14 +84,21 @@ export class PictureField {
   }
 
   async load(file) {
+    if (await this.show(file)) this.onchange();
+  }
+
+  /** Gives false if another picture came meanwhile. `eyes` are points that the user placed. */
+  async show(file, eyes = null) {
     // The other bands belong to the picture that is being replaced.
     if (this.file && this.file !== file) this.clear();
     this.clearFrame();
     const url = URL.createObjectURL(file);
-    Object.assign(this, {file, url, zoomed: false});
+    Object.assign(this, {file, url, eyes, moved: Boolean(eyes), zoomed: false});
     const image = el('img', {src: url, alt: file.name, draggable: false});
     const canShow = await image.decode().then(() => true, () => false);
-    if (this.url !== url) return;
+    const copy = await inMemory(file);
+    if (this.url !== url) return false;
+    this.file = copy;
     this.image = canShow ? image : null;
     this.outline = el('div.outline');
     this.handles = [0, 1].map(index => this.eyeHandle(index));
@@ -108,7 +106,7 @@ export class PictureField {
     fill(this.frame, canShow ? this.sheet : el('p.hint', `This browser cannot show ${file.name}.`));
     this.draw();
     this.drawTools();
-    this.onchange();
+    return true;
   }
 
   /** The request's fields for this picture. */
@@ -119,17 +117,31 @@ export class PictureField {
     return {
       ...Object.fromEntries(pictures.map(([band, file]) => [`${this.name}.${band}`, file])),
       [this.name]: first ? null : this.file,
-      [`${prefix}modality`]: this.modality,
       [`${prefix}eyes`]: this.moved ? this.eyes.map(value => value.toFixed(1)).join() : null,
     };
   }
 
   showFace(face) {
-    if (!face || !this.image || this.adjusting) return;
+    if (!face || this.adjusting) return;
+    this.found = true;
     this.box = face.box;
     this.eyes = [...face.eyes];
     this.draw();
     this.drawTools();
+  }
+
+  /** Shows the daemon's crop of a picture that the browser cannot read. */
+  async showPreview(face) {
+    const {url} = this, image = await decoded(face.blob);
+    if (this.url !== url) return;
+    this.preview = face;
+    fill(this.frame, el('div.face', image));
+  }
+
+  /** The picture with its eye points, for faces.js; or null. */
+  face() {
+    if (!this.image) return this.preview;
+    return {blob: this.file, eyes: this.found || this.moved ? [...this.eyes] : null};
   }
 
   /** If the error is that this picture shows no face, offers eye points and gives true. */
@@ -220,8 +232,9 @@ export class PictureField {
     zoom.ariaPressed = String(this.zoomed);
     const hint =
       this.moved ? 'Your eye points are used.' : 'Drag the eye points if they are wrong.';
-    fill(this.tools, button('Replace', () => this.input.click()), this.eyes && zoom,
+    const movable = this.image && this.eyes && may('search');
+    fill(this.tools, button('Replace', () => this.input.click()), movable && zoom,
          this.moved && button('Reset eyes', () => this.load(this.file)),
-         this.eyes && el('p.hint', hint));
+         movable && el('p.hint', hint));
   }
 }

@@ -8,7 +8,7 @@ export const session = {
   key: null,
   model: null,
   galleries: [],
-  gallery: sessionStorage.gallery,
+  gallery: sessionStorage.getItem('gallery'),
   revision: 0,  // grows whenever what a page shows of the gallery may be out of date
 };
 
@@ -19,7 +19,8 @@ export function may(scope) {
 }
 
 export function chooseGallery(name) {
-  session.gallery = sessionStorage.gallery = find('#gallery').value = name;
+  session.gallery = find('#gallery').value = name;
+  sessionStorage.setItem('gallery', name);
   session.revision++;
   dispatchEvent(new Event('gallery-changed'));
 }

@@ -1,10 +1,10 @@
 // The Status page. Each card appears only for keys that may read it.
 import {call, path} from './api.js';
-import {button, confirmed, el, failure, fill, find, message, onSubmit, table, terms, time} from './dom.js';
+import {el, failure, fill, find, onSubmit, table, terms, time, whole} from './dom.js';
+import {keysCard} from './keys.js';
 import {loadGalleries, may, session} from './session.js';
 
 const AUDIT_PAGE = 15;
-const whole = number => number.toLocaleString('en');
 
 function uptime(started) {
   const minutes = Math.max(Date.now() - new Date(started), 0) / 60000;
@@ -65,35 +65,6 @@ function galleriesCard(card) {
                                                         keep_crops ? 'kept' : 'not kept']);
     fill(find('.list', card), table(['Name', '#Subjects', '#Templates', 'Faces'], rows));
   };
-}
-
-function keysCard(card) {
-  const form = find('form', card), notice = find('.notice', card);
-
-  async function revoke(name) {
-    if (!await confirmed(`Revoke the key ${name}? It stops working at once.`, 'Revoke')) return;
-    await call('DELETE', path`keys/${name}`)
-      .then(() => fill(notice), error => fill(notice, failure('The key was not revoked', error)));
-    await show();
-  }
-
-  const keyRow = ({name, scope, galleries, rate, created, revoked}) =>
-    [name, scope, galleries?.join(', ') ?? 'all', rate ? `${rate}/s` : 'no limit', time(created),
-     revoked ? el('span.hint', 'revoked') : button('Revoke', () => revoke(name))];
-
-  async function show() {
-    const {keys} = await call('GET', 'keys');
-    fill(find('.list', card),
-         table(['Name', 'Scope', 'Galleries', 'Rate', 'Made', '#'], keys.map(keyRow)));
-  }
-
-  onSubmit(form, notice, 'The key was not added', async () => {
-    const {key} = await call('POST', 'keys', Object.fromEntries(new FormData(form)));
-    form.reset();
-    await show();
-    return message('good', 'Copy the key now. It is not shown again.', el('code', key));
-  });
-  return show;
 }
 
 const auditRow =

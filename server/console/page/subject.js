@@ -7,10 +7,10 @@ import {loadGalleries, may, session} from './session.js';
 const MOST_TEMPLATES = 48;
 const dialog = find('#subject'), form = find('form', dialog), notice = find('.notice', dialog);
 const {name, metadata, erase, close} = form.elements;
-let shown;
+let shown, gallery;
 
 const metadataText = subject => JSON.stringify(subject.metadata, null, 2);
-const request = (method, url, fields) => call(method, url, {gallery: session.gallery, ...fields});
+const request = (method, url, fields) => call(method, url, {gallery, ...fields});
 const readSubject = subject => request('GET', path`subjects/${subject}`);
 
 async function eraseIfConfirmed(question, url, afterwards) {
@@ -27,8 +27,14 @@ async function eraseIfConfirmed(question, url, afterwards) {
 function templateTile({id, modality, created}) {
   const remove = () => eraseIfConfirmed('Delete this template?', path`templates/${id}`,
                                         async () => show(await readSubject(shown.subject)));
-  return el('li.tile', templateFace(id),
+  const search = () => {
+    for (const open of document.querySelectorAll('dialog[open]')) open.close();
+    const detail = {gallery, id, subject: shown.subject, modality};
+    dispatchEvent(new CustomEvent('search-with-template', {detail}));
+  };
+  return el('li.tile', templateFace(gallery, id),
             el('span.hint', `${modality}, ${new Date(created).toLocaleDateString()}`),
+            button('Find similar', search),
             may('enroll') && shown.template_count > 1 && button('Delete', remove));
 }
 
@@ -42,7 +48,8 @@ function show(subject) {
   metadata.value = metadataText(subject);
 }
 
-export async function openSubject(subject) {
+export async function openSubject(subject, itsGallery = session.gallery) {
+  gallery = itsGallery;
   const found = await readSubject(subject).catch(error => error);
   const failed = found instanceof Error;
   show(failed ? {subject, metadata: {}, templates: [], template_count: 0} : found);
@@ -66,6 +73,6 @@ onSubmit(form, notice, 'Not saved', async () => {
 
 erase.onclick = () =>
   eraseIfConfirmed(`Delete ${shown.subject} and ${count(shown.template_count, 'template')} ` +
-                     `from the gallery ${session.gallery}?`,
+                     `from the gallery ${gallery}?`,
                    path`subjects/${shown.subject}`, () => dialog.close());
 close.onclick = () => dialog.close();

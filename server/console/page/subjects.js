@@ -1,7 +1,7 @@
 // The Subjects page: browsing and finding.
 import {call} from './api.js';
 import {count, el, failure, fill, find, message, newestOnly} from './dom.js';
-import {metadataList, subjectFace} from './faces.js';
+import {detailList, details, subjectFace} from './faces.js';
 import {session} from './session.js';
 import {openSubject} from './subject.js';
 
@@ -10,7 +10,7 @@ const PAGE_SIZE = 28, TYPING_PAUSE_MS = 200;
 const subjectTile = ({subject, metadata, template_count: templates}) =>
   el('li.tile', subjectFace(subject),
      el('button.name', {onclick: () => openSubject(subject)}, subject),
-     el('span.hint', count(templates, 'template')), metadataList(metadata));
+     el('span.hint', count(templates, 'template')), detailList(details(metadata)));
 
 const nobody = contains => contains ?
   message('empty', 'No such subject', `No name in this gallery contains “${contains}”.`) :

@@ -1,5 +1,5 @@
-// How a decision is shown, on both the Search and the Verify page.
-import {el, failure, message} from './dom.js';
+// How a decision is shown, and a chance put into words.
+import {el, failure, message, whole} from './dom.js';
 
 export const score = value => value.toFixed(3);
 
@@ -12,17 +12,21 @@ export function scoreBar(value, threshold) {
   return el('span.bar', {ariaHidden: 'true'}, bar, mark);
 }
 
-/** `false_match_chance` in words. */
-export function chanceNote({false_match_chance: chance}) {
+/** `false_match_chance` in words: how often a stranger's search or comparison gives as much. */
+export function chanceNote(chance, trial = 'search') {
   if (typeof chance !== 'number') return null;
-  if (chance > 0.5) return 'Usual for a stranger';
-  if (chance < 1e-6) return 'Under 1 stranger in a million';
-  return `1 stranger in ${Number((1 / chance).toPrecision(2)).toLocaleString('en')}`;
+  if (chance > 0.5) return 'Could well be chance';
+  if (chance < 1e-6) return `By chance in under 1 ${trial} in a million`;
+  return `By chance in 1 ${trial} in ${whole(Math.round((1 / chance).toPrecision(2)))}`;
 }
+
+export const CHANCE_EXPLAINED = 'A lead\'s chance is how often a search for someone outside the ' +
+  'gallery finds a face this alike. “Could well be chance” means in most searches; the right ' +
+  'person is often among those.';
 
 function thresholdNote({threshold, false_match_rate: rate, extrapolated}) {
   if (typeof threshold !== 'number') return null;
-  const odds = Math.round(1 / rate).toLocaleString('en');
+  const odds = whole(Math.round(1 / rate));
   return `Threshold ${score(threshold)}: about 1 stranger in ${odds} would pass it` +
     (extrapolated ? ', by extrapolation.' : '.');
 }
@@ -38,6 +42,10 @@ export function verdict(reply, matchTitle, detail) {
 
 /** The message for a failed request that held these PictureFields. */
 export function refusal(title, error, ...pictures) {
+  if (error.code === 'missing_parameter' && error.message.startsWith('modality')) {
+    return message('empty', 'What kind of picture is it?',
+                   'This model cannot tell. Choose under the picture.');
+  }
   if (!pictures.filter(picture => picture.offerEyes(error)).length) return failure(title, error);
   const cause = error.code !== 'no_face' && error.message;
   return message('warning', 'No face was found', cause,

@@ -2,9 +2,10 @@
 import {call} from './api.js';
 import {el, fill, find, message, newestOnly} from './dom.js';
 import {subjectFace} from './faces.js';
+import {isSketch, ModalityChoice} from './modality.js';
 import {PictureField} from './picture.js';
 import {may, session, usualModality} from './session.js';
-import {refusal, score, scoreBar, verdict} from './verdict.js';
+import {chanceNote, refusal, score, scoreBar, verdict} from './verdict.js';
 
 function suggestNames(input, list) {
   const nextSignal = newestOnly();
@@ -15,9 +16,17 @@ function suggestNames(input, list) {
   };
 }
 
-function summary(reply) {
+function sketchOutcome(reply, detail) {
+  const title = reply.match ? 'A strong likeness' : 'Inconclusive';
+  const chance = chanceNote(reply.false_match_chance, 'comparison');
+  return message('plain.verdict', title, detail, chance && `${chance}.`,
+                 'A sketch can neither identify a person nor rule one out.');
+}
+
+function summary(reply, ofSketch) {
   const hasScore = 'score' in reply;
-  const banner = verdict(reply, 'Match', hasScore && `The faces score ${score(reply.score)}.`);
+  const detail = hasScore && `The faces score ${score(reply.score)}.`;
+  const banner = ofSketch ? sketchOutcome(reply, detail) : verdict(reply, 'Match', detail);
   if (hasScore) banner.append(scoreBar(reply.score, reply.threshold));
   return banner;
 }
@@ -25,15 +34,15 @@ function summary(reply) {
 export function verifyPage(page) {
   const form = find('form', page), outcome = find('.outcome', page);
   const portrait = find('.portrait', page), {against, subject} = form.elements;
-  const probe = new PictureField(find('.probe', page), 'image', session.key.modality, verify);
-  const reference =
-    new PictureField(find('.reference', page), 'reference', usualModality(), verify);
+  const probe = new PictureField(find('.probe', page), 'image', verify);
+  const reference = new PictureField(find('.reference', page), 'reference', verify);
+  const modality = ModalityChoice.forProbe(probe.root, verify);
+  const referenceModality = new ModalityChoice(reference.root, usualModality(), verify);
   const nextSignal = newestOnly();
   let revision;
 
   function whatIsMissing(bySubject) {
     if (!probe.file) return 'Add the picture to check.';
-    if (!probe.modality) return 'Choose what kind of picture the first one is.';
     if (bySubject) return !subject.value && 'Type the name of a subject, then press Enter.';
     return !reference.file && 'Add the picture to compare it with.';
   }
@@ -47,14 +56,15 @@ export function verifyPage(page) {
     const missing = whatIsMissing(bySubject);
     if (missing) return fill(outcome, message('empty', 'Nothing to compare yet', missing));
     fill(outcome, message('busy', 'Comparing…'));
-    const other =
-      bySubject ? {subject: subject.value, gallery: session.gallery} : reference.fields();
+    const other = bySubject ? {subject: subject.value, gallery: session.gallery} :
+                              {...reference.fields(), reference_modality: referenceModality.value};
     try {
-      const reply = await call('POST', 'verify', {...probe.fields(), ...other}, signal);
+      const fields = {...probe.fields(), modality: modality.value, ...other};
+      const reply = await call('POST', 'verify', fields, signal);
       probe.showFace(reply.face);
       reference.showFace(reply.reference_face);
       fill(portrait, bySubject && may('search') && subjectFace(other.subject));
-      fill(outcome, summary(reply));
+      fill(outcome, summary(reply, [reply.modality, other.reference_modality].some(isSketch)));
     } catch (error) {
       if (!signal.aborted) fill(outcome, refusal('Could not compare', error, probe, reference));
     }
