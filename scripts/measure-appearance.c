@@ -1,6 +1,7 @@
 /* Prints, for each picture named on standard input in which a face is found, its warmth, hues and
  * drawing cues, and then its path. scripts/measure-appearance.py reads that. */
 #include "core/runtime/face/appearance.h"
+#include "core/runtime/face/finder.h"
 
 #include <stdio.h>
 

@@ -1,9 +1,10 @@
 /* Prints core/runtime/network/ranges.inc: for each layer of the built-in networks that runs in 8
  * bits, the range of its input that gives the least squared error on the manifests' faces. A wider
  * range has coarser steps, and a narrower one clips. */
+#include "core/runtime/face/finder.h"
 #include "core/runtime/feature/network_spec.h"
 #include "core/runtime/network/quantize.h"
-#include "core/trainer/data/manifest.h"
+#include "core/trainer/data/source.h"
 
 #include <math.h>
 #include <stdio.h>

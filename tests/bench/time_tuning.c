@@ -1,5 +1,6 @@
 /* Times the tuning of Intel's network, and prints training pairs a second.
  * Usage: time_tuning STEPS */
+#include "core/runtime/face/finder.h"
 #include "core/runtime/feature/network_spec.h"
 #include "core/trainer/synthetic/synthetic.h"
 #include "core/trainer/tune/augment.h"

@@ -1,3 +1,4 @@
+#include "core/runtime/feature/presets.h"
 #include "core/trainer/data/features.h"
 #include "core/trainer/data/source.h"
 #include "core/trainer/synthetic/synthetic.h"

@@ -1,5 +1,7 @@
 /* What needs no detector: given eyes, quality, and the refusals. */
 #include "core/runtime/face/detector.h"
+#include "core/runtime/face/finder.h"
+#include "core/runtime/face/quality.h"
 #include "core/trainer/synthetic/synthetic.h"
 #include "tests/support/test.h"
 

@@ -1,5 +1,6 @@
 /* Restoration, on a drawing with given eyes: each spoilt copy must come back close to the clean. */
 #include "core/runtime/face/face.h"
+#include "core/runtime/face/finder.h"
 #include "core/runtime/image/homography.h"
 #include "core/trainer/synthetic/synthetic.h"
 #include "tests/support/test.h"

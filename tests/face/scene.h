@@ -1,7 +1,8 @@
 /* Pictures composed from others, and the checks that every detector must pass on them. */
 #pragma once
 
-#include "core/runtime/face/face.h"
+#include "core/runtime/face/finder.h"
+#include "core/runtime/face/quality.h"
 
 /* A face, and where its eyes are. */
 typedef struct {

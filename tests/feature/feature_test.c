@@ -1,4 +1,5 @@
 #include "core/runtime/feature/blur.h"
+#include "core/runtime/feature/presets.h"
 #include "core/runtime/model/recipe.h"
 #include "tests/support/test.h"
 

@@ -1,3 +1,4 @@
+#include "core/runtime/feature/presets.h"
 #include "core/runtime/model/built_in.h"
 #include "core/runtime/model/decision.h"
 #include "tests/learn/toy.h"

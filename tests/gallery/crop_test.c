@@ -1,3 +1,4 @@
+#include "core/runtime/model/layout.h"
 #include "core/trainer/synthetic/synthetic.h"
 #include "server/gallery/crop.h"
 #include "tests/gallery/fixture.h"

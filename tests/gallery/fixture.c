@@ -1,5 +1,7 @@
 #include "tests/gallery/fixture.h"
 
+#include "core/runtime/feature/presets.h"
+#include "core/runtime/model/layout.h"
 #include "core/runtime/model/model_file.h"
 #include "core/runtime/search/index.h"
 #include "core/trainer/synthetic/synthetic.h"

@@ -1,6 +1,7 @@
 /* Not a test: times the galleries without HTTP, for `make bench-storage`. The environment gives
  * TEMPLATES (1000000), DIMENSION (128) and DATABASE (sqlite or postgresql; both by default).
  * CLOCK=cpu counts this process's processor time instead, for tuning on a busy machine. */
+#include "core/runtime/model/layout.h"
 #include "tests/gallery/fixture.h"
 
 #include <pthread.h>

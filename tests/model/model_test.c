@@ -1,3 +1,4 @@
+#include "core/runtime/model/layout.h"
 #include "core/runtime/model/model_file.h"
 #include "tests/learn/toy.h"
 

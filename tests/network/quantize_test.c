@@ -1,5 +1,6 @@
 #include "config.h"
 
+#include "core/runtime/face/finder.h"
 #include "core/runtime/feature/network_spec.h"
 #include "core/runtime/linalg/matrix.h"
 #include "core/runtime/network/quantize.h"

@@ -1,3 +1,4 @@
+/* Loops whose turns may run on several threads, in any order. Any thread may start one. */
 #pragma once
 
 #include "core/runtime/base/error.h"

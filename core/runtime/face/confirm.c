@@ -2,8 +2,8 @@
  * with the points of an upright face. So a doubtful face is also seen in the other turns. */
 #include "core/runtime/face/confirm.h"
 
-#include "core/runtime/face/look.h"
 #include "core/runtime/face/refine.h"
+#include "core/runtime/face/region.h"
 
 #include <math.h>
 
@@ -42,8 +42,8 @@ static bool see_turned(CfDetector *detector, CfPicture *picture, const CfFace *f
     g_autoptr(GArray) seen = cf_faces_new();
     int own_turn = lroundf(cf_face_roll(face) / 90);
     for (int turn = own_turn + 1; turn < own_turn + 4; turn++) {
-        CfLook look = {cf_face_centre(face), side, side, side / view, 90 * turn, false};
-        if (!cf_look(detector, picture, look, CF_PLAUSIBLE, seen, error))
+        CfRegion region = {cf_face_centre(face), side, side, side / view, 90 * turn, false};
+        if (!cf_detect_in_region(detector, picture, region, CF_PLAUSIBLE, seen, error))
             return false;
     }
     best->confidence = 0;

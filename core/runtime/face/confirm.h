@@ -1,3 +1,4 @@
+/* Confirmation: a proposal from a whole picture is rough, so it is detected again close up. */
 #pragma once
 
 #include "core/runtime/face/detector.h"

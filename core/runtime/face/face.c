@@ -1,4 +1,4 @@
-#include "core/runtime/face/restore.h"
+#include "core/runtime/face/face.h"
 
 #include <math.h>
 
@@ -10,8 +10,6 @@ const CfPoint cf_mean_face[CF_LANDMARKS] = {{.31557f, .46157f},
 
 /* The box that YuNet draws round that face. */
 static const CfFace mean_box = {.x = .11f, .y = .05f, .width = .78f, .height = 1.03f};
-
-static const float MIN_EYE_DISTANCE = 4;
 
 GArray *cf_faces_new(void) {
     return g_array_new(false, false, sizeof(CfFace));
@@ -68,27 +66,7 @@ CfFace cf_face_round(const CfPoint *points, int count) {
     return face;
 }
 
-bool cf_face_from_eyes(CfPicture *picture, const CfPoint eyes[2], CfFace *face, GError **error) {
-    int width = cf_picture_width(picture), height = cf_picture_height(picture);
-    for (int i = 0; i < 2; i++)
-        if (!(eyes[i].x >= 0 && eyes[i].x <= width && eyes[i].y >= 0 && eyes[i].y <= height))
-            return cf_fail(error, CF_ERROR_INVALID,
-                           "eye %d, at %g,%g, is outside the picture of %d x %d pixels", i + 1,
-                           eyes[i].x, eyes[i].y, width, height);
-    if (cf_point_distance(eyes[0], eyes[1]) < MIN_EYE_DISTANCE)
-        return cf_fail(error, CF_ERROR_INVALID,
-                       "the eyes are less than %g pixels apart: give them in pixels",
-                       MIN_EYE_DISTANCE);
-    *face = cf_face_round(eyes, 2);
-    face->from_eyes = true;
-    face->confidence = 1;
-    cf_picture_drop_patches(picture);
-    /* Assessed first too, so that the face and not the test for faults sets the decoded scale. */
-    return cf_face_assess(face, picture, error) && cf_restore_face(NULL, picture, face, error) &&
-           cf_face_assess(face, picture, error) && cf_face_check_intact(face, picture, error);
-}
-
-bool cf_face_check_intact(const CfFace *face, const CfPicture *picture, GError **error) {
-    return cf_picture_check_intact(picture, (CfPoint){face->x, face->y},
-                                   (CfPoint){face->x + face->width, face->y + face->height}, error);
+float cf_face_roll(const CfFace *face) {
+    CfSimilarity pose = cf_similarity_fit(cf_mean_face, face->points, CF_LANDMARKS);
+    return atan2f(pose.b, pose.a) * 180 / G_PI;
 }

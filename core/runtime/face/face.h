@@ -1,5 +1,4 @@
-/* Finding faces, and judging them. A finder may be used from several threads at once.
- * Whatever gives a face may also restore the picture round it: see restore.h. */
+/* A face in a picture: its box, its five landmarks, and their geometry. */
 #pragma once
 
 #include "core/runtime/image/picture.h"
@@ -20,33 +19,28 @@ typedef struct {
     CfQuality quality;
 } CfFace;
 
-typedef enum { CF_DETECTOR_NONE, CF_DETECTOR_YUNET, CF_DETECTOR_DLIB } CfDetectorKind;
+enum { CF_MIN_FACE_SIZE = 20 }; /* the narrowest worth enrolling, in pixels */
 
-typedef struct CfFinder CfFinder;
+/* The mean face's points, as fractions of the side of a square crop. */
+extern const CfPoint cf_mean_face[CF_LANDMARKS];
 
-CfFinder *cf_finder_open(CfDetectorKind kind, const char *provider, GError **error);
-void cf_finder_free(CfFinder *finder);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfFinder, cf_finder_free)
+/* The mean face, fitted to its first `count` points, which it then takes as they are. */
+CfFace cf_face_round(const CfPoint *points, int count);
 
-/* An array of the `limit` largest faces, largest first, with refined points and quality. It is
- * never empty: finding none is CF_ERROR_NO_FACE. `left_out` says whether there are more.
- * The caller owns the array. */
-GArray *cf_finder_find(CfFinder *finder, CfPicture *picture, int limit, bool *left_out,
-                       GError **error);
+/* An empty array of CfFace, which the caller releases. */
+GArray *cf_faces_new(void);
 
-/* The largest face. Unless `take_largest`, another of comparable size is
- * CF_ERROR_SEVERAL_FACES. */
-bool cf_finder_find_one(CfFinder *finder, CfPicture *picture, bool take_largest, CfFace *face,
-                        GError **error);
+/* Whether two boxes are of one face. */
+bool cf_face_overlaps(const CfFace *a, const CfFace *b);
+/* The first of `faces` that overlaps, or NULL. */
+CfFace *cf_faces_overlapping(const GArray *faces, const CfFace *face);
 
-/* The face with these eye points; refuses points that cannot be a face in this picture. */
-bool cf_face_from_eyes(CfPicture *picture, const CfPoint eyes[2], CfFace *face, GError **error);
+/* Moves a face's box and points by `share` of the way to another's. */
+void cf_face_blend(CfFace *face, const CfFace *other, float share);
 
-/* CF_ERROR_POOR_FACE unless the detector sees a face at given eye points, or is convinced of one
- * that it found in a photo. It passes what that detector cannot judge: modalities but photo, sketch
- * and nir, and faces too small for it. */
-bool cf_face_check_present(CfFinder *finder, CfPicture *picture, const char *modality,
-                           const CfFace *face, GError **error);
+/* Degrees clockwise. */
+float cf_face_roll(const CfFace *face);
+CfPoint cf_face_centre(const CfFace *face);
 
-/* CF_ERROR_POOR_FACE, with the cause and the remedy, for a face too poor to enrol. */
-bool cf_face_check_usable(const CfFace *face, GError **error);
+/* Moves a face's points and box. The box stays level, and turns only by quarters. */
+void cf_face_move(CfFace *face, CfSimilarity map);

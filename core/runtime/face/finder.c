@@ -1,9 +1,17 @@
-/* From a picture to its faces: the search, and then each face's restoration and quality. */
+#include "core/runtime/face/finder.h"
+
 #include "core/runtime/face/confirm.h"
+#include "core/runtime/face/quality.h"
+#include "core/runtime/face/refine.h"
 #include "core/runtime/face/restore.h"
 #include "core/runtime/face/search.h"
 
 static const float COMPARABLE = 0.6f; /* of the largest face's size */
+
+static const float MIN_EYE_DISTANCE = 4;
+
+/* At given eye points, real photos reach 0.85 and things other than animals stay below 0.45. */
+static const float LEAST_PHOTO_CONFIDENCE = 0.6f, LEAST_OTHER_CONFIDENCE = 0.45f;
 
 struct CfFinder {
     CfDetector *detector; /* NULL for a model that takes only eye points */
@@ -22,10 +30,6 @@ void cf_finder_free(CfFinder *finder) {
     if (finder && finder->detector)
         finder->detector->free(finder->detector);
     g_free(finder);
-}
-
-CfDetector *cf_finder_detector(const CfFinder *finder) {
-    return finder->detector;
 }
 
 static bool fail_without_face(const CfPicture *picture, GError **error) {
@@ -77,4 +81,53 @@ bool cf_finder_find_one(CfFinder *finder, CfPicture *picture, bool take_largest,
     *face = g_array_index(faces, CfFace, 0);
     return !several || cf_fail(error, CF_ERROR_SEVERAL_FACES,
                                "the picture has several faces of comparable size");
+}
+
+bool cf_face_from_eyes(CfPicture *picture, const CfPoint eyes[2], CfFace *face, GError **error) {
+    int width = cf_picture_width(picture), height = cf_picture_height(picture);
+    for (int i = 0; i < 2; i++)
+        if (!(eyes[i].x >= 0 && eyes[i].x <= width && eyes[i].y >= 0 && eyes[i].y <= height))
+            return cf_fail(error, CF_ERROR_INVALID,
+                           "eye %d, at %g,%g, is outside the picture of %d x %d pixels", i + 1,
+                           eyes[i].x, eyes[i].y, width, height);
+    if (cf_point_distance(eyes[0], eyes[1]) < MIN_EYE_DISTANCE)
+        return cf_fail(error, CF_ERROR_INVALID,
+                       "the eyes are less than %g pixels apart: give them in pixels",
+                       MIN_EYE_DISTANCE);
+    *face = cf_face_round(eyes, 2);
+    face->from_eyes = true;
+    face->confidence = 1;
+    cf_picture_drop_patches(picture);
+    /* Assessed first too, so that the face and not the test for faults sets the decoded scale. */
+    return cf_face_assess(face, picture, error) && cf_restore_face(NULL, picture, face, error) &&
+           cf_face_assess(face, picture, error) && cf_face_check_intact(face, picture, error);
+}
+
+static float least_confidence(const char *modality) {
+    if (g_ascii_strcasecmp(modality, "photo") == 0)
+        return LEAST_PHOTO_CONFIDENCE;
+    bool is_known =
+        g_ascii_strcasecmp(modality, "sketch") == 0 || g_ascii_strcasecmp(modality, "nir") == 0;
+    return is_known ? LEAST_OTHER_CONFIDENCE : 0;
+}
+
+bool cf_face_check_present(CfFinder *finder, CfPicture *picture, const char *modality,
+                           const CfFace *face, GError **error) {
+    CfDetector *detector = finder ? finder->detector : NULL;
+    float least = least_confidence(modality);
+    if (!detector || least == 0 || face->quality.size < detector->smallest_face)
+        return true;
+    if (!face->from_eyes)
+        return least < LEAST_PHOTO_CONFIDENCE || face->confidence >= CF_CONVINCING ||
+               cf_fail(error, CF_ERROR_POOR_FACE,
+                       "this may not be a face: the detector's confidence is %.2f, and must be at "
+                       "least %g; use a clearer picture, or give the eye points",
+                       face->confidence, CF_CONVINCING);
+    CfFace seen = *face;
+    if (!cf_face_refine(detector, picture, &seen, error))
+        return false;
+    return seen.confidence >= least ||
+           cf_fail(error, CF_ERROR_POOR_FACE,
+                   "no face is seen at the eye points: put them on the eyes, first the one on the "
+                   "viewer's left, or use a picture that shows the whole face");
 }

@@ -1,11 +1,12 @@
 libcrossface_a_SOURCES += core/runtime/face/confirm.c core/runtime/face/confirm.h \
     core/runtime/face/detector.h core/runtime/face/dlib.c core/runtime/face/face.c \
-    core/runtime/face/face.h core/runtime/face/finder.c core/runtime/face/look.c \
-    core/runtime/face/look.h core/runtime/face/quality.c core/runtime/face/refine.c \
+    core/runtime/face/face.h core/runtime/face/finder.c core/runtime/face/region.c \
+    core/runtime/face/region.h core/runtime/face/quality.c core/runtime/face/refine.c \
     core/runtime/face/refine.h core/runtime/face/yunet.c
 libcrossface_a_SOURCES += core/runtime/face/paper.c core/runtime/face/paper.h \
     core/runtime/face/restore.c core/runtime/face/restore.h core/runtime/face/search.c \
     core/runtime/face/search.h
+libcrossface_a_SOURCES += core/runtime/face/finder.h core/runtime/face/quality.h
 libcrossface_a_SOURCES += core/runtime/face/appearance.c core/runtime/face/appearance.h \
     core/runtime/face/liveness.c core/runtime/face/liveness.h core/runtime/face/minifasnet.c \
     core/runtime/face/minifasnet.h

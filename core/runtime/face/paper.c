@@ -1,6 +1,6 @@
 #include "core/runtime/face/paper.h"
 
-#include "core/runtime/face/detector.h"
+#include "core/runtime/face/face.h"
 #include "core/runtime/image/outline.h"
 #include "core/runtime/image/tone.h"
 

@@ -1,15 +1,10 @@
-/* A face's size, sharpness and pose, and the least of each that is worth enrolling. */
-#include "core/runtime/face/confirm.h"
-#include "core/runtime/face/refine.h"
+#include "core/runtime/face/quality.h"
 
 #include <math.h>
 
 enum { CROP_SIDE = 48, WIDE_LAG = 4 };
 
 static const float MIN_SHARPNESS = 0.07f, MAX_YAW = 85;
-
-/* At given eye points, real photos reach 0.85 and things other than animals stay below 0.45. */
-static const float LEAST_PHOTO_CONFIDENCE = 0.6f, LEAST_OTHER_CONFIDENCE = 0.45f;
 
 /* The tip of the nose stands this far before the face, in distances between the eyes. */
 static const float NOSE_DEPTH = 0.5f;
@@ -56,46 +51,12 @@ static float yaw_of(const CfPoint *points) {
     return atan2f(offset, NOSE_DEPTH * fmaxf(span, 0)) * 180 / G_PI;
 }
 
-float cf_face_roll(const CfFace *face) {
-    CfSimilarity pose = cf_similarity_fit(cf_mean_face, face->points, CF_LANDMARKS);
-    return atan2f(pose.b, pose.a) * 180 / G_PI;
-}
-
 bool cf_face_assess(CfFace *face, CfPicture *picture, GError **error) {
     float roll = cf_face_roll(face);
     face->quality = (CfQuality){.size = lroundf(roll / 90) % 2 ? face->height : face->width,
                                 .yaw = face->from_eyes ? 0 : yaw_of(face->points),
                                 .roll = roll};
     return measure_sharpness(face, picture, error);
-}
-
-static float least_confidence(const char *modality) {
-    if (g_ascii_strcasecmp(modality, "photo") == 0)
-        return LEAST_PHOTO_CONFIDENCE;
-    bool is_known =
-        g_ascii_strcasecmp(modality, "sketch") == 0 || g_ascii_strcasecmp(modality, "nir") == 0;
-    return is_known ? LEAST_OTHER_CONFIDENCE : 0;
-}
-
-bool cf_face_check_present(CfFinder *finder, CfPicture *picture, const char *modality,
-                           const CfFace *face, GError **error) {
-    CfDetector *detector = finder ? cf_finder_detector(finder) : NULL;
-    float least = least_confidence(modality);
-    if (!detector || least == 0 || face->quality.size < detector->smallest_face)
-        return true;
-    if (!face->from_eyes)
-        return least < LEAST_PHOTO_CONFIDENCE || face->confidence >= CF_CONVINCING ||
-               cf_fail(error, CF_ERROR_POOR_FACE,
-                       "this may not be a face: the detector's confidence is %.2f, and must be at "
-                       "least %g; use a clearer picture, or give the eye points",
-                       face->confidence, CF_CONVINCING);
-    CfFace seen = *face;
-    if (!cf_face_refine(detector, picture, &seen, error))
-        return false;
-    return seen.confidence >= least ||
-           cf_fail(error, CF_ERROR_POOR_FACE,
-                   "no face is seen at the eye points: put them on the eyes, first the one on the "
-                   "viewer's left, or use a picture that shows the whole face");
 }
 
 bool cf_face_check_usable(const CfFace *face, GError **error) {
@@ -116,4 +77,9 @@ bool cf_face_check_usable(const CfFace *face, GError **error) {
                        "use a picture from the front",
                        fabsf(quality.yaw), MAX_YAW);
     return true;
+}
+
+bool cf_face_check_intact(const CfFace *face, const CfPicture *picture, GError **error) {
+    return cf_picture_check_intact(picture, (CfPoint){face->x, face->y},
+                                   (CfPoint){face->x + face->width, face->y + face->height}, error);
 }

@@ -1,7 +1,6 @@
-/* The second pass: detect on the aligned crop and on its mirror image, and average. */
 #include "core/runtime/face/refine.h"
 
-#include "core/runtime/face/look.h"
+#include "core/runtime/face/region.h"
 
 #include <math.h>
 

@@ -1,3 +1,5 @@
+/* Refinement of a face's landmarks: detection on its aligned crop and on the mirror image of that,
+ * averaged. */
 #pragma once
 
 #include "core/runtime/face/detector.h"

@@ -1,7 +1,7 @@
 #include "core/runtime/face/search.h"
 
 #include "core/runtime/face/confirm.h"
-#include "core/runtime/face/look.h"
+#include "core/runtime/face/region.h"
 #include "core/runtime/face/restore.h"
 
 #include <math.h>
@@ -84,7 +84,7 @@ static bool is_subject(const Search *search, const CfFace *face) {
            fabsf(remainderf(cf_face_roll(face) - search->degrees, 360)) < 60;
 }
 
-static bool deserves_close_look(const Search *search, const CfFace *proposal) {
+static bool is_worth_confirming(const Search *search, const CfFace *proposal) {
     const CfFace *known = cf_faces_overlapping(search->faces, proposal);
     float matters = size_that_matters(search);
     if (known && known->confidence >= fminf(proposal->confidence, CF_CONVINCING))
@@ -115,7 +115,7 @@ static bool consider(Search *search, CfFace face, GError **error) {
     return true;
 }
 
-static CfLook look_for(const Search *search, Pass pass) {
+static CfRegion region_for(const Search *search, Pass pass) {
     float width = cf_picture_width(search->picture), height = cf_picture_height(search->picture);
     float border = (pass.spread - 1) * fminf(width, height);
     float side =
@@ -125,27 +125,27 @@ static CfLook look_for(const Search *search, Pass pass) {
     if (pass.side >= FINE_SIDE && size_that_matters(search) > 0)
         least_step *= 1.5f; /* beside a clear face, those at the very limit are not worth as much */
     float step = fmaxf((fmaxf(width, height) + border) / side, pass.spread > 1 ? 0 : least_step);
-    return (CfLook){{width / 2, height / 2}, width + border, height + border, step,
-                    search->degrees,         pass.stretched};
+    return (CfRegion){{width / 2, height / 2}, width + border, height + border, step,
+                      search->degrees,         pass.stretched};
 }
 
 static bool run_pass(Search *search, Pass pass, GError **error) {
-    CfLook look = look_for(search, pass);
+    CfRegion region = region_for(search, pass);
     float matters = size_that_matters(search);
     bool seen_all = matters >= search->detector->smallest_face * search->finest_step;
-    if (pass.finer ? seen_all || look.step > 0.8f * search->finest_step : matters > 0)
+    if (pass.finer ? seen_all || region.step > 0.8f * search->finest_step : matters > 0)
         return true;
     if (pass.finer)
-        search->finest_step = look.step;
+        search->finest_step = region.step;
     g_autoptr(GArray) proposals = cf_faces_new();
-    if (!cf_look(search->detector, search->picture, look, FAINT, proposals, error))
+    if (!cf_detect_in_region(search->detector, search->picture, region, FAINT, proposals, error))
         return false;
     g_array_sort(proposals, largest_first);
     search->rejections = 0;
     for (guint i = 0; i < proposals->len; i++) {
         const CfFace *proposal = face_at(proposals, i);
         search->glimpsed |= is_prominent(search, proposal);
-        if (!deserves_close_look(search, proposal))
+        if (!is_worth_confirming(search, proposal))
             continue;
         if (search->rejections >= MAX_REJECTIONS)
             search->left_out |= proposal->confidence >= CF_CONVINCING;

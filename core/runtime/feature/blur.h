@@ -1,3 +1,4 @@
+/* Separable Gaussian filters. The caller clears a matrix that it gets. */
 #pragma once
 
 #include "core/runtime/image/image.h"

@@ -1,11 +1,9 @@
 #include "core/runtime/feature/feature.h"
 
 #include "core/runtime/base/parallel.h"
-#include "core/runtime/face/detector.h"
 #include "core/runtime/feature/blur.h"
 #include "core/runtime/feature/gradient.h"
 #include "core/runtime/feature/lbp.h"
-#include "core/runtime/feature/network_spec.h"
 #include "core/runtime/feature/small_face.h"
 
 #include <math.h>
@@ -18,39 +16,6 @@ const char *const cf_feature_names[CF_FEATURE_KINDS] = {"intensity", "lbp", "gra
 CfCrop cf_crop_by_eyes(int width, int height, float distance, float row) {
     return (CfCrop){
         width, height, 2, {{(width - distance) / 2, row}, {(width + distance) / 2, row}}};
-}
-
-/* The same, with all five points of the mean face, which steady the fit. */
-static CfCrop crop_by_landmarks(int width, int height, float distance, float row) {
-    CfCrop crop = cf_crop_by_eyes(width, height, distance, row);
-    CfSimilarity to_crop = cf_similarity_fit(cf_mean_face, crop.points, 2);
-    for (; crop.point_count < CF_LANDMARKS; crop.point_count++)
-        crop.points[crop.point_count] =
-            cf_similarity_apply(to_crop, cf_mean_face[crop.point_count]);
-    return crop;
-}
-
-bool cf_feature_named(const char *name, const char *network, CfFeature *feature, GError **error) {
-    CfCrop crop = cf_crop_by_eyes(128, 128, 40, 56);
-    const CfFeature usual[] = {
-        {.kind = CF_FEATURE_INTENSITY, .crop = crop, .cell = 4},
-        {.kind = CF_FEATURE_LBP, .crop = crop, .blur = 1, .cell = 8, .radius = 2},
-        {.kind = CF_FEATURE_GRADIENT,
-         .crop = crop_by_landmarks(128, 128, 36, 55),
-         .blur = 0.6f,
-         .cell = 8,
-         .frequencies = 768},
-    };
-    if (g_ascii_strcasecmp(name, cf_feature_names[CF_FEATURE_NETWORK]) == 0)
-        return cf_network_spec_read(network, feature, error);
-    for (size_t i = 0; i < G_N_ELEMENTS(usual); i++)
-        if (g_ascii_strcasecmp(name, cf_feature_names[usual[i].kind]) == 0) {
-            *feature = usual[i];
-            return true;
-        }
-    return cf_fail(error, CF_ERROR_INVALID,
-                   "unknown feature '%s'; the features are intensity, lbp, gradient and network",
-                   name);
 }
 
 static bool crop_is_sound(const CfCrop *crop) {

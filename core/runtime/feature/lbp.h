@@ -2,7 +2,7 @@
  * patterns of eight neighbours on a circle, with one more bin for all other patterns. */
 #pragma once
 
-#include "core/runtime/feature/feature.h"
+#include "core/runtime/feature/settings.h"
 
 size_t cf_lbp_length(const CfFeature *feature);
 

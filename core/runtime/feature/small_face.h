@@ -3,7 +3,7 @@
  * sharpened, and embedded twice: mirrored, and with its tones spread if it has no colour. */
 #pragma once
 
-#include "core/runtime/feature/feature.h"
+#include "core/runtime/feature/settings.h"
 
 bool cf_is_small_face(const CfAligned *aligned);
 

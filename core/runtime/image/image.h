@@ -12,6 +12,7 @@ typedef struct {
     uint8_t *pixels;
 } CfImage;
 
+/* The caller clears each of these. The pixels of a new image are not initialised. */
 CfImage cf_image_new(int width, int height, int channels);
 CfImage cf_image_mirrored(const CfImage *image); /* left to right */
 CfImage cf_image_copy(const CfImage *image);

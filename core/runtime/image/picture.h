@@ -1,5 +1,6 @@
 /* An encoded picture, decoded on demand and only at the scale needed. Sizes and coordinates are
- * those of the upright picture at full size. One thread uses a picture at a time. */
+ * those of the upright picture at full size. One thread uses a picture at a time. The caller owns a
+ * picture or bytes that it gets. */
 #pragma once
 
 #include "core/runtime/base/error.h"

@@ -1,6 +1,8 @@
 #include "core/runtime/model/built_in.h"
 
 #include "core/runtime/feature/network_spec.h"
+#include "core/runtime/feature/presets.h"
+#include "core/runtime/model/layout.h"
 
 #include <string.h>
 

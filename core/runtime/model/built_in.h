@@ -3,7 +3,7 @@
  * The built-in model's embedding is its blocks end to end: the gradients, and then the networks.
  * Each block loses the stored mean of the picture's modality, and is scaled to that modality's
  * weight for it. A block's share in the score of two modalities is the product of their weights, so
- * one stored photo serves every kind of probe. */
+ * one stored photo serves every kind of probe. The caller owns a model that it gets. */
 #pragma once
 
 #include "core/runtime/model/model.h"

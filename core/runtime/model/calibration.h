@@ -1,5 +1,16 @@
 /* How strangers score: for one pair of modalities, as measured on held-out people. It is the prior
- * of a decision. */
+ * of a decision.
+ *
+ * Only the upper tail of impostor scores decides a threshold. So a normal curve is laid through two
+ * upper quantiles, the top tenth and the top hundredth, rather than through the moments.
+ * Few pairs cannot show those, and both quantiles then move down.
+ *
+ * Past the second, real tails are heavier than that curve, so its slope is raised: always a little,
+ * and further if the top thousandth asks for it. That has a limit, because one person filed under
+ * two names puts genuine scores among the top thousandth.
+ *
+ * Last, the curve widens and moves up by its own standard errors. Pairs are not independent, people
+ * are, and n people make about n^2 pairs. */
 #pragma once
 
 #include <math.h>

@@ -1,6 +1,3 @@
-/* Strangers' z = atanh(score) is taken as normal with unknown mean and variance, under a conjugate
- * prior. One more stranger then follows Student's t, whose far tail is made exponential for
- * look-alikes. The constants were chosen on training people. */
 #include "core/runtime/model/decision.h"
 
 #include <math.h>

@@ -1,6 +1,9 @@
 /* How likely a stranger is to reach a score, for one probe. The daemon and `eval` decide by this.
  *
  * The model's calibration is a prior, which the probe's scores against other people then correct.
+ * Strangers' z = atanh(score) is taken as normal with unknown mean and variance, under a conjugate
+ * prior. One more stranger then follows Student's t, whose far tail is made exponential for
+ * look-alikes. The constants were chosen on training people.
  * docs/decisions.md has the formulas and the evidence. */
 #pragma once
 

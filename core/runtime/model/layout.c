@@ -2,6 +2,7 @@
 
 #include "core/runtime/model/codec.h"
 
+#include <sodium.h>
 #include <string.h>
 
 enum { LARGEST_SETTING = 1 << 16 };
@@ -171,4 +172,19 @@ CfModel *cf_layout_read(cJSON *header, const uint8_t *arrays, size_t size, GErro
     if (codec.unread_size)
         return cf_fail_null(error, CF_ERROR_BAD_MODEL, "its arrays do not match its header");
     return cf_model_check(model, error) ? g_steal_pointer(&model) : NULL;
+}
+
+bool cf_model_seal(CfModel *model, GError **error) {
+    if (!cf_model_check(model, error))
+        return false;
+    g_autoptr(GByteArray) identity = g_byte_array_new();
+    g_autoptr(cJSON) description = cf_layout_write_identity(model, identity);
+    if (!description)
+        return cf_fail(error, CF_ERROR_NUMERIC, "the projection has values that are not finite");
+    g_autofree char *text = cJSON_PrintUnformatted(description);
+    g_byte_array_append(identity, (const guint8 *)text, (guint)strlen(text));
+    unsigned char hash[CF_MODEL_ID_SIZE / 2];
+    crypto_generichash(hash, sizeof hash, identity->data, identity->len, NULL, 0);
+    sodium_bin2hex(model->id, sizeof model->id, hash, sizeof hash);
+    return true;
 }

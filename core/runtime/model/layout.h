@@ -1,4 +1,4 @@
-/* A model as a JSON header and a run of arrays. */
+/* A model as a JSON header and a run of arrays. The caller owns whatever these return. */
 #pragma once
 
 #include "core/runtime/model/model.h"
@@ -12,3 +12,6 @@ cJSON *cf_layout_write(const CfModel *model, GByteArray *arrays);
 
 /* The model is checked, but its id is only what the header claims. */
 CfModel *cf_layout_read(cJSON *header, const uint8_t *arrays, size_t size, GError **error);
+
+/* Checks a finished model and gives it its `id`. */
+bool cf_model_seal(CfModel *model, GError **error);

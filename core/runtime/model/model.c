@@ -1,10 +1,8 @@
 #include "core/runtime/model/model.h"
 
 #include "core/runtime/linalg/algebra.h"
-#include "core/runtime/model/layout.h"
 
 #include <math.h>
-#include <sodium.h>
 #include <string.h>
 
 CfMatrix cf_part_apply(const CfPart *part, const CfMatrix *features) {
@@ -98,21 +96,6 @@ bool cf_model_check(CfModel *model, GError **error) {
     if (model->dimension > CF_MAX_DIMENSION)
         return cf_fail(error, CF_ERROR_TOO_LARGE, "embeddings of %zu values pass the limit of %d",
                        model->dimension, CF_MAX_DIMENSION);
-    return true;
-}
-
-bool cf_model_seal(CfModel *model, GError **error) {
-    if (!cf_model_check(model, error))
-        return false;
-    g_autoptr(GByteArray) identity = g_byte_array_new();
-    g_autoptr(cJSON) description = cf_layout_write_identity(model, identity);
-    if (!description)
-        return cf_fail(error, CF_ERROR_NUMERIC, "the projection has values that are not finite");
-    g_autofree char *text = cJSON_PrintUnformatted(description);
-    g_byte_array_append(identity, (const guint8 *)text, (guint)strlen(text));
-    unsigned char hash[CF_MODEL_ID_SIZE / 2];
-    crypto_generichash(hash, sizeof hash, identity->data, identity->len, NULL, 0);
-    sodium_bin2hex(model->id, sizeof model->id, hash, sizeof hash);
     return true;
 }
 

@@ -1,4 +1,5 @@
-/* A model: the recipe, a projection for each modality, and what strangers score. */
+/* A model: the recipe, a projection for each modality, and what strangers score. Once it is sealed
+ * (layout.h), any number of threads may read it. The caller owns a model or matrix that it gets. */
 #pragma once
 
 #include "core/runtime/base/json.h"
@@ -52,9 +53,6 @@ void cf_model_add_modality(CfModel *model, const char *name, CfProjection *proje
 
 /* Checks that the pieces fit together, and sets `dimension`. */
 bool cf_model_check(CfModel *model, GError **error);
-
-/* Checks a finished model and gives it its `id`. */
-bool cf_model_seal(CfModel *model, GError **error);
 
 /* The index of a modality, in any letter case, or -1 with an error that lists the known ones. */
 int cf_model_modality(const CfModel *model, const char *name, GError **error);

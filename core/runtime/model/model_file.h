@@ -1,4 +1,4 @@
-/* The model file; docs/models.md gives its layout. */
+/* The model file; docs/models.md gives its layout. The caller owns whatever these return. */
 #pragma once
 
 #include "core/runtime/model/model.h"

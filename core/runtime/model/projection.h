@@ -30,7 +30,7 @@ typedef struct {
 
 size_t cf_projection_outputs(const CfProjection *projection);
 
-/* Projects each row of `samples`. The result's rows are not normalised. */
+/* Projects each row of `samples`. The result's rows are not normalised; the caller clears it. */
 CfMatrix cf_projection_apply(const CfProjection *projection, const CfMatrix *samples);
 
 /* Whether the shapes of its arrays agree. */

@@ -1,6 +1,8 @@
 /* From pictures to features: the one path that the trainer and the daemon share. */
 #pragma once
 
+#include "core/runtime/face/finder.h"
+#include "core/runtime/face/quality.h"
 #include "core/runtime/feature/feature.h"
 
 enum { CF_MAX_BLOCKS = 4, CF_MAX_BANDS = 8, CF_MAX_MODALITIES = 16, CF_NAME_SIZE = 64 };
@@ -50,7 +52,8 @@ typedef struct {
 typedef struct CfExtractor CfExtractor;
 
 /* `provider` as for cf_network_open(). Missing or altered network weights are an error. A missing
- * detector is not, since given eye points need none: see cf_extractor_finder(). */
+ * detector is not, since given eye points need none: see cf_extractor_finder(). The caller
+ * owns the extractor, and the weights of the branches need not outlive the call. */
 CfExtractor *cf_extractor_open(const CfRecipe *recipe, const char *provider, GError **error);
 void cf_extractor_free(CfExtractor *extractor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfExtractor, cf_extractor_free)

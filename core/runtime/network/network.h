@@ -27,7 +27,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CfNetworkFiles, cf_network_files_clear)
 
 /* `graph` is an ONNX file with `weights` NULL, or the .xml of an OpenVINO IR with its .bin. The
  * network keeps references to them. `provider` is "cpu" for float32, or NULL or "auto" for
- * bfloat16 where the processor has it. */
+ * bfloat16 where the processor has it. The caller owns the network. */
 CfNetwork *cf_network_open(GBytes *graph, GBytes *weights, const char *provider, GError **error);
 void cf_network_free(CfNetwork *network);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfNetwork, cf_network_free)

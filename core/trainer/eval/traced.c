@@ -1,4 +1,5 @@
 #include "core/trainer/eval/traced.h"
+#include "core/runtime/feature/presets.h"
 #include "core/trainer/eval/protocol.h"
 
 enum { MOST_PAIRS = 32, FEWEST_PAIRS = 8, FREQUENCIES = 640 };

@@ -6,6 +6,7 @@
  * gets its linear steps (linear.h), and then perhaps a tuned branch (branch.h). The held-out pairs
  * that decided on those also give its estimate and calibration (estimate.h). */
 #include "core/runtime/model/built_in.h"
+#include "core/runtime/model/layout.h"
 #include "core/trainer/fusion/aliases.h"
 #include "core/trainer/fusion/branch.h"
 #include "core/trainer/fusion/estimate.h"

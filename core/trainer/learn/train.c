@@ -1,5 +1,7 @@
 #include "core/trainer/learn/train.h"
 
+#include "core/runtime/feature/presets.h"
+#include "core/runtime/model/layout.h"
 #include "core/trainer/learn/model_selection.h"
 
 /* The default recipe has features of its own and takes no bands, so each of those implies the

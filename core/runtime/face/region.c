@@ -1,4 +1,4 @@
-#include "core/runtime/face/look.h"
+#include "core/runtime/face/region.h"
 
 #include "core/runtime/base/parallel.h"
 
@@ -96,27 +96,27 @@ static bool detect_in_tiles(CfDetector *detector, Tiles *tiles, float confidence
     return done;
 }
 
-bool cf_look(CfDetector *detector, CfPicture *picture, CfLook look, float confidence, GArray *faces,
-             GError **error) {
+bool cf_detect_in_region(CfDetector *detector, CfPicture *picture, CfRegion region,
+                         float confidence, GArray *faces, GError **error) {
     const float half = (float)G_SQRT2 / 2;
     const CfPoint turns[] = {{1, 0},  {half, half},   {0, 1},  {-half, half},
                              {-1, 0}, {-half, -half}, {0, -1}, {half, -half}};
-    CfPoint turn = turns[(look.degrees + 360) / 45 % 8];
+    CfPoint turn = turns[(region.degrees + 360) / 45 % 8];
     bool sideways = turn.x == 0;
     int overlap = OVERLAP_IN_SMALLEST_FACES * detector->smallest_face;
-    Tiling across = tile((sideways ? look.height : look.width) / look.step, overlap);
-    Tiling down = tile((sideways ? look.width : look.height) / look.step, overlap);
+    Tiling across = tile((sideways ? region.height : region.width) / region.step, overlap);
+    Tiling down = tile((sideways ? region.width : region.height) / region.step, overlap);
     g_auto(Tiles) tiles = {0};
     for (int i = 0, count = across.count * down.count; i < count; i++) {
         CfPoint middle = {middle_in_tile(across, i % across.count),
                           middle_in_tile(down, i / across.count)};
         CfSimilarity to_picture = tiles.to_picture[tiles.count] =
-            cf_similarity_pinned(look.step * turn.x, look.step * turn.y, middle, look.centre);
+            cf_similarity_pinned(region.step * turn.x, region.step * turn.y, middle, region.centre);
         CfImage *view = &tiles.views[tiles.count++];
         *view = cf_image_new(across.size, down.size, 3);
         if (!cf_picture_warp(picture, to_picture, view, error))
             return false;
-        if (look.stretched)
+        if (region.stretched)
             cf_view_stretch(view, PHOTO_SPREAD);
         if ((tiles.count == TILES_AT_ONCE || i == count - 1) &&
             !detect_in_tiles(detector, &tiles, confidence, faces, error))

@@ -1,0 +1,34 @@
+/* From a picture to its faces. A finder may be used from several threads at once. Whatever gives a
+ * face may also restore the picture round it: see restore.h. */
+#pragma once
+
+#include "core/runtime/face/face.h"
+
+typedef enum { CF_DETECTOR_NONE, CF_DETECTOR_YUNET, CF_DETECTOR_DLIB } CfDetectorKind;
+
+typedef struct CfFinder CfFinder;
+
+/* `provider` as for cf_network_open(). The caller owns the finder. */
+CfFinder *cf_finder_open(CfDetectorKind kind, const char *provider, GError **error);
+void cf_finder_free(CfFinder *finder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfFinder, cf_finder_free)
+
+/* An array of the `limit` largest faces, largest first, with refined points and quality. It is
+ * never empty: finding none is CF_ERROR_NO_FACE. `left_out` says whether there are more.
+ * The caller owns the array. */
+GArray *cf_finder_find(CfFinder *finder, CfPicture *picture, int limit, bool *left_out,
+                       GError **error);
+
+/* The largest face. Unless `take_largest`, another of comparable size is
+ * CF_ERROR_SEVERAL_FACES. */
+bool cf_finder_find_one(CfFinder *finder, CfPicture *picture, bool take_largest, CfFace *face,
+                        GError **error);
+
+/* The face with these eye points; refuses points that cannot be a face in this picture. */
+bool cf_face_from_eyes(CfPicture *picture, const CfPoint eyes[2], CfFace *face, GError **error);
+
+/* CF_ERROR_POOR_FACE unless the detector sees a face at given eye points, or is convinced of one
+ * that it found in a photo. It passes what that detector cannot judge: modalities but photo, sketch
+ * and nir, and faces too small for it. */
+bool cf_face_check_present(CfFinder *finder, CfPicture *picture, const char *modality,
+                           const CfFace *face, GError **error);
