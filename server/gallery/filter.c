@@ -221,9 +221,19 @@ static bool add_passing_or_missing(const FilterTarget *from, const Condition *co
     return true;
 }
 
+static bool all_keep_missing(const Condition *conditions, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (!conditions[i].or_missing)
+            return false;
+    return true;
+}
+
 bool filter_count_missing(const FilterTarget *from, const Condition *conditions, size_t count,
                           const Selection *chosen, const Selection *within, size_t *missing,
                           GError **error) {
+    *missing = 0;
+    if (all_keep_missing(conditions, count))
+        return true;
     g_auto(SubjectSet) lenient = {0};
     for (size_t i = 0; i < count; i++) {
         g_auto(SubjectSet) one = {0};

@@ -4,12 +4,14 @@ import base64
 import json
 import random
 import struct
+import tempfile
 import unittest
 import urllib.error
 import urllib.request
+from pathlib import Path
 from urllib.parse import urlencode
 
-from tests.support.harness import Daemon
+from tests.support.harness import Server
 
 NORTH = {
     "young": {"age": 25, "unit": "a", "marks": ["scar", "tattoo"]},
@@ -180,7 +182,11 @@ class Case(unittest.TestCase):
         self.refused(403, "scope", get, "/fields", key)
 
 
-with Daemon(4) as daemon:
+OPTIONS = "--db", "crossface.db", "--model", "basic"
+with (
+    tempfile.TemporaryDirectory() as folder,
+    Server(Path(folder), *OPTIONS, CROSSFACE_ADMIN_KEY="k" * 32) as daemon,
+):
     model = daemon.call("GET", "/model")
     south = {f"s{number}": {} for number in range(20)}
     enrol("north", NORTH)
