@@ -1,12 +1,19 @@
 #include "server/store/copy.h"
 
+/* A query that gives a table's rows in today's shape, from the schemas up to `last_version`. */
+typedef struct {
+    int last_version;
+    const char *sql;
+} Conversion;
+
+enum { MAX_CONVERSIONS = 4 };
+
 typedef struct {
     const char *name;
-    const char *types; /* a DbType for each column */
-    bool kept;         /* a restore adds to it, and replaces nothing */
-    int since;         /* the first schema in which it has today's shape */
-    /* A query that gives that shape in every schema before; NULL if they lack the table. */
-    const char *earlier;
+    const char *types;                   /* a DbType for each column */
+    bool kept;                           /* a restore adds to it, and replaces nothing */
+    int since;                           /* the first schema that has it */
+    Conversion earlier[MAX_CONVERSIONS]; /* oldest first */
 } Table;
 
 /* `changes` is left out: without it, every follower loads afresh. So is `receipts`. Whoever adds a
@@ -24,13 +31,14 @@ static const Table TABLES[] = {
     {"crops", "ib"},
     {"pending", "it"},
     {"erasures", "iii", .kept = true},
-    {"access_keys", "ibttttriiiti", .kept = true, .since = 3,
-     .earlier = "SELECT *, CAST(CASE WHEN scope = 'decide' THEN 1 ELSE 0 END AS BIGINT), NULL, "
-                "CAST(0 AS BIGINT) FROM access_keys"},
-    {"audit", "iittttii", .kept = true, .since = 2,
-     .earlier = "SELECT id, at, key_name, action, request, outcome, subject, "
-                "CASE WHEN gallery = 'default' THEN 1 "
-                "ELSE (SELECT id FROM galleries WHERE name = audit.gallery) END FROM audit"},
+    {"access_keys", "ibttttriiiti", .kept = true,
+     .earlier = {{2,
+                  "SELECT *, CAST(CASE WHEN scope = 'decide' THEN 1 ELSE 0 END AS BIGINT), NULL, "
+                  "CAST(0 AS BIGINT) FROM access_keys"}}},
+    {"audit", "iittttii", .kept = true,
+     .earlier = {{1, "SELECT id, at, key_name, action, request, outcome, subject, "
+                     "CASE WHEN gallery = 'default' THEN 1 "
+                     "ELSE (SELECT id FROM galleries WHERE name = audit.gallery) END FROM audit"}}},
 };
 
 static const char *interned_sql(char *sql) {
@@ -48,19 +56,24 @@ static const char *insertion(const Table *table) {
     return interned_sql(g_string_free(sql, false));
 }
 
+static const char *selection(const Table *table, int version) {
+    for (size_t i = 0; i < MAX_CONVERSIONS && table->earlier[i].sql; i++)
+        if (version <= table->earlier[i].last_version)
+            return table->earlier[i].sql;
+    return interned_sql(g_strconcat("SELECT * FROM ", table->name, NULL));
+}
+
 static void copy_table(Db *from, int version, Db *to, const Table *table) {
     if (!table->kept)
         db_run(to, interned_sql(g_strconcat("DELETE FROM ", table->name, NULL)));
-    if (version < table->since && !table->earlier)
+    if (version < table->since)
         return;
     DbValue row[DB_MAX_VALUES];
     DbStatement insert = {.purpose = DB_INSERT,
                           .sql = insertion(table),
                           .values = row,
                           .count = strlen(table->types)};
-    db_query(from, version < table->since
-                       ? table->earlier
-                       : interned_sql(g_strconcat("SELECT * FROM ", table->name, NULL)));
+    db_query(from, selection(table, version));
     while (db_ok(to) && db_next(from)) {
         for (size_t i = 0; i < insert.count; i++)
             row[i] = db_value(from, (int)i, (DbType)table->types[i]);

@@ -3,7 +3,8 @@
  * 1. Write schema/NNN-name.sql for SQLite, with types in capitals, which the PostgreSQL driver
  *    respells. Add columns at a table's end.
  * 2. Append it to MIGRATIONS in server/store/local.mk.
- * 3. Describe the new table or column in TABLES in copy.c, or a restore would leave it out.
+ * 3. Describe the new table or column in TABLES in copy.c, or a restore would leave it out. A
+ *    changed table needs a Conversion for older backups, and its earlier ones need the new column.
  * 4. Give each INSERT into a widened table its new value. */
 #pragma once
 
