@@ -35,7 +35,7 @@ EXTRA_DIST += $(MIGRATIONS)
 BUILT_SOURCES += server/store/migrations.inc
 CLEANFILES += server/store/migrations.inc
 server/store/schema.$(OBJEXT): server/store/migrations.inc
-server/store/migrations.inc: $(MIGRATIONS)
-	$(AM_V_GEN)$(MKDIR_P) server/store && for file in $^; do \
-	    sed -e 's/[\\"?]/\\&/g' -e 's/.*/"&\\n"/' "$$file" && echo , || exit; done > $@.tmp && \
+server/store/migrations.inc: $(MIGRATIONS) server/store/local.mk
+	$(AM_V_GEN)$(MKDIR_P) server/store && for file in $(MIGRATIONS); do \
+	    sed -e 's/[\\"?]/\\&/g' -e 's/.*/"&\\n"/' "$(srcdir)/$$file" && echo , || exit; done > $@.tmp && \
 	    mv $@.tmp $@
