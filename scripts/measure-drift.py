@@ -156,7 +156,7 @@ def print_mean(name: str, rows: Any) -> None:
 
 def main(url: str, *names: str) -> None:
     manifests = [Path(name) for name in names]
-    print("/* Made by scripts/measure-drift.py; docs/decisions.md has the command. */")
+    print("/* Made by scripts/measure-drift.py; CONTRIBUTING.md has the command. */")
     files = (path.read_bytes() for manifest in manifests for path in photos(manifest))
     for rows in clusters(network_parts(url, files)):
         print_mean("a cluster", rows)

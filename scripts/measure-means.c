@@ -49,7 +49,7 @@ static bool print_means(char **manifests, GError **error) {
     for (; *manifests; manifests++)
         if (!add_set(*manifests, model, &sums, shares, error))
             return false;
-    puts("/* Made by scripts/measure-means.c; docs/models.md has the command and the sets. */");
+    puts("/* Made by scripts/measure-means.c; CONTRIBUTING.md has the command and the sets. */");
     for (int m = 0; m < model->modality_count; m++)
         print_mean(model->modalities[m].name, cf_matrix_row(&sums, m), sums.columns, shares[m]);
     return true;

@@ -120,7 +120,7 @@ static bool print_ranges(const char *name, const char *array, char **manifests, 
 
 int main(int argc, char **argv) {
     g_autoptr(GError) error = NULL;
-    puts("/* Made by scripts/measure-ranges.c; docs/models.md has the command and the sets. */");
+    puts("/* Made by scripts/measure-ranges.c; CONTRIBUTING.md has the command and the sets. */");
     if (argc > 1 && print_ranges("retail-0095", "retail_0095_ranges", argv + 1, &error) &&
         print_ranges("sface", "sface_ranges", argv + 1, &error))
         return 0;

@@ -32,7 +32,15 @@ typedef struct {
     double pairs, mean, deviation; /* of strangers' atanh(score) */
 } Measured;
 
-/* Priors, which lie between the training sets' figures; docs/decisions.md has those. */
+/* Priors, which lie between the training sets' means and deviations:
+ *
+ *   photo, photo     LFW 0.03, 0.081       CUHK 0.12, 0.112
+ *   photo, sketch    FS2K 0.01, 0.037      CUHK 0.05, 0.049
+ *   sketch, sketch   FS2K 0.04, 0.119      CUHK 0.25, 0.155
+ *   photo, nir       RAP3DF -0.01, 0.088   against LFW 0, 0.081
+ *   nir, nir         RAP3DF -0.02, 0.103
+ *
+ * The basic model's are CUHK's. */
 static const Measured built_in_calibrations[] = {
     {"photo", "photo", 124750, 0.04, 0.088},
     {"photo", "sketch", 7656, 0.02, 0.042},

@@ -1,4 +1,4 @@
-/* Made by scripts/measure-drift.py; docs/decisions.md has the command. */
+/* Made by scripts/measure-drift.py; CONTRIBUTING.md has the command. */
 /* a cluster, 303 faces */
 {
 -44, -73, 10, -37, -89, -6, -11, 28, 64, -23, 3, 104, -28, 31, 47, -1,

@@ -1,4 +1,4 @@
-/* Made by scripts/measure-means.c; docs/models.md has the command and the sets. */
+/* Made by scripts/measure-means.c; CONTRIBUTING.md has the command and the sets. */
 /* photo */
 {
 15, 8, -2, -10, -9, 2, 139, 10, 351, -355, -47, -90, -9, 6, 634, -3,

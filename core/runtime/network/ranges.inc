@@ -1,4 +1,4 @@
-/* Made by scripts/measure-ranges.c; docs/models.md has the command and the sets. */
+/* Made by scripts/measure-ranges.c; CONTRIBUTING.md has the command and the sets. */
 static const CfRange retail_0095_ranges[] = {
     {-39.74, 14.67}, {-32, 7.336}, {-1.834, 2.484}, {-14.05, 4.177},
     {-2.278, 2.378}, {-19.03, 3.084}, {-3.221, 2.594}, {-7.336, 2.709},
