@@ -40,6 +40,8 @@ C_TESTS += tests/gallery/backup_test tests/gallery/cluster_test tests/gallery/cr
     tests/gallery/switch_test tests/gallery/audit_test tests/gallery/export_test \
     tests/gallery/full_disk_test tests/gallery/link_test
 THREAD_TESTS += tests/gallery/backup_test tests/gallery/search_test tests/gallery/switch_test
+C_TESTS += tests/gallery/duplicates_test
+THREAD_TESTS += tests/gallery/duplicates_test
 
 SCRIPT_TESTS += tests/gallery/random_test.py
 EXTRA_DIST += tests/gallery/gallery_model.py

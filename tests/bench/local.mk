@@ -3,7 +3,7 @@ tests_bench_time_search_LDADD = $(RUNTIME_LIBS)
 CLEANFILES += tests/bench/time_search
 EXTRA_DIST += tests/bench/requirements.txt $(addprefix tests/bench/,$(addsuffix .py, \
     gallery_rows main peer_faces peer_features peer_picture peer_service peer_training report \
-    search_peer search_rows servers service_rows training_rows vectors workspace))
+    search_peer search_rows servers service_rows training_rows vectors workspace duplicate_rows))
 
 bench-peers/installed: $(srcdir)/tests/bench/requirements.txt
 	$(PYTHON) -m venv bench-peers

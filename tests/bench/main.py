@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+import duplicate_rows
 import gallery_rows
 import learning_rows
 import search_rows
@@ -24,6 +25,7 @@ USUAL: dict[str, Rows] = {
     "search-hard": search_rows.hard_vectors,
     "search-real": service_rows.real_embeddings,
     "approximate": search_rows.approximate,
+    "duplicates": duplicate_rows.duplicates,
     "identify": service_rows.identify,
     "requests": service_rows.requests,
     "doors": service_rows.doors,

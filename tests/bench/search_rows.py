@@ -113,7 +113,7 @@ def compared(work: str, times: dict[str, Timing], target: float | None) -> Resul
     return Result(work, ours.seconds, "s", faster.seconds, target, notes)
 
 
-def exact(contest: Contest, shape: str, _unused: int = 0) -> Iterator[Result]:
+def exact(contest: Contest, shape: str) -> Iterator[Result]:
     with contest:
         memory = megabytes(contest.ours), megabytes(contest.peers[0])
         single, batch = (contest.race(["flat", "blas"], per_call) for per_call in (1, QUERIES))

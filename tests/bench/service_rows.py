@@ -161,6 +161,6 @@ def real_embeddings(space: Workspace) -> Iterator[Result]:
             kind: embedded(server, read_rows(folder / name)[:QUERIES])
             for kind, name in (("photo", "gallery.csv"), ("sketch", "probe.csv"))
         }
-    for kind, probes in queries.items():
+    for kind, count in (("photo", 100_000), ("sketch", 100_000), ("photo", 1_000_000)):
         shape = f"like real photos, real {kind} probes"
-        yield from exact(Contest(space, gallery, 100_000, probes), shape, 3)
+        yield from exact(Contest(space, gallery, count, queries[kind]), shape)
