@@ -10,6 +10,7 @@ from report import Result
 from workspace import CORES, HERE, Workspace, peer_environment, read_rows, run, timed
 
 PEOPLE = 1058  # in FS2K's training half
+KEPT = 500  # of the people in each manifest
 METHOD = ["--method", "ldsr", "--features", "gradient"]
 
 
@@ -17,7 +18,7 @@ def repeated(space: Workspace, name: str, times: int) -> tuple[Path, int]:
     """A manifest of the set's photos and sketches, that many times over, and its length."""
     rows = read_rows(space.data_set("fs2k", PEOPLE) / name)
     rows = list({(row["subject"], row["modality"]): row for row in rows}.values())  # one of each
-    kept = set(sorted({row["subject"] for row in rows})[: 30 if space.small else None])
+    kept = set(sorted({row["subject"] for row in rows})[: 30 if space.small else KEPT])
     lines = [
         (row["path"], f"{row['subject']}-{copy}", row["modality"])
         for copy in range(times)

@@ -4,13 +4,20 @@
 #include <pthread.h>
 #include <unistd.h>
 
-static Daemon *daemon_with(const char *training) {
-    crossface(0, "train %s -o m", training);
-    g_setenv("CROSSFACE_KEY", TEST_ADMIN_KEY, true);
-    return daemon_start((DaemonOptions){.model = test_scratch_path("m")});
+/* A method is trained once, and its model kept with the drawn faces that the tests share. */
+static const char *trained(const char *manifest, const char *method) {
+    const char *path = test_scratch_path(text_of("faces/%s.model", method));
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        crossface(0, "train %s --method %s -o faces/%s.model", manifest, method, method);
+    return path;
 }
 
-#define LDSR "faces/train.csv --method ldsr"
+static Daemon *daemon_with(const char *model) {
+    g_setenv("CROSSFACE_KEY", TEST_ADMIN_KEY, true);
+    return daemon_start((DaemonOptions){.model = model});
+}
+
+#define LDSR trained("faces/train.csv", "ldsr")
 
 START_TEST(a_second_run_sends_only_what_is_new) {
     g_autoptr(Daemon) daemon = daemon_with(LDSR);
@@ -39,7 +46,7 @@ START_TEST(refusals_are_listed_and_the_rest_is_enrolled_with_metadata) {
 END_TEST
 
 START_TEST(captures_are_sent_as_bands) {
-    g_autoptr(Daemon) daemon = daemon_with("faces/bands-train.csv --method rtpp");
+    g_autoptr(Daemon) daemon = daemon_with(trained("faces/bands-train.csv", "rtpp"));
     assert_says(crossface(0, "import faces/bands-gallery.csv --url %s", daemon->client->url),
                 "6 enrolled");
     const Reply *reply = ask(daemon->client, 200, NO_BODY, "GET /subjects/subject-007");
@@ -111,10 +118,10 @@ START_TEST(https_needs_a_trusted_certificate) {
     g_autofree char *key = g_strconcat("--set=tls_key=", test_scratch_path("tls.key"), NULL);
     g_autofree char *certificate =
         g_strconcat("--set=tls_certificate=", test_scratch_path("tls.crt"), NULL);
-    crossface(0, "train " LDSR " -o m");
+
     g_setenv("CROSSFACE_KEY", TEST_ADMIN_KEY, true);
-    g_autoptr(Daemon) daemon = daemon_start(
-        (DaemonOptions){.model = test_scratch_path("m"), .arguments = {key, certificate}});
+    g_autoptr(Daemon) daemon =
+        daemon_start((DaemonOptions){.model = LDSR, .arguments = {key, certificate}});
     const char *url = daemon->client->url;
     assert_says(crossface(1, "import faces/gallery.csv --url %s", url), "--ca-file");
     assert_says(crossface(0, "import faces/gallery.csv --url %s --ca-file tls.crt", url),

@@ -53,6 +53,8 @@ static void link_faces(void) {
 
 void add_drawn_faces(TCase *tests, unsigned people) {
     faces_people = people;
+    /* Idle OpenBLAS threads would otherwise spin for a fifth of these short commands' time. */
+    g_setenv("OPENBLAS_THREAD_TIMEOUT", "4", false);
     tcase_add_unchecked_fixture(tests, draw_faces, NULL);
     tcase_add_checked_fixture(tests, link_faces, NULL);
 }

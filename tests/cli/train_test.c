@@ -1,7 +1,12 @@
 #include "core/runtime/model/model_file.h"
 #include "tests/cli/program.h"
 
-#define TRAIN "train faces/train.csv -o m --method "
+#define TRAIN "train faces/small.csv -o m --method "
+
+/* Five people are enough wherever accuracy is not the point. */
+static void write_small_set(void) {
+    edit_manifest("faces/train.csv", "^.*subject-(?!00[1-5]).*\n", "", "faces/small.csv");
+}
 
 START_TEST(help_and_mistakes_in_the_command) {
     assert_says(crossface(0, "--version"), "crossface 0.");
@@ -17,7 +22,8 @@ START_TEST(help_and_mistakes_in_the_command) {
 END_TEST
 
 START_TEST(a_trained_model_is_described_and_matches_other_people) {
-    assert_says(crossface(0, TRAIN "ldsr --features intensity"), "held-out");
+    assert_says(crossface(0, "train faces/train.csv -o m --method ldsr --features intensity"),
+                "held-out");
     const Reply *reply = crossface(0, "inspect m --json");
     assert_text(reply, "method", "ldsr");
     ck_assert(!reply_flag(reply, "contains_training_faces"));
@@ -47,11 +53,11 @@ START_TEST(captures_train_a_model_of_bands) {
 END_TEST
 
 START_TEST(unusable_pictures_are_listed_and_training_goes_on) {
-    edit_manifest("faces/train.csv", "^photo/subject-002/1.jpg", "gallery.csv", "faces/broken.csv");
+    edit_manifest("faces/small.csv", "^photo/subject-002/1.jpg", "gallery.csv", "faces/broken.csv");
     const Reply *reply = crossface(0, "train faces/broken.csv -o m --method ldsr");
     assert_says(reply, "not used: faces/gallery.csv");
-    assert_says(reply, "1 of 120 pictures");
-    assert_says(reply, "photo 39");
+    assert_says(reply, "1 of 30 pictures");
+    assert_says(reply, "photo 9,");
 }
 END_TEST
 
@@ -65,7 +71,7 @@ START_TEST(bad_input_names_its_cause_and_leaves_the_old_model) {
         {"train gone.csv -o m", "gone.csv"},
         {"train faces/missing.csv -o m", "line 3: cannot read faces/gone.jpg"},
         {"train faces/alone.csv -o m", "one person only"},
-        {"train faces/no-nir.csv -o m --method ldsr", "none of the 40 nir pictures"},
+        {"train faces/no-nir.csv -o m --method ldsr", "none of the 10 nir pictures"},
         {"train faces -o m --method ldsr --detector none", "has no eye points"},
         {TRAIN "dsr", "ldsr"},
         {TRAIN "ldsr --features sift", "gradient"},
@@ -77,7 +83,7 @@ START_TEST(bad_input_names_its_cause_and_leaves_the_old_model) {
     };
     edit_manifest("faces/train.csv", "^sketch/subject-001/1", "gone", "faces/missing.csv");
     edit_manifest("faces/train.csv", ",subject-...,", ",same,", "faces/alone.csv");
-    edit_manifest("faces/train.csv", "^nir/[^,]*", "train.csv", "faces/no-nir.csv");
+    edit_manifest("faces/small.csv", "^nir/[^,]*", "train.csv", "faces/no-nir.csv");
     write_scratch("m", "old");
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         assert_says(crossface(1, "%s", cases[i][0]), cases[i][1]);
@@ -88,6 +94,7 @@ END_TEST
 
 START_TEST(a_modality_that_is_nearly_all_lost_stops_training_in_one_line) {
     edit_manifest("faces/train.csv", "^nir/(?!subject-001)[^,]*", "train.csv", "faces/few.csv");
+    edit_manifest("faces/few.csv", "^(photo|sketch)/subject-(?!00[12]).*\n", "", "faces/few.csv");
     const Reply *reply = crossface(1, "train faces/few.csv -o m --method ldsr");
     assert_says(reply, "only 2 of the 40 nir pictures can be used; faces/train.csv: ");
     ck_assert_ptr_null(strstr(reply->body->str, "not used"));
@@ -108,10 +115,11 @@ END_TEST
 
 START_TEST(training_pictures_neither_calibrate_nor_pass_for_a_test) {
     crossface(0, TRAIN "ldsr");
-    edit_manifest("faces/train.csv", ",subject-", ",renamed-", "faces/renamed.csv");
+    edit_manifest("faces/small.csv", ",subject-", ",renamed-", "faces/renamed.csv");
     assert_says(crossface(1, "calibrate m faces/renamed.csv -o m"), "was trained on faces/");
     assert_says(crossface(0, "eval m --data faces/renamed.csv --repeats 1"), "flatters");
-    const Reply *reply = crossface(0, "eval m --gallery faces/gallery.csv --probe faces/probe.csv");
+    edit_manifest("faces/probe.csv", "^.*subject-(?!02[12]).*\n", "", "faces/p.csv");
+    const Reply *reply = crossface(0, "eval m --gallery faces/gallery.csv --probe faces/p.csv");
     ck_assert_ptr_null(strstr(reply->body->str, "flatters"));
 }
 END_TEST
@@ -140,6 +148,7 @@ END_TEST
 
 void add_tests(TCase *tests) {
     add_drawn_faces(tests, 40);
+    tcase_add_checked_fixture(tests, write_small_set, NULL);
     tcase_add_test(tests, help_and_mistakes_in_the_command);
     tcase_add_test(tests, a_trained_model_is_described_and_matches_other_people);
     tcase_add_test(tests, settings_reach_the_learner_and_a_kernel_model_admits_its_faces);

@@ -2,8 +2,16 @@
 #include "core/trainer/learn/held_out.h"
 #include "tests/learn/toy.h"
 
-static const char *const methods[] = {"ldsr", "kdsr", "lcsr",       "kcsr",       "cdfe", "cca",
-                                      "lda",  "rtpp", "tensor-npe", "tensor-lpp", "npe",  "lpp"};
+/* Every method that fits projections, so that a new one is tested as soon as it is listed. */
+static const char *methods[64];
+
+static int list_methods(void) {
+    int count = 0;
+    for (const CfMethod *const *method = cf_methods; *method; method++)
+        if ((*method)->fit)
+            methods[count++] = (*method)->name;
+    return count;
+}
 
 /* `settings` are separated by spaces. */
 static CfModel *train(const char *method, const char *settings, const CfSamples *samples,
@@ -179,7 +187,7 @@ START_TEST(bands_imply_rtpp_at_the_size_of_its_paper) {
 END_TEST
 
 void add_tests(TCase *tests) {
-    int count = G_N_ELEMENTS(methods);
+    int count = list_methods();
     tcase_add_loop_test(tests, each_method_recognises_new_people_and_repeats_exactly, 0, count);
     tcase_add_test(tests, every_pair_of_three_modalities_is_calibrated_on_held_out_people);
     tcase_add_test(tests, held_out_scores_are_bounded_however_many_strangers_there_are);

@@ -7,9 +7,11 @@
 #include "tests/support/daemon.h"
 #include "tests/tune/small_ir.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 static CfModel *open_trained(const char *name) {
     g_autoptr(GError) error = NULL;
@@ -28,50 +30,40 @@ static void write_sketch_pairs(void) {
     edit_manifest("faces/train.csv", "^nir/.*\n", "", "faces/sketches.csv");
 }
 
-static double auc_of(const char *contender) {
-    return reply_number(
-        crossface(0, "eval %s --gallery faces/gallery.csv --probe faces/probe.csv --json",
-                  contender),
-        "auc");
-}
-
-START_TEST(a_branch_that_helps_travels_in_the_model_file) {
+START_TEST(a_branch_that_helps_follows_the_seed_and_travels_in_the_model_file) {
     write_sketch_pairs();
     assert_says(crossface(0, "train faces/sketches.csv -o m --set epochs=20"), "and tuned");
     g_autoptr(CfModel) model = open_trained("m");
     ck_assert(has_tuned_branch(model, "sketch"));
     ck_assert(!has_tuned_branch(model, "photo") && !has_tuned_branch(model, "nir"));
-    double tuned = auc_of("m");
-    ck_assert_double_gt(tuned, auc_of("built-in"));
-    ck_assert_double_eq_tol(auc_of("--method fusion --train faces/sketches.csv --set epochs=20"),
-                            tuned, 1e-6);
+    /* eval trains once more, and must arrive at the same scores. */
+    const Reply *reply =
+        crossface(0, "eval m built-in --method fusion --train faces/sketches.csv --set epochs=20 "
+                     "--gallery faces/gallery.csv --probe faces/probe.csv --json");
+    ck_assert_double_gt(reply_number(reply, "results.0.auc"), reply_number(reply, "results.1.auc"));
+    ck_assert_double_eq_tol(reply_number(reply, "results.2.auc"),
+                            reply_number(reply, "results.0.auc"), 1e-6);
+    ck_assert_double_eq(reply_number(reply, "results.2.details.eer.threshold"),
+                        reply_number(reply, "results.0.details.eer.threshold"));
+
+#ifndef __SANITIZE_ADDRESS__ /* a third training would show the sanitizer nothing new */
+    crossface(0, "train faces/sketches.csv -o other --set epochs=20 --seed 1");
+    g_autoptr(CfModel) other = open_trained("other");
+    ck_assert_str_ne(model->id, other->id);
+#endif
 
     g_autoptr(Daemon) daemon = daemon_start((DaemonOptions){.model = test_scratch_path("m")});
     ck_assert_str_eq(reply_text(ask(daemon->client, 200, NO_BODY, "GET /model"), "id"), model->id);
 }
 END_TEST
 
-START_TEST(the_seed_decides_the_model) {
-    write_sketch_pairs();
-    crossface(0, "train faces/sketches.csv -o first");
-    crossface(0, "train faces/sketches.csv -o again");
-    crossface(0, "train faces/sketches.csv -o other --seed 1");
-    g_autoptr(CfModel) first = open_trained("first");
-    g_autoptr(CfModel) again = open_trained("again");
-    g_autoptr(CfModel) other = open_trained("other");
-    ck_assert(has_tuned_branch(first, "sketch"));
-    ck_assert_str_eq(first->id, again->id);
-    ck_assert_str_ne(first->id, other->id);
-}
-END_TEST
-
 /* The probes are the photos themselves, so the fixed network cannot be bettered. */
 START_TEST(a_branch_that_does_not_help_is_dropped) {
     install_small_ir();
-    edit_manifest("faces/train.csv", "^(nir|sketch)/.*\n", "", "faces/photos.csv");
+    edit_manifest("faces/train.csv", "^(nir/|sketch/|.*/2.jpg).*\n", "", "faces/photos.csv");
     edit_manifest("faces/photos.csv", "^(photo/[^,]*,[^,]*),photo(.*)$", "\\0\n\\1,scan\\2",
                   "faces/scans.csv");
-    assert_says(crossface(0, "train faces/scans.csv -o m"), "did not gain");
+    assert_says(crossface(0, "train faces/scans.csv -o m --set epochs=4"), "did not gain");
     g_autoptr(CfModel) model = open_trained("m");
     ck_assert(!has_tuned_branch(model, "scan"));
     assert_says(crossface(0, "train faces/scans.csv -o m --set epochs=0"), "tuning is off");
@@ -86,14 +78,21 @@ START_TEST(tuning_shows_the_time_left_and_an_interruption_leaves_nothing) {
         test_build_path("crossface"), "train", "faces/sketches.csv", "-o", "out/m",
         "--set=epochs=1000",          NULL};
     GPid pid = 0;
-    int errors = -1, ending = 0;
-    ck_assert(g_spawn_async_with_pipes(test_scratch_path("."), (char **)words, NULL,
-                                       G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, &pid, NULL, NULL,
-                                       &errors, NULL));
-    FILE *log = fdopen(errors, "r");
-    char line[256] = "";
-    while (!(strstr(line, "tuning the network") && strstr(line, " left")))
-        ck_assert_ptr_nonnull(fgets(line, sizeof line, log));
+    int ending = 0;
+    /* Progress shows sooner on a terminal than in a log. */
+    int terminal = posix_openpt(O_RDWR | O_NOCTTY);
+    ck_assert(terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0);
+    int errors = open(ptsname(terminal), O_WRONLY | O_NOCTTY);
+    ck_assert(g_spawn_async_with_fds(test_scratch_path("."), (char **)words, NULL,
+                                     G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, &pid, -1, -1, errors,
+                                     NULL));
+    close(errors);
+    FILE *log = fdopen(terminal, "r");
+    g_autofree char *line = NULL;
+    size_t size = 0;
+    do
+        ck_assert_int_gt(getdelim(&line, &size, '\r', log), 0);
+    while (!(strstr(line, "tuning the network") && strstr(line, " left")));
     kill(pid, SIGTERM);
     waitpid(pid, &ending, 0);
     fclose(log);
@@ -110,8 +109,8 @@ void add_tests(TCase *tests) {
     test_skip("needs OpenVINO");
 #endif
     add_drawn_faces(tests, 48);
-    tcase_add_test(tests, a_branch_that_helps_travels_in_the_model_file);
-    tcase_add_test(tests, the_seed_decides_the_model);
+    tcase_add_test(tests, a_branch_that_helps_follows_the_seed_and_travels_in_the_model_file);
+
     tcase_add_test(tests, a_branch_that_does_not_help_is_dropped);
     tcase_add_test(tests, tuning_shows_the_time_left_and_an_interruption_leaves_nothing);
 }

@@ -257,12 +257,13 @@ START_TEST(tuning_lowers_the_loss_and_depends_on_the_seed_alone) {
     install_small_ir();
     float before, after;
     g_bytes_unref(tuned_weights(1, 1, &before));
-    g_autoptr(GBytes) shared = tuned_weights(1, 30, &after);
+    g_bytes_unref(tuned_weights(1, 30, &after));
     ck_assert_float_lt(after, 0.7f * before);
+    g_autoptr(GBytes) shared = tuned_weights(1, 4, &after);
     cf_cores_claim(cf_core_count());
-    g_autoptr(GBytes) alone = tuned_weights(1, 30, &after);
+    g_autoptr(GBytes) alone = tuned_weights(1, 4, &after);
     cf_cores_release(cf_core_count());
-    g_autoptr(GBytes) other = tuned_weights(2, 30, &after);
+    g_autoptr(GBytes) other = tuned_weights(2, 4, &after);
     ck_assert(g_bytes_equal(shared, alone));
     ck_assert(!g_bytes_equal(shared, other));
 }
