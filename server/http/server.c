@@ -35,7 +35,8 @@ HttpServer *http_server_open(const HttpSettings *settings, GError **error) {
     server->listener = -1;
     server->shared.settings = settings;
     server->shared.memory = memory_new(settings->memory_in_flight);
-    server->shared.idle_streams = g_async_queue_new();
+    server->shared.idle_streams = g_ptr_array_new();
+    pthread_mutex_init(&server->shared.idle_lock, NULL);
     pthread_mutex_init(&server->shared.deadlines.lock, NULL);
     if (!read_tls_files(server, settings, error))
         return NULL;
@@ -133,7 +134,8 @@ void http_server_free(HttpServer *server) {
     if (server->listener >= 0)
         close(server->listener);
     pthread_mutex_destroy(&server->shared.deadlines.lock);
-    g_async_queue_unref(server->shared.idle_streams);
+    pthread_mutex_destroy(&server->shared.idle_lock);
+    g_ptr_array_unref(server->shared.idle_streams);
     memory_free(server->shared.memory);
     g_free(server->url);
     g_free(server->certificate);

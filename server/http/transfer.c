@@ -181,20 +181,24 @@ static void run_produce(void *argument) {
 /* Under the queue's lock, so that a drain cannot miss it. */
 static ssize_t suspend_until_tick(Transfer *transfer) {
     ServerState *shared = transfer->shared;
-    g_async_queue_lock(shared->idle_streams);
+    pthread_mutex_lock(&shared->idle_lock);
     bool suspended = !shared->draining;
     if (suspended) {
         transfer->piece = HTTP_PIECE_MORE;
         MHD_suspend_connection(transfer->connection);
-        g_async_queue_push_unlocked(shared->idle_streams, transfer->connection);
+        g_ptr_array_add(shared->idle_streams, transfer->connection);
     }
-    g_async_queue_unlock(shared->idle_streams);
+    pthread_mutex_unlock(&shared->idle_lock);
     return suspended ? 0 : MHD_CONTENT_READER_END_OF_STREAM;
 }
 
 void transfer_wake_streams(ServerState *shared) {
-    for (int left = g_async_queue_length(shared->idle_streams); left > 0; left--)
-        MHD_resume_connection(g_async_queue_pop(shared->idle_streams));
+    size_t count = 0;
+    pthread_mutex_lock(&shared->idle_lock);
+    g_autofree void **connections = g_ptr_array_steal(shared->idle_streams, &count);
+    pthread_mutex_unlock(&shared->idle_lock);
+    for (size_t i = 0; i < count; i++)
+        MHD_resume_connection(connections[i]);
 }
 
 static ssize_t read_stream(void *argument, G_GNUC_UNUSED uint64_t position, char *out,

@@ -17,7 +17,8 @@ typedef struct {
     Memory *memory;
     atomic_size_t connections, requests;
     atomic_bool draining;
-    GAsyncQueue *idle_streams; /* suspended connections whose streams wait for the next tick */
+    pthread_mutex_t idle_lock; /* not GLib's, which ThreadSanitizer cannot see */
+    GPtrArray *idle_streams;   /* suspended connections whose streams wait for the next tick */
 } ServerState;
 
 /* Resumes those. Once `draining` is set, no more are added. */
