@@ -20,7 +20,7 @@ typedef struct {
     DuplicateJob job;
     /* Under the lock: */
     Coverage wanted, planned;
-    GBytes *pairs;
+    GArray *pairs; /* a copy of the job's */
     double work, work_left;
     GError *error; /* the job rests until a request has reported it */
 } Task;
@@ -38,7 +38,7 @@ struct DuplicateFinder {
 static void task_free(void *data) {
     Task *task = data;
     duplicate_job_clear(&task->job);
-    g_bytes_unref(task->pairs);
+    g_array_unref(task->pairs);
     g_clear_error(&task->error);
     gallery_index_unref(task->index);
     engine_unref(task->engine);
@@ -94,7 +94,6 @@ static void advance(DuplicateFinder *finder, Task *task) {
     DuplicateJob *job = &task->job;
     Coverage wanted = task->wanted, planned = task->planned;
     bool is_planned = covers(planned, wanted);
-    size_t pairs_before = job->pairs->len;
     GError *error = NULL;
     pthread_mutex_unlock(&finder->lock);
     if (is_planned) {
@@ -104,14 +103,12 @@ static void advance(DuplicateFinder *finder, Task *task) {
         duplicate_job_update(job, wanted.max_chance);
         planned.max_chance = job->search.max_chance;
     }
-    /* Copying many pairs after every step would take longer than finding them. */
-    size_t size = job->pairs->len * sizeof(TemplatePair), shown = g_bytes_get_size(task->pairs);
-    bool publish = !is_planned || job->work_left == 0 ||
-                   (job->pairs->len > pairs_before && size > shown + shown / 16);
-    GBytes *pairs = publish ? g_bytes_new(job->pairs->data, size) : g_bytes_ref(task->pairs);
     pthread_mutex_lock(&finder->lock);
-    g_bytes_unref(task->pairs);
-    task->pairs = pairs;
+    size_t kept = is_planned ? task->pairs->len : 0; /* a step only appends */
+    g_array_set_size(task->pairs, kept);
+    if (job->pairs->len > kept)
+        g_array_append_vals(task->pairs, &g_array_index(job->pairs, TemplatePair, kept),
+                            job->pairs->len - kept);
     task->planned = planned;
     task->work = job->work;
     task->work_left = job->work_left;
@@ -170,7 +167,7 @@ static Task *add_task(DuplicateFinder *finder, GalleryIndex *index, Engine *engi
     Task *task = g_new(Task, 1);
     *task = (Task){.index = gallery_index_ref(index),
                    .engine = engine_ref(engine),
-                   .pairs = g_bytes_new(NULL, 0)};
+                   .pairs = g_array_new(false, false, sizeof(TemplatePair))};
     duplicate_job_init(&task->job, finder->store, index, engine->model);
     g_ptr_array_add(finder->tasks, task);
     return task;
@@ -214,7 +211,7 @@ static bool report(Task *task, Coverage wanted, FoundPairs *found, GError **erro
                                    "the search for duplicates stopped, and now goes on: ");
         return false;
     }
-    found->pairs = g_bytes_ref(task->pairs);
+    found->pairs = g_array_copy(task->pairs);
     found->complete = covers(task->planned, wanted) && task->work_left == 0;
     found->progress = found->complete ? 1 : task->work > 0 ? 1 - task->work_left / task->work : 0;
     return true;

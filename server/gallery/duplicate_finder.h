@@ -1,7 +1,7 @@
 /* The background thread that runs a DuplicateJob for each gallery that has been asked about.
  *
  * Requests and that thread meet under the finder's one lock. Only the thread touches a job, with
- * the lock released; after each step it publishes a copy of the pairs, which is never changed. The
+ * the lock released; after each step it copies the new pairs to where requests read them. The
  * lock is taken before the view's. */
 #pragma once
 
@@ -16,7 +16,7 @@ DuplicateFinder *duplicate_finder_new(Store *store, CurrentView *current);
 void duplicate_finder_free(DuplicateFinder *finder);
 
 typedef struct {
-    GBytes *pairs; /* TemplatePairs; the caller unrefs it */
+    GArray *pairs; /* of TemplatePair; the caller owns it */
     bool complete;
     double progress; /* from 0 to 1 */
 } FoundPairs;

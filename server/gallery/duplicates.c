@@ -60,17 +60,21 @@ static char *write_cursor(Rank rank) {
     return sodium_bin2hex(g_malloc(size), size, (const uint8_t *)&rank, sizeof rank);
 }
 
-/* The likeliest pair of each two subjects, in order. */
-static GArray *rank_pairs(GBytes *found, double max_chance, CfFilter filter) {
-    size_t size = 0, kept = 0;
-    const TemplatePair *all = g_bytes_get_data(found, &size);
-    GArray *chosen = g_array_new(false, false, sizeof *all);
-    for (size_t i = 0; i < size / sizeof *all; i++)
-        if (all[i].chance <= max_chance && cf_filter_accepts(filter, all[i].earlier.subject) &&
-            cf_filter_accepts(filter, all[i].later.subject))
-            g_array_append_val(chosen, all[i]);
+static void keep_chosen(GArray *found, double max_chance, CfFilter filter) {
+    TemplatePair *pairs = (TemplatePair *)found->data;
+    size_t kept = 0;
+    for (size_t i = 0; i < found->len; i++)
+        if (pairs[i].chance <= max_chance && cf_filter_accepts(filter, pairs[i].earlier.subject) &&
+            cf_filter_accepts(filter, pairs[i].later.subject))
+            pairs[kept++] = pairs[i];
+    g_array_set_size(found, kept);
+}
+
+/* Leaves the likeliest pair of each two subjects, in order. */
+static void rank_pairs(GArray *chosen) {
     g_array_sort(chosen, by_subjects);
     TemplatePair *pairs = (TemplatePair *)chosen->data;
+    size_t kept = 0;
     for (size_t i = 0; i < chosen->len; i++)
         if (!kept || by_subjects(&pairs[kept - 1], &pairs[i]) != 0)
             pairs[kept++] = pairs[i];
@@ -78,7 +82,6 @@ static GArray *rank_pairs(GBytes *found, double max_chance, CfFilter filter) {
             pairs[kept - 1] = pairs[i];
     g_array_set_size(chosen, kept);
     g_array_sort(chosen, by_rank);
-    return chosen;
 }
 
 static void duplicate_free(void *data) {
@@ -147,17 +150,17 @@ static bool list_gallery(Service *service, GalleryIndex *index, const DuplicateQ
     if (!duplicate_finder_ask(service_duplicate_finder(service), index, query->engine, max_chance,
                               &found, error))
         return false;
-    g_autoptr(GBytes) pairs = found.pairs;
+    g_autoptr(GArray) pairs = found.pairs;
     page->complete = found.complete;
     page->progress = found.progress;
     g_autoptr(Selection) selection = NULL;
     FilterTarget from = {service_filters(service), service_store(service), index};
     if (!filter_select_text(&from, query->key_filter, &selection, error))
         return false;
-    g_autoptr(GArray) ranked =
-        rank_pairs(pairs, max_chance, selection ? selection_filter(selection) : (CfFilter){0});
+    keep_chosen(pairs, max_chance, selection ? selection_filter(selection) : (CfFilter){0});
+    rank_pairs(pairs);
     Db *db = service_read(service, DB_SNAPSHOT);
-    read_page(db, index->id, ranked, after, query->limit, size, page);
+    read_page(db, index->id, pairs, after, query->limit, size, page);
     return service_end_read(service, db, error);
 }
 

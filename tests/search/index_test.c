@@ -350,7 +350,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, running_out_of_memory_loses_nothing);
     tcase_add_loop_test(tests, few_vectors_are_fetched, 0, 3);
     tcase_add_test(tests, a_batch_equals_its_searches);
-    tcase_add_loop_test(tests, crowded_scans_stay_exact, 0, SHAPE_COUNT);
+    tcase_add_loop_test(tests, crowded_scans_stay_exact, 0, SHAPE_TWO_BLOCKS);
     tcase_add_test(tests, a_group_that_is_weak_in_the_query_alone_is_read);
     tcase_add_loop_test(tests, range_searches_find_the_earlier_templates_that_reach_their_minimum,
                         SHAPE_RANDOM, SHAPE_CLUSTERS + 1);

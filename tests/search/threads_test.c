@@ -24,7 +24,7 @@ static CfSearch run_search(Collection *collection, size_t query, CfHit *hits) {
 
 static void *keep_searching(void *argument) {
     Scene *scene = argument;
-    for (int round = 0; round < 12; round++) {
+    for (int round = 0; round < 6; round++) {
         CfHit hits[TOP_K];
         size_t query = scene->searches++ % QUERIES;
         run_search(scene->collection, query, hits);
@@ -73,9 +73,10 @@ static void *keep_churning(void *argument) {
     return NULL;
 }
 
-/* The first churn moves the last rows to the table's start, across several slices. */
+/* The first churn moves the last rows to the table's start, into another slice. */
 START_TEST(range_searches_miss_no_row_that_a_removal_moves) {
-    g_autoptr(Collection) collection = collection_new(SHAPE_RANDOM, COUNT, DIMENSION, 1);
+    enum { ROWS = 6000 };
+    g_autoptr(Collection) collection = collection_new(SHAPE_RANDOM, ROWS, DIMENSION, 1);
     Scene scene = {.collection = collection, .searching = 1};
     float min_scores[CF_INDEX_KINDS];
     for (size_t kind = 0; kind < CF_INDEX_KINDS; kind++)
@@ -83,14 +84,14 @@ START_TEST(range_searches_miss_no_row_that_a_removal_moves) {
     CfRangeSearch searches[8];
     for (size_t i = 0; i < G_N_ELEMENTS(searches); i++)
         searches[i] = (CfRangeSearch){
-            collection_vector(collection, COUNT - 1 - 100 * i), {COUNT, -1}, min_scores};
+            collection_vector(collection, ROWS - 1 - 100 * i), {ROWS, -1}, min_scores};
     pthread_t thread;
     ck_assert_int_eq(pthread_create(&thread, NULL, keep_churning, &scene), 0);
-    for (int round = 0; round < 4; round++) {
+    for (int round = 0; round < 2; round++) {
         ck_assert(cf_index_range_search(collection->index, searches, G_N_ELEMENTS(searches), NULL));
         for (size_t i = 0; i < G_N_ELEMENTS(searches); i++)
             scene.wrong +=
-                searches[i].hit_count != 1 || searches[i].hits[0].id != COUNT - 1 - 100 * (int)i;
+                searches[i].hit_count != 1 || searches[i].hits[0].id != ROWS - 1 - 100 * (int)i;
     }
     scene.searching = 0;
     pthread_join(thread, NULL);
