@@ -1,6 +1,7 @@
 """The peer of `crossface train --method ldsr --features gradient` and of `crossface eval`.
 
 Usage: peer_training.py train MANIFEST MODEL.npz | eval MODEL.npz GALLERY PROBES
+With `built-in` for the model, eval runs the built-in one's networks.
 It takes one picture of a person in each modality, as the benchmark's sets have.
 """
 
@@ -8,13 +9,14 @@ import csv
 import json
 import multiprocessing
 import sys
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 from peer_faces import find_face
-from peer_features import gradients
+from peer_features import embedding, gradients
 from peer_picture import Array, Picture
 from scipy import linalg
 from threadpoolctl import threadpool_limits
@@ -35,17 +37,19 @@ class Samples(NamedTuple):
         return Samples(*(column[chosen] for column in self))
 
 
-def measure(path: Path) -> Vectors | None:
+def measure(built_in: bool, path: Path, modality: str) -> Vectors | None:
     picture = Picture(path.read_bytes())
-    face = find_face(picture)
-    return gradients(picture, face) if face else None
+    if not (face := find_face(picture)):
+        return None
+    return embedding(picture, face, modality) if built_in else gradients(picture, face)
 
 
-def read_samples(manifest: Path) -> Samples:
+def read_samples(manifest: Path, built_in: bool = False) -> Samples:
     with manifest.open() as file:
         rows = [row for row in csv.DictReader(file) if row["modality"] in MODALITIES]
     with threadpool_limits(1), multiprocessing.get_context("fork").Pool(CORES) as pool:
-        features = pool.map(measure, [manifest.parent / row["path"] for row in rows], 16)
+        pictures = [(manifest.parent / row["path"], row["modality"]) for row in rows]
+        features = pool.starmap(partial(measure, built_in), pictures, 16)
     used = [
         (f, r["subject"], r["modality"])
         for f, r in zip(features, rows, strict=True)
@@ -81,6 +85,8 @@ def score(model: Model, gallery: Samples, probes: Samples) -> tuple[Array, Array
     """Probes by gallery: the cosines, and which pairs are of one person."""
 
     def project(samples: Samples) -> Vectors:
+        if not model:  # the features are embeddings already
+            return samples.features
         name = samples.modalities[0]
         return unit(unit(samples.features - model[f"{name} mean"]) @ model[name])
 
@@ -114,6 +120,8 @@ def main() -> None:
     paths = [Path(word) for word in sys.argv[2:]]
     if sys.argv[1] == "train":
         np.savez(paths[1], allow_pickle=False, **train(read_samples(paths[0])))
+    elif sys.argv[2] == "built-in":
+        print(json.dumps(evaluate({}, *(read_samples(path, True) for path in paths[1:]))))
     else:
         print(json.dumps(evaluate(dict(np.load(paths[0])), *map(read_samples, paths[1:]))))
 

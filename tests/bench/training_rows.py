@@ -10,7 +10,7 @@ from report import Result
 from workspace import CORES, HERE, Workspace, peer_environment, read_rows, run, timed
 
 PEOPLE = 1058  # in FS2K's training half
-KEPT = 500  # of the people in each manifest
+KEPT = 400  # of the people in each manifest
 METHOD = ["--method", "ldsr", "--features", "gradient"]
 
 
@@ -39,7 +39,8 @@ def train_and_evaluate(space: Workspace, times: int) -> Iterator[Result]:
 
     def peer(*arguments: object) -> float:
         command = [sys.executable, "-B", HERE / "peer_training.py", *arguments]
-        return timed(lambda: replies.append(run(command, peer_environment(CORES))))
+        environment = peer_environment(CORES) | {"PEER_NETWORKS": str(space.networks())}
+        return timed(lambda: replies.append(run(command, environment)))
 
     model, peer_model = space.scratch / "trained.model", space.scratch / "trained.npz"
     manifest, count = repeated(space, "train.csv", times)
@@ -49,7 +50,10 @@ def train_and_evaluate(space: Workspace, times: int) -> Iterator[Result]:
 
     gallery, enrolled = repeated(space, "gallery.csv", times)
     probes, searched = repeated(space, "probe.csv", times)
-    seconds = ours("eval", model, "--gallery", gallery, "--probe", probes, "--json")
-    peer_seconds = peer("eval", peer_model, gallery, probes)
-    notes = "AUC {:.3f}; the peer's {:.3f}".format(*(json.loads(r)["auc"] for r in replies[-2:]))
-    yield Result(f"`eval`, {enrolled + searched:,} pictures", seconds, "s", peer_seconds, 2, notes)
+    for name, own, peers in ("that", model, peer_model), ("the built-in", "built-in", "built-in"):
+        seconds = ours("eval", own, "--gallery", gallery, "--probe", probes, "--json")
+        peer_seconds = peer("eval", peers, gallery, probes)
+        areas = (json.loads(reply)["auc"] for reply in replies[-2:])
+        work = f"`eval` of {name} model, {enrolled + searched:,} pictures"
+        notes = "AUC {:.3f}; the peer's {:.3f}".format(*areas)
+        yield Result(work, seconds, "s", peer_seconds, 2, notes)
