@@ -13,7 +13,7 @@
  *
  * A group that is weak in the query and in every row need not be read at all, since q_g.x_g is at
  * most |q_g| times the longest x_g in the table. When the built-in model compares photos or
- * infrared frames, that spares five groups of eight.
+ * infrared frames, that spares up to five groups of eight.
  *
  * The few rows that remain get two tight bounds from both sides, with every group's fine y and with
  * p rounded to 16-bit words. Each is widened by |q - p|, as above:
