@@ -37,13 +37,19 @@ struct CfNetwork {
     bool building;
 };
 
+static ov_core_t *core;
+
+/* It owns state for each thread that has run a network, which would otherwise count as a leak. */
+static void free_core(void) {
+    ov_core_free(core);
+}
+
 /* One for the process, as each would load the plug-in anew. If it is NULL, calls on it fail. */
 static ov_core_t *openvino(void) {
-    static ov_core_t *core;
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
-    if (!core)
-        ov_core_create(&core);
+    if (!core && ov_core_create(&core) == OK)
+        atexit(free_core);
     ov_core_t *made = core;
     pthread_mutex_unlock(&lock);
     return made;
