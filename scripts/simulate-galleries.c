@@ -49,13 +49,13 @@ static void standardise(Probe *probe, GArray *pool) {
     unsigned count = probe->impostors->len;
     double squares = 0;
     for (unsigned i = 0; i < count; i++)
-        probe->mean += cf_stretch(scores[i]) / (double)count;
+        probe->mean += cf_fisher_z(scores[i]) / (double)count;
     for (unsigned i = 0; i < count; i++)
-        squares += pow(cf_stretch(scores[i]) - probe->mean, 2);
+        squares += pow(cf_fisher_z(scores[i]) - probe->mean, 2);
     probe->deviation = sqrt(squares / count);
     for (unsigned i = 0; i < count; i++)
         g_array_append_vals(pool,
-                            &(float){(cf_stretch(scores[i]) - probe->mean) / probe->deviation}, 1);
+                            &(float){(cf_fisher_z(scores[i]) - probe->mean) / probe->deviation}, 1);
 }
 
 typedef struct {
@@ -75,8 +75,8 @@ static double threshold_for(const CfModel *model, const Probe *probe, size_t siz
     CfCohort cohort = {scores, MIN(probe->impostors->len, COHORT)};
     for (size_t i = 0; i < cohort.count; i++)
         scores[i] = (CfCohortScore){g_array_index(probe->impostors, float, i), 0, true};
-    CfStrangers strangers = cf_strangers_of(model, 0, (CfDrift){0}, cohort, size);
-    return cf_decide(&strangers, &(CfComparison){0}, RATE).threshold;
+    CfImpostors impostors = cf_impostors_of(model, 0, (CfDrift){0}, cohort, size);
+    return cf_decide(&impostors, &(CfComparison){0}, RATE).threshold;
 }
 
 static double alarm_chance(const Probe *probe, Tail tail, double threshold, size_t size) {

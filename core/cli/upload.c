@@ -1,7 +1,7 @@
 #include "core/cli/upload.h"
 #include "core/cli/terminal.h"
 #include "core/runtime/base/file.h"
-#include "core/runtime/base/helpers.h"
+#include "core/runtime/base/thread_pool.h"
 #include "core/runtime/enrol/template_id.h"
 
 #include <sodium.h>
@@ -133,7 +133,7 @@ static void work(void *context) {
 bool upload_run(Upload *upload, int jobs, GError **error) {
     if (sodium_init() < 0)
         return cf_fail(error, CF_ERROR_IO, "libsodium cannot start");
-    cf_run_with_helpers(jobs, work, upload);
+    cf_run_on_threads(jobs, work, upload);
     if (!upload->failure)
         return true;
     g_propagate_error(error, upload->failure);

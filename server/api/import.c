@@ -1,7 +1,7 @@
 /* NDJSON of any length, stored a few megabytes at a time. Each batch is all or nothing. A line
  * of another model is embedded again from its crop. */
-#include "core/runtime/base/helpers.h"
 #include "core/runtime/base/parallel.h"
+#include "core/runtime/base/thread_pool.h"
 #include "server/api/embed.h"
 #include "server/api/handlers.h"
 #include "server/gallery/crop.h"

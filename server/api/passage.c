@@ -180,15 +180,15 @@ static size_t caution_for(const FaceInput *probe) {
 }
 
 void passage_weigh(const FaceInput *probe, Verdict *verdict) {
-    verdict->strangers.compared *= caution_for(probe);
+    verdict->impostors.compared *= caution_for(probe);
 }
 
-static bool votes(const float *frame, const Vectors *templates, const CfStrangers *strangers) {
+static bool votes(const float *frame, const Vectors *templates, const CfImpostors *impostors) {
     for (size_t row = 0; row < templates->values.rows; row++) {
         CfComparison comparison = {
             cf_cosine(frame, cf_matrix_row(&templates->values, row), templates->values.columns),
             templates->modalities[row]};
-        if (cf_false_match_chance(strangers, &comparison) <= VOTE_RATE)
+        if (cf_false_match_chance(impostors, &comparison) <= VOTE_RATE)
             return true;
     }
     return false;
@@ -197,11 +197,11 @@ static bool votes(const float *frame, const Vectors *templates, const CfStranger
 void passage_vote(const FaceInput *probe, const Vectors *templates, Verdict *verdict) {
     if (probe->frames.rows < 2 || verdict->veto)
         return;
-    CfStrangers strangers = verdict->strangers;
-    strangers.compared = MAX(templates->values.rows, 1) * caution_for(probe);
+    CfImpostors impostors = verdict->impostors;
+    impostors.compared = MAX(templates->values.rows, 1) * caution_for(probe);
     size_t in_favour = 0;
     for (size_t row = 0; row < probe->frames.rows; row++)
-        in_favour += votes(cf_matrix_row(&probe->frames, row), templates, &strangers);
+        in_favour += votes(cf_matrix_row(&probe->frames, row), templates, &impostors);
     if (2 * in_favour <= probe->frames.rows)
         verdict->veto = "most of the frames do not resemble the person whom their mean matches";
 }

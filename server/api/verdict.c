@@ -8,7 +8,7 @@ Verdict verdict_for(const Call *call, int modality, const float *probe, CfCohort
                     size_t compared, double usual_rate) {
     const CfModel *model = call->engine->model;
     Verdict verdict = {
-        cf_strangers_of(model, modality, cf_drift_of(model, probe), cohort, compared), NAN, NAN,
+        cf_impostors_of(model, modality, cf_drift_of(model, probe), cohort, compared), NAN, NAN,
         compared ? NULL : "there are no templates to compare with"};
     if (call_has(call, P_THRESHOLD))
         verdict.threshold = call_number(call, P_THRESHOLD);
@@ -22,7 +22,7 @@ Verdict verdict_for(const Call *call, int modality, const float *probe, CfCohort
 static CfDecision decide(const Verdict *verdict, const CfComparison *comparison) {
     if (isnan(verdict->rate) || verdict->reason)
         return (CfDecision){verdict->threshold, false};
-    return cf_decide(&verdict->strangers, comparison, verdict->rate);
+    return cf_decide(&verdict->impostors, comparison, verdict->rate);
 }
 
 void verdict_require_live(const Call *call, const EmbeddedFace *face, Verdict *verdict) {
@@ -93,7 +93,7 @@ void put_verdict(GString *json, const Call *call, const Verdict *verdict,
 void put_comparison(GString *json, const Verdict *verdict, const CfComparison *comparison) {
     json_put_number(json, "score", comparison->score);
     json_put_number(json, "false_match_chance",
-                    verdict->reason ? NAN : cf_false_match_chance(&verdict->strangers, comparison));
+                    verdict->reason ? NAN : cf_false_match_chance(&verdict->impostors, comparison));
 }
 
 void put_probe(GString *json, const FaceInput *probe, const EmbeddedFace *face) {

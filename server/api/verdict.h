@@ -6,7 +6,7 @@
 
 /* What one probe's scores are held against. It owns no memory. */
 typedef struct {
-    CfStrangers strangers;
+    CfImpostors impostors;
     double rate, threshold; /* one is not a number: the caller's `threshold` overrides the rate */
     const char *reason;     /* why nothing can match, else NULL */
     const char *veto;       /* why nothing may match, though scores mean what they say; else NULL */

@@ -21,7 +21,7 @@ static double similarity_of(const Verdict *verdict, const CfComparison *comparis
     if (verdict->reason || verdict->veto)
         return 0;
     double evidence =
-        fabs(log(fmax(cf_false_match_chance(&verdict->strangers, comparison), 1e-300)));
+        fabs(log(fmax(cf_false_match_chance(&verdict->impostors, comparison), 1e-300)));
     return evidence / (evidence - log(verdict->rate));
 }
 

@@ -1,7 +1,7 @@
 #include "server/gallery/duplicate_job.h"
 
-#include "core/runtime/base/helpers.h"
 #include "core/runtime/base/parallel.h"
+#include "core/runtime/base/thread_pool.h"
 
 /* Chances rest on the gallery's cohort, so they are worked out afresh once its size has doubled or
  * halved, and after every change while that costs next to nothing. */

@@ -28,7 +28,7 @@ static bool fetch(const PairSearch *search, const int64_t *ids, size_t count, fl
     return store_end_read(search->store, db, error);
 }
 
-static CfStrangers strangers_of(const PairSearch *search, CfEntry probe, const float *values) {
+static CfImpostors impostors_of(const PairSearch *search, CfEntry probe, const float *values) {
     CfIndexScore drawn[CF_INDEX_COHORT];
     CfCohortScore scores[CF_INDEX_COHORT];
     CfCohort cohort = {scores, 0};
@@ -36,12 +36,12 @@ static CfStrangers strangers_of(const PairSearch *search, CfEntry probe, const f
     for (size_t i = 0; i < count; i++)
         if (drawn[i].subject != probe.subject && drawn[i].score < COPY_SCORE)
             scores[cohort.count++] = (CfCohortScore){drawn[i].score, drawn[i].kind, true};
-    return cf_strangers_of(search->model, probe.kind, cf_drift_of(search->model, values), cohort,
+    return cf_impostors_of(search->model, probe.kind, cf_drift_of(search->model, values), cohort,
                            1);
 }
 
 typedef struct {
-    CfStrangers strangers;
+    CfImpostors impostors;
     float min_scores[CF_INDEX_KINDS];
 } Probe;
 
@@ -49,12 +49,12 @@ typedef struct {
 static void start_probe(const PairSearch *search, CfRangeSearch *range, Probe *probe) {
     size_t counts[CF_INDEX_KINDS];
     cf_index_count(search->index->codes, (CfFilter){0}, counts);
-    probe->strangers = strangers_of(search, range->own, range->values);
+    probe->impostors = impostors_of(search, range->own, range->values);
     for (int kind = 0; kind < CF_INDEX_KINDS; kind++) {
         probe->min_scores[kind] = INFINITY;
         if (counts[kind])
             probe->min_scores[kind] =
-                (float)cf_decide(&probe->strangers, &(CfComparison){.modality = kind},
+                (float)cf_decide(&probe->impostors, &(CfComparison){.modality = kind},
                                  search->max_chance)
                     .threshold;
     }
@@ -65,11 +65,11 @@ static void judge_pair(const PairSearch *search, const CfRangeSearch *range, con
                        CfEntry earlier, const float *values, GArray *pairs) {
     float score = cf_cosine(range->values, values, search->model->dimension);
     CfComparison forward = {score, earlier.kind, cf_drift_of(search->model, values)};
-    double chance = cf_false_match_chance(&probe->strangers, &forward);
+    double chance = cf_false_match_chance(&probe->impostors, &forward);
     if (chance > search->max_chance)
         return;
-    CfStrangers others = strangers_of(search, earlier, values);
-    CfComparison backward = {score, range->own.kind, probe->strangers.drift};
+    CfImpostors others = impostors_of(search, earlier, values);
+    CfComparison backward = {score, range->own.kind, probe->impostors.drift};
     TemplatePair pair = {fmax(chance, cf_false_match_chance(&others, &backward)), earlier,
                          range->own, score};
     if (pair.chance <= search->max_chance)

@@ -2,7 +2,7 @@
  * caches and buffers are the warmest; so a job queues only while it may not start. */
 #include "server/http/workers.h"
 
-#include "core/runtime/base/helpers.h"
+#include "core/runtime/base/thread_pool.h"
 
 #include <pthread.h>
 #include <semaphore.h>

@@ -31,7 +31,6 @@ USUAL: dict[str, Rows] = {
     "doors": service_rows.doors,
     "large-pictures": service_rows.large_pictures,
     "train": partial(training_rows.train_and_evaluate, times=1),
-    "train-tenfold": partial(training_rows.train_and_evaluate, times=10),
     "tuning": tuning_rows.tuning,
     "train-default": tuning_rows.default_training,
     "learning": learning_rows.learning,
@@ -40,6 +39,7 @@ USUAL: dict[str, Rows] = {
     "gallery-512": partial(gallery_rows.large_gallery, width=512),
 }
 EXTRA: dict[str, Rows] = {
+    "train-tenfold": partial(training_rows.train_and_evaluate, times=10),
     "ten-million": search_rows.ten_million,
     "approximate-million": partial(search_rows.approximate, count=search_rows.MILLION),
 }

@@ -1,7 +1,7 @@
 """The index beside FAISS and BLAS, in process and on one thread.
 
 The contenders stay loaded and take turns, because a machine's memory bandwidth drifts. Times are
-the thread's processor time. CROSSFACE_SEARCH_KERNEL=avx2 holds our side to AVX2.
+the thread's processor time. CROSSFACE_SCANNER=avx2 holds our side to AVX2.
 """
 
 import json
@@ -22,7 +22,7 @@ from workspace import HERE, Workspace, peer_environment
 
 QUERIES, TOP_K, ROUNDS = 64, 10, 3
 MILLION = 1_000_000
-SCANNER = os.environ.get("CROSSFACE_SEARCH_KERNEL", "best")
+SCANNER = os.environ.get("CROSSFACE_SCANNER", "best")
 DISTRIBUTION_PYTHON = "/usr/bin/python3"
 
 

@@ -46,7 +46,7 @@ def train_and_evaluate(space: Workspace, times: int) -> Iterator[Result]:
     manifest, count = repeated(space, "train.csv", times)
     seconds = ours("train", manifest, "-o", model, *METHOD)
     work = f"`train`, linear DSR on gradients, {count:,} pictures"
-    yield Result(work, seconds, "s", peer("train", manifest, peer_model), 2)
+    yield Result(work, seconds, "s", peer("train", manifest, peer_model))
 
     gallery, enrolled = repeated(space, "gallery.csv", times)
     probes, searched = repeated(space, "probe.csv", times)

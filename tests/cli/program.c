@@ -1,5 +1,5 @@
 #include "tests/cli/program.h"
-#include "core/runtime/base/helpers.h"
+#include "core/runtime/base/thread_pool.h"
 #include "core/trainer/synthetic/synthetic.h"
 
 #include <sys/wait.h>

@@ -77,7 +77,7 @@ static CfFace face_turned_by(float degrees) {
                       50 + 130 * cf_mean_face[i].y};
     }
     g_autoptr(CfPicture) picture = drawn_face(NULL);
-    CfFace face = cf_face_round(points, CF_LANDMARKS);
+    CfFace face = cf_face_from_points(points, CF_LANDMARKS);
     ck_assert(cf_face_assess(&face, picture, NULL));
     return face;
 }

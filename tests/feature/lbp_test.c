@@ -8,7 +8,7 @@ static const CfFeature feature = {
 static CfMatrix measure(const CfMatrix *crop) {
     ck_assert_uint_eq(cf_lbp_length(&feature), CELLS * BINS);
     CfMatrix cells = cf_matrix_new(CELLS, BINS);
-    cf_lbp_measure(&feature, crop->values, cells.values);
+    cf_lbp_histograms(&feature, crop->values, cells.values);
     return cells;
 }
 

@@ -1,5 +1,5 @@
 /* The tie between a database and its model, and the way to another, on both databases. */
-#include "core/runtime/base/helpers.h"
+#include "core/runtime/base/thread_pool.h"
 #include "core/runtime/model/model_file.h"
 #include "tests/gallery/fixture.h"
 

@@ -35,14 +35,14 @@ static void add_to(Crowd *crowd, size_t count, CfCohortScore centre, GRand *rand
     }
 }
 
-static CfStrangers strangers_in(const CfModel *model, int probe, Crowd *crowd) {
-    return cf_strangers_of(model, probe, (CfDrift){0}, (CfCohort){crowd->scores, crowd->count},
+static CfImpostors impostors_in(const CfModel *model, int probe, Crowd *crowd) {
+    return cf_impostors_of(model, probe, (CfDrift){0}, (CfCohort){crowd->scores, crowd->count},
                            crowd->count + 1);
 }
 
 static double threshold_in(const CfModel *model, Crowd *crowd, int modality) {
-    CfStrangers strangers = strangers_in(model, SKETCH, crowd);
-    return cf_decide(&strangers, &(CfComparison){.modality = modality}, 0.01).threshold;
+    CfImpostors impostors = impostors_in(model, SKETCH, crowd);
+    return cf_decide(&impostors, &(CfComparison){.modality = modality}, 0.01).threshold;
 }
 
 START_TEST(selection_finds_the_ranked_score_among_ties) {
@@ -97,9 +97,9 @@ START_TEST(any_gallery_keeps_strangers_out_and_finds_its_people) {
             crowd.scores[i].score = MIN(best.score, crowd.scores[i].score);
             best.score = higher;
         }
-        CfStrangers strangers = strangers_in(model, probe, &crowd);
-        alarms += cf_false_match_chance(&strangers, &best) <= 0.01;
-        found += cf_false_match_chance(&strangers, &own) <= 0.01;
+        CfImpostors impostors = impostors_in(model, probe, &crowd);
+        alarms += cf_false_match_chance(&impostors, &best) <= 0.01;
+        found += cf_false_match_chance(&impostors, &own) <= 0.01;
     }
     ck_assert_int_le(alarms, 0.015 * SEARCHES);
     ck_assert_int_ge(found, 0.95 * SEARCHES);
@@ -111,11 +111,11 @@ START_TEST(the_chance_at_the_threshold_is_the_rate) {
     double rate = pow(10, -_i) / 5, previous = -1;
     for (size_t compared = 1; compared <= 1000000; compared *= 100) {
         CfDrift drift = {.faults = {_i % 2 * 0.25f}};
-        CfStrangers strangers = cf_strangers_of(model, PHOTO, drift, (CfCohort){0}, compared);
+        CfImpostors impostors = cf_impostors_of(model, PHOTO, drift, (CfCohort){0}, compared);
         CfComparison comparison = {.drift = drift};
-        CfDecision decision = cf_decide(&strangers, &comparison, rate);
+        CfDecision decision = cf_decide(&impostors, &comparison, rate);
         comparison.score = decision.threshold;
-        ck_assert_double_eq_tol(cf_false_match_chance(&strangers, &comparison) / rate, 1, 0.01);
+        ck_assert_double_eq_tol(cf_false_match_chance(&impostors, &comparison) / rate, 1, 0.01);
         ck_assert_double_gt(decision.threshold, previous);
         ck_assert(decision.extrapolated == (rate / compared < 3 / 50000.));
         previous = decision.threshold;
@@ -178,12 +178,12 @@ START_TEST(a_shared_fault_is_no_evidence) {
     g_autoptr(CfModel) model = cf_built_in_model(NULL, NULL);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     float first[1024], second[1024];
-    CfStrangers strangers =
-        cf_strangers_of(model, PHOTO, blurred_stranger(model, random, first), (CfCohort){0}, 1);
+    CfImpostors impostors =
+        cf_impostors_of(model, PHOTO, blurred_stranger(model, random, first), (CfCohort){0}, 1);
     CfComparison poor = {.drift = blurred_stranger(model, random, second)};
     poor.score = cf_dot(first, second, 1024);
-    ck_assert_double_gt(cf_false_match_chance(&strangers, &poor), 0.5);
-    ck_assert_double_lt(cf_false_match_chance(&strangers, &(CfComparison){poor.score}), 0.001);
+    ck_assert_double_gt(cf_false_match_chance(&impostors, &poor), 0.5);
+    ck_assert_double_lt(cf_false_match_chance(&impostors, &(CfComparison){poor.score}), 0.001);
     g_autoptr(CfModel) other = calibrated_model();
     ck_assert_float_eq(cf_drift_of(other, first).faults[1], 0);
 }

@@ -136,6 +136,19 @@ START_TEST(the_automatic_precision_is_close_to_float32) {
 }
 END_TEST
 
+START_TEST(a_copy_for_one_size_gives_the_same) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(CfNetwork) any = open_design(2, "cpu", &error);
+    g_autoptr(CfNetwork) sized = any ? cf_network_for_size(any, WIDTH, HEIGHT, &error) : NULL;
+    assert_ok(sized);
+    float expected[MOST], found[MOST];
+    run_noise(any, designs[2].count, expected);
+    run_noise(sized, designs[2].count, found);
+    for (size_t i = 0; i < designs[2].count; i++)
+        ck_assert_float_eq_tol(found[i], expected[i], 1e-5f);
+}
+END_TEST
+
 START_TEST(pixels_are_ordered_and_scaled_as_described) {
     g_autoptr(GError) error = NULL;
     Graph graph = graph_start(1, 1);
@@ -152,7 +165,7 @@ END_TEST
 
 typedef struct {
     CfNetwork *network;
-    float results[16][MOST];
+    float results[200][MOST];
 } Runs;
 
 static void run_one(size_t index, void *context) {
@@ -211,6 +224,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, the_automatic_precision_is_close_to_float32, 0,
                         G_N_ELEMENTS(designs));
     tcase_add_loop_test(tests, pixels_are_ordered_and_scaled_as_described, 0, 2);
+    tcase_add_test(tests, a_copy_for_one_size_gives_the_same);
     tcase_add_test(tests, threads_and_reused_buffers_change_nothing);
     tcase_add_loop_test(tests, a_wrong_description_is_named, 0, 2);
     tcase_add_test(tests, a_bad_file_or_provider_is_named);

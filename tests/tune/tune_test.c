@@ -1,7 +1,7 @@
 /* The passes against finite differences and against OpenVINO, and the tuner's loop. */
 #include "config.h"
 
-#include "core/runtime/base/helpers.h"
+#include "core/runtime/base/thread_pool.h"
 #include "core/trainer/synthetic/synthetic.h"
 #include "core/trainer/tune/augment.h"
 #include "core/trainer/tune/loss.h"

@@ -41,7 +41,7 @@ size_t cf_core_count(void) {
     return cores;
 }
 
-void cf_thread_keep_away(CfAwayThread *thread) {
+void cf_thread_avoid_own_core(CfSteeredThread *thread) {
     cpu_set_t allowed;
     int core = sched_getcpu();
     if (core + 1 == thread->avoided || core < 0 || !allowed_cores(&allowed))

@@ -13,8 +13,8 @@ size_t cf_cores_in_quota(const char *cpu_max);
 typedef struct {
     pthread_t id;
     int avoided; /* one more than that core's number; starts at 0 */
-} CfAwayThread;
+} CfSteeredThread;
 
 /* Bars a thread from the caller's core. On an idle machine the scheduler may wake it there, to let
  * the others sleep, and move it only after the work has ended. */
-void cf_thread_keep_away(CfAwayThread *thread);
+void cf_thread_avoid_own_core(CfSteeredThread *thread);

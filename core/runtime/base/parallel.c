@@ -1,6 +1,6 @@
 #include "core/runtime/base/parallel.h"
 
-#include "core/runtime/base/helpers.h"
+#include "core/runtime/base/thread_pool.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -26,7 +26,7 @@ void cf_parallel_for(size_t count, void (*work)(size_t index, void *context), vo
         size_t left = count - index, spare = left > 1 ? cf_spare_cores() : 0;
         if (spare) {
             Loop rest = {index + 1, index, count, work, context, pthread_self()};
-            cf_run_with_helpers(MIN(left, 1 + spare), take_indices, &rest);
+            cf_run_on_threads(MIN(left, 1 + spare), take_indices, &rest);
             return;
         }
         work(index, context);

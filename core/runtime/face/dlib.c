@@ -60,7 +60,7 @@ static void place_from_5(const CfDlibFace *found, CfPoint *points) {
 static void add_face(const CfDlibFace *found, void *faces) {
     CfPoint points[CF_LANDMARKS];
     (found->count == CF_DLIB_MAX_POINTS ? place_from_68 : place_from_5)(found, points);
-    CfFace face = cf_face_round(points, CF_LANDMARKS);
+    CfFace face = cf_face_from_points(points, CF_LANDMARKS);
     face.confidence = confidence_of(found->score);
     g_array_append_val(faces, face);
 }

@@ -58,7 +58,7 @@ void cf_face_move(CfFace *face, CfSimilarity map) {
         face->points[i] = cf_similarity_apply(map, face->points[i]);
 }
 
-CfFace cf_face_round(const CfPoint *points, int count) {
+CfFace cf_face_from_points(const CfPoint *points, int count) {
     CfFace face = mean_box;
     memcpy(face.points, cf_mean_face, sizeof cf_mean_face);
     cf_face_move(&face, cf_similarity_fit(cf_mean_face, points, count));

@@ -25,7 +25,7 @@ enum { CF_MIN_FACE_SIZE = 20 }; /* the narrowest worth enrolling, in pixels */
 extern const CfPoint cf_mean_face[CF_LANDMARKS];
 
 /* The mean face, fitted to its first `count` points, which it then takes as they are. */
-CfFace cf_face_round(const CfPoint *points, int count);
+CfFace cf_face_from_points(const CfPoint *points, int count);
 
 /* An empty array of CfFace, which the caller releases. */
 GArray *cf_faces_new(void);

@@ -94,7 +94,7 @@ bool cf_face_from_eyes(CfPicture *picture, const CfPoint eyes[2], CfFace *face, 
         return cf_fail(error, CF_ERROR_INVALID,
                        "the eyes are less than %g pixels apart: give them in pixels",
                        MIN_EYE_DISTANCE);
-    *face = cf_face_round(eyes, 2);
+    *face = cf_face_from_points(eyes, 2);
     face->from_eyes = true;
     face->confidence = 1;
     cf_picture_drop_patches(picture);

@@ -150,7 +150,7 @@ static CfFace face_through(const CfHomography *map, const CfFace *face) {
     for (int i = 0; i < CF_LANDMARKS; i++)
         points[i] = cf_homography_apply(map, face->points[i]);
     if (face->from_eyes) {
-        CfFace moved = cf_face_round(points, 2);
+        CfFace moved = cf_face_from_points(points, 2);
         moved.from_eyes = true;
         moved.confidence = face->confidence;
         return moved;

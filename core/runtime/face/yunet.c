@@ -27,8 +27,6 @@ enum { USUAL_SIDES = G_N_ELEMENTS(usual_sides), USES_BEFORE_COMPILING = 24 };
 
 typedef struct {
     CfDetector detector;
-    GBytes *onnx;
-    char *provider;
     CfNetwork *any_size;
     CfNetwork *_Atomic of_side[USUAL_SIDES]; /* set once, by the caller whose use is the last */
     atomic_size_t uses[USUAL_SIDES];
@@ -39,7 +37,8 @@ static CfNetwork *network_for(YuNet *yunet, const CfImage *view) {
         if (view->width != usual_sides[i] || view->height != usual_sides[i])
             continue;
         if (++yunet->uses[i] == USES_BEFORE_COMPILING)
-            yunet->of_side[i] = cf_network_open(yunet->onnx, NULL, yunet->provider, NULL);
+            yunet->of_side[i] =
+                cf_network_for_size(yunet->any_size, view->width, view->height, NULL);
         if (yunet->of_side[i])
             return yunet->of_side[i];
     }
@@ -138,8 +137,6 @@ static void free_yunet(CfDetector *detector) {
     for (int i = 0; i < USUAL_SIDES; i++)
         cf_network_free(yunet->of_side[i]);
     cf_network_free(yunet->any_size);
-    g_bytes_unref(yunet->onnx);
-    g_free(yunet->provider);
     g_free(yunet);
 }
 
@@ -148,9 +145,6 @@ CfDetector *cf_yunet_open(const char *provider, GError **error) {
     CfNetwork *network = onnx ? cf_network_open(onnx, NULL, provider, error) : NULL;
     if (!network)
         return NULL;
-    YuNet yunet = {{detect, free_yunet, .smallest_face = 20},
-                   g_steal_pointer(&onnx),
-                   g_strdup(provider),
-                   network};
+    YuNet yunet = {{detect, free_yunet, .smallest_face = 20}, network};
     return g_memdup2(&yunet, sizeof yunet);
 }

@@ -1,8 +1,8 @@
 #include "core/runtime/feature/feature.h"
 
 #include "core/runtime/base/parallel.h"
-#include "core/runtime/feature/blur.h"
 #include "core/runtime/feature/gradient.h"
+#include "core/runtime/feature/intensity.h"
 #include "core/runtime/feature/lbp.h"
 #include "core/runtime/feature/small_face.h"
 
@@ -12,6 +12,16 @@
 enum { SMALLEST_CROP = 8, LARGEST_CROP = 1024, LARGEST_BLUR = 16, LARGEST_LENGTH = 1 << 17 };
 
 const char *const cf_feature_names[CF_FEATURE_KINDS] = {"intensity", "lbp", "gradient", "network"};
+
+/* The features of a grey crop, which is all of them but a network. */
+static const struct {
+    size_t (*length)(const CfFeature *feature);
+    void (*measure)(const CfFeature *feature, const CfImage *grey, float *out);
+} descriptors[CF_FEATURE_KINDS] = {
+    [CF_FEATURE_INTENSITY] = {cf_intensity_length, cf_intensity_measure},
+    [CF_FEATURE_LBP] = {cf_lbp_length, cf_lbp_measure},
+    [CF_FEATURE_GRADIENT] = {cf_gradient_length, cf_gradient_measure},
+};
 
 CfCrop cf_crop_by_eyes(int width, int height, float distance, float row) {
     return (CfCrop){
@@ -54,38 +64,8 @@ bool cf_feature_check(const CfFeature *feature, GError **error) {
 }
 
 size_t cf_feature_length(const CfFeature *feature) {
-    switch (feature->kind) {
-    case CF_FEATURE_LBP:
-        return cf_lbp_length(feature);
-    case CF_FEATURE_GRADIENT:
-        return cf_gradient_length(feature);
-    case CF_FEATURE_NETWORK:
-        return feature->network.outputs;
-    default:
-        return (size_t)(feature->crop.width / feature->cell) *
-               (feature->crop.height / feature->cell);
-    }
-}
-
-static void sum_cells(const CfFeature *feature, const CfMatrix *crop, float *out) {
-    size_t cell = feature->cell, columns = crop->columns / cell, rows = crop->rows / cell;
-    memset(out, 0, rows * columns * sizeof(float));
-    for (size_t y = 0; y < rows * cell; y++)
-        for (size_t column = 0; column < columns; column++)
-            for (size_t x = column * cell; x < (column + 1) * cell; x++)
-                out[y / cell * columns + column] += cf_matrix_row(crop, y)[x];
-}
-
-static void measure_grey(const CfFeature *feature, const CfImage *image, float *out) {
-    if (feature->kind == CF_FEATURE_GRADIENT) {
-        cf_gradient_measure(feature, image, out);
-        return;
-    }
-    g_auto(CfMatrix) crop = cf_blurred(image, feature->blur);
-    if (feature->kind == CF_FEATURE_LBP)
-        cf_lbp_measure(feature, crop.values, out);
-    else
-        sum_cells(feature, &crop, out);
+    return feature->kind == CF_FEATURE_NETWORK ? (size_t)feature->network.outputs
+                                               : descriptors[feature->kind].length(feature);
 }
 
 CfSimilarity cf_crop_map(const CfCrop *crop, const CfFace *face) {
@@ -116,7 +96,7 @@ static bool measure_view(size_t index, void *context, GError **error) {
     size_t length = cf_feature_length(feature);
     float *out = views->values[index];
     if (feature->kind != CF_FEATURE_NETWORK)
-        measure_grey(feature, views->images[index], out);
+        descriptors[feature->kind].measure(feature, views->images[index], out);
     else if (!cf_network_embed(views->network, &feature->network.input, views->images[index], out,
                                length, error))
         return false;

@@ -1,5 +1,7 @@
 #include "core/runtime/feature/lbp.h"
 
+#include "core/runtime/feature/blur.h"
+
 #include <math.h>
 
 enum { NEIGHBOURS = 8, PATTERNS = 1 << NEIGHBOURS, BINS = 59 };
@@ -73,7 +75,7 @@ size_t cf_lbp_length(const CfFeature *feature) {
            BINS;
 }
 
-void cf_lbp_measure(const CfFeature *feature, const float *crop, float *out) {
+void cf_lbp_histograms(const CfFeature *feature, const float *crop, float *out) {
     int width = feature->crop.width, height = feature->crop.height, cell = feature->cell;
     int border = feature->radius + 1, stride = width + 2 * border, across = width / cell;
     g_autofree float *padded = pad(crop, width, height, border);
@@ -92,4 +94,9 @@ void cf_lbp_measure(const CfFeature *feature, const float *crop, float *out) {
     }
     for (size_t i = 0; i < length; i++)
         out[i] = sqrtf(out[i]);
+}
+
+void cf_lbp_measure(const CfFeature *feature, const CfImage *grey, float *out) {
+    g_auto(CfMatrix) crop = cf_blurred(grey, feature->blur);
+    cf_lbp_histograms(feature, crop.values, out);
 }

@@ -6,5 +6,8 @@
 
 size_t cf_lbp_length(const CfFeature *feature);
 
-/* `crop` is the blurred grey crop, in row order. The result is not scaled to unit length. */
-void cf_lbp_measure(const CfFeature *feature, const float *crop, float *out);
+/* The result is not scaled to unit length. */
+void cf_lbp_measure(const CfFeature *feature, const CfImage *grey, float *out);
+
+/* The same from the crop once it is blurred, in row order. */
+void cf_lbp_histograms(const CfFeature *feature, const float *crop, float *out);

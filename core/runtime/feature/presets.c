@@ -30,7 +30,9 @@ bool cf_feature_named(const char *name, const char *network, CfFeature *feature,
             *feature = usual[i];
             return true;
         }
-    return cf_fail(error, CF_ERROR_INVALID,
-                   "unknown feature '%s'; the features are intensity, lbp, gradient and network",
-                   name);
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(usual); i++)
+        g_string_append_printf(known, "%s%s", i ? ", " : "", cf_feature_names[usual[i].kind]);
+    return cf_fail(error, CF_ERROR_INVALID, "unknown feature '%s'; the features are %s and network",
+                   name, known->str);
 }

@@ -53,7 +53,7 @@ typedef struct {
 
 static Quantile quantile(float *scores, size_t count, double rate) {
     return (Quantile){cf_normal_quantile(rate),
-                      cf_stretch(cf_score_exceeded_by(scores, count, rate))};
+                      cf_fisher_z(cf_score_exceeded_by(scores, count, rate))};
 }
 
 static double slope(Quantile from, Quantile to) {

@@ -39,7 +39,7 @@ CfCalibration cf_calibration_of_moments(double pairs, double mean, double deviat
 
 /* Fisher's transform, atanh: cosines are bounded, and nearer to normal once it has stretched them.
  */
-static inline float cf_stretch(float cosine) {
+static inline float cf_fisher_z(float cosine) {
     float bounded = fminf(fmaxf(cosine, -0.999999f), 0.999999f);
     return logf((1 + bounded) / (1 - bounded)) / 2;
 }

@@ -35,23 +35,23 @@ static double deviations_at(double tail) {
     return tail > KNEE_RATE ? cf_normal_quantile(tail) : KNEE + log10(KNEE_RATE / tail);
 }
 
-static double spread_of(const CfBelief *belief) {
-    return belief->deviation * sqrt(1 + 1 / belief->weight);
+static double spread_of(const CfPosterior *posterior) {
+    return posterior->deviation * sqrt(1 + 1 / posterior->weight);
 }
 
 /* Wallace's approximation takes t to a normal deviate u: u^2 = (n - 1/2) ln(1 + t^2 / n). */
-static double chance_above(const CfBelief *belief, double z) {
-    double t = (z - belief->mean) / spread_of(belief), n = belief->degrees;
+static double chance_above(const CfPosterior *posterior, double z) {
+    double t = (z - posterior->mean) / spread_of(posterior), n = posterior->degrees;
     return tail_at(copysign(sqrt((n - 0.5) * log1p(t * t / n)), t));
 }
 
-static double exceeded_with(const CfBelief *belief, double chance) {
-    double u = deviations_at(chance), n = belief->degrees;
-    return belief->mean + spread_of(belief) * copysign(sqrt(n * expm1(u * u / (n - 0.5))), u);
+static double exceeded_with(const CfPosterior *posterior, double chance) {
+    double u = deviations_at(chance), n = posterior->degrees;
+    return posterior->mean + spread_of(posterior) * copysign(sqrt(n * expm1(u * u / (n - 0.5))), u);
 }
 
-static CfBelief calibrated_prior(const CfCalibration *calibration) {
-    CfBelief prior = {.weight = PRIOR_WEIGHT, .pairs = calibration->pairs};
+static CfPosterior calibrated_prior(const CfCalibration *calibration) {
+    CfPosterior prior = {.weight = PRIOR_WEIGHT, .pairs = calibration->pairs};
     cf_calibration_moments(calibration, &prior.mean, &prior.deviation);
     prior.degrees = CLAMP(sqrt(calibration->pairs), LEAST_PRIOR_DEGREES, MOST_PRIOR_DEGREES);
     return prior;
@@ -59,13 +59,13 @@ static CfBelief calibrated_prior(const CfCalibration *calibration) {
 
 /* As high and as wide as anything known of the model, and weakly held. Random directions in d
  * dimensions have a deviation of 1 / sqrt(d). */
-static CfBelief cautious_prior(const CfModel *model) {
-    CfBelief prior = {UNKNOWN_MEAN, fmax(UNKNOWN_DEVIATION, 1 / sqrt(MAX(model->dimension, 1))),
-                      YIELDING_WEIGHT, LEAST_PRIOR_DEGREES};
+static CfPosterior cautious_prior(const CfModel *model) {
+    CfPosterior prior = {UNKNOWN_MEAN, fmax(UNKNOWN_DEVIATION, 1 / sqrt(MAX(model->dimension, 1))),
+                         YIELDING_WEIGHT, LEAST_PRIOR_DEGREES};
     for (int a = 0; a < model->modality_count; a++)
         for (int b = 0; b <= a; b++)
             if (model->calibration[a][b].pairs > 0) {
-                CfBelief known = calibrated_prior(&model->calibration[a][b]);
+                CfPosterior known = calibrated_prior(&model->calibration[a][b]);
                 prior.mean = fmax(prior.mean, known.mean);
                 prior.deviation = fmax(prior.deviation, known.deviation);
             }
@@ -79,7 +79,7 @@ static double rounded(double value) {
 
 /* A probe may resemble only a minority of the cohort. So the variance is at least what the upper
  * half's fourth moment implies, which is 1.5 variances squared for a normal curve. */
-static CfBelief updated(CfBelief prior, const float *z, size_t count) {
+static CfPosterior updated(CfPosterior prior, const float *z, size_t count) {
     if (count == 0)
         return prior;
     double n = (double)count, sum = 0, squares = 0, upper = 0;
@@ -97,9 +97,9 @@ static CfBelief updated(CfBelief prior, const float *z, size_t count) {
     double shift = mean - prior.mean, weight = shift > 0 ? YIELDING_WEIGHT : prior.weight;
     squares += prior.degrees * prior.deviation * prior.deviation +
                weight * n / (weight + n) * shift * shift;
-    return (CfBelief){rounded(prior.mean + shift * n / (weight + n)),
-                      rounded(sqrt(squares / (prior.degrees + n))), weight + n, prior.degrees + n,
-                      prior.pairs + n};
+    return (CfPosterior){rounded(prior.mean + shift * n / (weight + n)),
+                         rounded(sqrt(squares / (prior.degrees + n))), weight + n,
+                         prior.degrees + n, prior.pairs + n};
 }
 
 static void move_highest_last(float *z, size_t count) {
@@ -112,11 +112,11 @@ static void move_highest_last(float *z, size_t count) {
 }
 
 /* Leaves out the highest few scores if they would be matches themselves. Reorders `z`. */
-static CfBelief updated_without_aliases(CfBelief prior, float *z, size_t count) {
+static CfPosterior updated_without_aliases(CfPosterior prior, float *z, size_t count) {
     size_t kept = count - MIN(MOST_ALIASES, count == 1 ? 1 : count / 2);
     for (size_t end = count; end > kept; end--)
         move_highest_last(z, end);
-    CfBelief rest = updated(prior, z, kept);
+    CfPosterior rest = updated(prior, z, kept);
     while (kept < count && chance_above(&rest, z[kept]) * (double)count > ALIAS_RATE)
         kept++;
     return updated(prior, z, kept);
@@ -124,69 +124,70 @@ static CfBelief updated_without_aliases(CfBelief prior, float *z, size_t count) 
 
 /* The whole cohort corrects the prior. That in turn is the prior for the part that was searched,
  * which a filter may have made a population of its own. */
-static CfBelief read_cohort(CfBelief prior, CfCohort cohort, int modality) {
+static CfPosterior read_cohort(CfPosterior prior, CfCohort cohort, int modality) {
     float all[CF_MAX_COHORT], searched[CF_MAX_COHORT];
     size_t count = 0, searched_count = 0;
     for (size_t i = 0; i < cohort.count; i++) {
         if (cohort.scores[i].modality != modality)
             continue;
-        searched[searched_count] = all[count] = cf_stretch(cohort.scores[i].score);
+        searched[searched_count] = all[count] = cf_fisher_z(cohort.scores[i].score);
         searched_count += cohort.scores[i].searched;
         count++;
     }
-    CfBelief belief = updated_without_aliases(prior, all, count);
+    CfPosterior posterior = updated_without_aliases(prior, all, count);
     if (searched_count == count)
-        return belief;
-    belief.weight = fmin(belief.weight, PRIOR_WEIGHT);
-    belief.degrees = fmin(belief.degrees, MOST_PRIOR_DEGREES);
-    return updated_without_aliases(belief, searched, searched_count);
+        return posterior;
+    posterior.weight = fmin(posterior.weight, PRIOR_WEIGHT);
+    posterior.degrees = fmin(posterior.degrees, MOST_PRIOR_DEGREES);
+    return updated_without_aliases(posterior, searched, searched_count);
 }
 
-CfStrangers cf_strangers_of(const CfModel *model, int probe_modality, CfDrift probe_drift,
+CfImpostors cf_impostors_of(const CfModel *model, int probe_modality, CfDrift probe_drift,
                             CfCohort cohort, size_t compared) {
-    CfStrangers strangers = {.compared = MAX(compared, 1), .drift = probe_drift};
+    CfImpostors impostors = {.compared = MAX(compared, 1), .drift = probe_drift};
     for (int m = 0; m < model->modality_count; m++) {
         const CfCalibration *calibration = &model->calibration[probe_modality][m];
-        CfBelief prior =
+        CfPosterior prior =
             calibration->pairs > 0 ? calibrated_prior(calibration) : cautious_prior(model);
-        strangers.beliefs[m] = read_cohort(prior, cohort, m);
+        impostors.posteriors[m] = read_cohort(prior, cohort, m);
     }
-    return strangers;
+    return impostors;
 }
 
 /* The cohort shows only the drift that most of it shares with the probe, and one template may share
  * more. So a score must also stand out among strangers who have drifted as that template has. */
-static CfBelief given_drift(const CfStrangers *strangers, const CfComparison *comparison) {
-    CfBelief belief = strangers->beliefs[comparison->modality];
-    const CfDrift *probe = &strangers->drift, *other = &comparison->drift;
+static CfPosterior given_drift(const CfImpostors *impostors, const CfComparison *comparison) {
+    CfPosterior posterior = impostors->posteriors[comparison->modality];
+    const CfDrift *probe = &impostors->drift, *other = &comparison->drift;
     double population = cf_dot(probe->population, other->population, CF_POPULATION_AXES);
     double faults = cf_dot(probe->faults, other->faults, CF_FAULT_AXES);
-    double shared = population + FAULT_GAIN * fmax(faults - FAULT_ALLOWANCE * belief.deviation, 0);
+    double shared =
+        population + FAULT_GAIN * fmax(faults - FAULT_ALLOWANCE * posterior.deviation, 0);
     if (shared > 0) {
-        belief.mean = shared;
-        belief.deviation *= DEVIATION_LEFT;
+        posterior.mean = shared;
+        posterior.deviation *= DEVIATION_LEFT;
     }
-    return belief;
+    return posterior;
 }
 
 /* Templates count as independent, which errs towards caution where one person has several. */
-double cf_false_match_chance(const CfStrangers *strangers, const CfComparison *comparison) {
-    CfBelief drifted = given_drift(strangers, comparison);
-    double z = cf_stretch(comparison->score);
-    double each =
-        fmax(chance_above(&strangers->beliefs[comparison->modality], z), chance_above(&drifted, z));
-    return -expm1((double)strangers->compared * log1p(-each));
+double cf_false_match_chance(const CfImpostors *impostors, const CfComparison *comparison) {
+    CfPosterior drifted = given_drift(impostors, comparison);
+    double z = cf_fisher_z(comparison->score);
+    double each = fmax(chance_above(&impostors->posteriors[comparison->modality], z),
+                       chance_above(&drifted, z));
+    return -expm1((double)impostors->compared * log1p(-each));
 }
 
-CfDecision cf_decide(const CfStrangers *strangers, const CfComparison *comparison, double rate) {
-    CfBelief drifted = given_drift(strangers, comparison);
-    double each = -expm1(log1p(-rate) / (double)strangers->compared);
-    double z = fmax(exceeded_with(&strangers->beliefs[comparison->modality], each),
+CfDecision cf_decide(const CfImpostors *impostors, const CfComparison *comparison, double rate) {
+    CfPosterior drifted = given_drift(impostors, comparison);
+    double each = -expm1(log1p(-rate) / (double)impostors->compared);
+    double z = fmax(exceeded_with(&impostors->posteriors[comparison->modality], each),
                     exceeded_with(&drifted, each));
     return (CfDecision){tanh(z), drifted.pairs * each < SUPPORTING_PAIRS};
 }
 
 double cf_pair_threshold(const CfModel *model, int first, int second, double rate) {
-    CfStrangers strangers = cf_strangers_of(model, first, (CfDrift){0}, (CfCohort){0}, 1);
-    return cf_decide(&strangers, &(CfComparison){.modality = second}, rate).threshold;
+    CfImpostors impostors = cf_impostors_of(model, first, (CfDrift){0}, (CfCohort){0}, 1);
+    return cf_decide(&impostors, &(CfComparison){.modality = second}, rate).threshold;
 }

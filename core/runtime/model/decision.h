@@ -24,20 +24,21 @@ typedef struct {
     size_t count;          /* from 0 to CF_MAX_COHORT */
 } CfCohort;
 
-/* A belief about atanh(score), whose mean is worth `weight` scores and its deviation `degrees`. */
+/* A posterior about atanh(score), whose mean is worth `weight` scores and its deviation `degrees`.
+ */
 typedef struct {
     double mean, deviation, weight, degrees;
-    double pairs; /* of strangers, in the calibration and the cohort */
-} CfBelief;
+    double pairs; /* of impostors, in the calibration and the cohort */
+} CfPosterior;
 
 /* How strangers score against one probe. It owns no memory. */
 typedef struct {
     size_t compared; /* templates: one subject's in a verification, or all that were searched */
     CfDrift drift;
-    CfBelief beliefs[CF_MAX_MODALITIES]; /* by the templates' modality */
-} CfStrangers;
+    CfPosterior posteriors[CF_MAX_MODALITIES]; /* by the templates' modality */
+} CfImpostors;
 
-CfStrangers cf_strangers_of(const CfModel *model, int probe_modality, CfDrift probe_drift,
+CfImpostors cf_impostors_of(const CfModel *model, int probe_modality, CfDrift probe_drift,
                             CfCohort cohort, size_t compared);
 
 /* The probe against one template. */
@@ -48,15 +49,15 @@ typedef struct {
 } CfComparison;
 
 /* The chance that a stranger's probe stands out this much against any template compared. */
-double cf_false_match_chance(const CfStrangers *strangers, const CfComparison *comparison);
+double cf_false_match_chance(const CfImpostors *impostors, const CfComparison *comparison);
 
 typedef struct {
     double threshold;  /* a cosine */
-    bool extrapolated; /* too few pairs of strangers were seen to show so low a rate */
+    bool extrapolated; /* too few pairs of impostors were seen to show so low a rate */
 } CfDecision;
 
 /* The score at which that chance falls to `rate`. The comparison's own score is not read. */
-CfDecision cf_decide(const CfStrangers *strangers, const CfComparison *comparison, double rate);
+CfDecision cf_decide(const CfImpostors *impostors, const CfComparison *comparison, double rate);
 
 /* The threshold for one pair of ordinary pictures, with no gallery to read. */
 double cf_pair_threshold(const CfModel *model, int first, int second, double rate);

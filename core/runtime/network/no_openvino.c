@@ -8,6 +8,11 @@ CfNetwork *cf_network_open(G_GNUC_UNUSED GBytes *graph, G_GNUC_UNUSED GBytes *we
                         "--with-openvino=DIR");
 }
 
+CfNetwork *cf_network_for_size(G_GNUC_UNUSED const CfNetwork *network, G_GNUC_UNUSED int width,
+                               G_GNUC_UNUSED int height, G_GNUC_UNUSED GError **error) {
+    g_assert_not_reached();
+}
+
 void cf_network_free(G_GNUC_UNUSED CfNetwork *network) {
 }
 

@@ -28,6 +28,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ov_partial_shape_t, ov_partial_shape_free)
 struct CfNetwork {
     GBytes *graph, *weights;
     bool float32;
+    bool fixes_size;       /* the file takes any size, and is compiled for the one below */
     int64_t width, height; /* of the input; 0 where any will do */
 
     pthread_mutex_t lock;
@@ -130,6 +131,14 @@ static bool empty_other_inputs(const ov_model_t *model, GError **error) {
                      "leave out the other inputs of", error);
 }
 
+static bool fix_size(const CfNetwork *network, const ov_model_t *model, GError **error) {
+    int64_t height = network->height, width = network->width;
+    ov_dimension_t sides[] = {{1, 1}, {3, 3}, {height, height}, {width, width}};
+    return !network->fixes_size ||
+           succeeded(ov_model_reshape_single_input(model, (ov_partial_shape_t){{4, 4}, sides}),
+                     "resize", error);
+}
+
 static size_t threads_per_instance(void) {
     return (cf_core_count() + MOST_INSTANCES - 1) / MOST_INSTANCES;
 }
@@ -145,7 +154,7 @@ static ov_infer_request_t *compile(const CfNetwork *network, ov_model_t *model, 
     };
     g_autoptr(ov_compiled_model_t) compiled = NULL;
     ov_infer_request_t *request = NULL;
-    if (empty_other_inputs(model, error) &&
+    if (empty_other_inputs(model, error) && fix_size(network, model, error) &&
         succeeded(ov_core_compile_model_props(openvino(), model, "CPU", G_N_ELEMENTS(settings),
                                               settings, &compiled),
                   "compile", error))
@@ -187,14 +196,23 @@ static ov_infer_request_t *take_instance(CfNetwork *network) {
     return request;
 }
 
-static bool load(CfNetwork *network, GError **error) {
+/* `settings` has the members above the lock. */
+static CfNetwork *load(CfNetwork settings, GError **error) {
+    g_autoptr(CfNetwork) network = g_memdup2(&settings, sizeof settings);
+    g_bytes_ref(network->graph);
+    if (network->weights)
+        g_bytes_ref(network->weights);
+    pthread_mutex_init(&network->lock, NULL);
+    pthread_cond_init(&network->returned, NULL);
+    network->unbuilt_count = cf_core_count() / threads_per_instance() - 1;
     g_autoptr(ov_model_t) model = read_model(network, error);
-    if (!model || !read_input_size(network, model, error))
-        return false;
+    if (!model || (!network->fixes_size && !read_input_size(network, model, error)))
+        return NULL;
     ov_infer_request_t *request = compile(network, g_steal_pointer(&model), error);
-    if (request)
-        return_instance(network, request);
-    return request != NULL;
+    if (!request)
+        return NULL;
+    return_instance(network, request);
+    return g_steal_pointer(&network);
 }
 
 static bool is_automatic(const char *provider) {
@@ -221,14 +239,13 @@ CfNetwork *cf_network_open(GBytes *graph, GBytes *weights, const char *provider,
                             "there is no provider %s: networks run on the processor, so choose "
                             "auto, or cpu for float32",
                             provider);
-    g_autoptr(CfNetwork) network = g_new(CfNetwork, 1);
-    *network = (CfNetwork){.graph = g_bytes_ref(graph),
-                           .weights = weights ? g_bytes_ref(weights) : NULL,
-                           .float32 = float32,
-                           .lock = PTHREAD_MUTEX_INITIALIZER,
-                           .returned = PTHREAD_COND_INITIALIZER,
-                           .unbuilt_count = cf_core_count() / threads_per_instance() - 1};
-    return load(network, error) ? g_steal_pointer(&network) : NULL;
+    return load((CfNetwork){graph, weights, float32}, error);
+}
+
+CfNetwork *cf_network_for_size(const CfNetwork *network, int width, int height, GError **error) {
+    return load(
+        (CfNetwork){network->graph, network->weights, network->float32, true, width, height},
+        error);
 }
 
 void cf_network_free(CfNetwork *network) {

@@ -1,6 +1,6 @@
 #include "core/runtime/search/shared_table.h"
 
-#include "core/runtime/base/helpers.h"
+#include "core/runtime/base/thread_pool.h"
 #include "core/runtime/search/options.h"
 #include "core/runtime/search/scan.h"
 
@@ -43,7 +43,7 @@ static void run_scan(CfSharedTable *shared, CfScan *scan) {
     scan->backwards = shared->scans++ % 2;
     pthread_rwlock_rdlock(&shared->lock);
     cf_scan_start(scan, 0, shared->table.count);
-    cf_run_with_helpers(MIN(wanted, cf_search_threads()), cf_scan_work, scan);
+    cf_run_on_threads(MIN(wanted, cf_search_threads()), cf_scan_work, scan);
     pthread_rwlock_unlock(&shared->lock);
 }
 

@@ -57,15 +57,15 @@ static float search(const Job *job, CfDrift drift, const float *cosines, size_t 
     CfCohortScore room[CF_MAX_COHORT];
     CfCohort cohort = {room, 0};
     draw_cohort(job, cosines, count, trial->scores->owners[found.best], &cohort);
-    CfStrangers strangers =
-        cf_strangers_of(trial->model, trial->probes.modalities[0], drift, cohort, found.templates);
+    CfImpostors impostors =
+        cf_impostors_of(trial->model, trial->probes.modalities[0], drift, cohort, found.templates);
     double least = INFINITY;
     for (int m = 0; m < trial->model->modality_count; m++) {
         int row = found.rows[m];
         if (row < 0)
             continue;
         double chance =
-            cf_false_match_chance(&strangers, &(CfComparison){cosines[row], m, job->drifts[row]});
+            cf_false_match_chance(&impostors, &(CfComparison){cosines[row], m, job->drifts[row]});
         *subject = chance < least ? trial->scores->owners[row] : *subject;
         least = fmin(least, chance);
     }

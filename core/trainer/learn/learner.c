@@ -1,7 +1,7 @@
 #include "core/trainer/learn/learner.h"
 
-#include "core/runtime/base/helpers.h"
 #include "core/runtime/base/parallel.h"
+#include "core/runtime/base/thread_pool.h"
 
 #include <unistd.h>
 

@@ -1,12 +1,13 @@
-/* Threads that lend a hand with one caller's work. They belong to the process, and start when
- * first needed. */
+/* The process's pool of helper threads, which share one caller's work while cores are idle. They
+ * start when first needed. Any thread may enter; a mutex inside guards the list of idle helpers,
+ * and is never held during work. */
 #pragma once
 
 #include "core/runtime/base/cores.h"
 
 /* Calls `work` on this thread, and on up to `threads` - 1 helpers that wake before that call ends.
  * Returns when every call has. */
-void cf_run_with_helpers(size_t threads, void (*work)(void *context), void *context);
+void cf_run_on_threads(size_t threads, void (*work)(void *context), void *context);
 
 /* Brackets work on other threads, such as a request's, so that helpers take no core from it. */
 void cf_cores_claim(size_t count);

@@ -1,7 +1,7 @@
 /* A caller takes idle helpers from a stack, and offers each its job. Whoever empties a helper's
  * `offer` returns that helper to the stack: itself when the work is done, or the caller, who takes
  * back an offer that was not seen in time and so never waits for a thread to wake. */
-#include "core/runtime/base/helpers.h"
+#include "core/runtime/base/thread_pool.h"
 
 #include <glib.h>
 #include <sched.h>
@@ -10,7 +10,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-/* A face is some thirty jobs of 30 to 300 microseconds in close succession, and waking a thread
+/* A face is many jobs in close succession, some of 30 microseconds, and waking a thread
  * takes 30. So a wait starts awake. */
 enum { AWAKE_MICROSECONDS = 200 };
 /* A yield this long shows that other programs want the cores. Each wait for a helper would then
@@ -25,7 +25,7 @@ typedef struct {
 } Job;
 
 typedef struct {
-    CfAwayThread thread; /* belongs to whoever took it from the stack */
+    CfSteeredThread thread; /* belongs to whoever took it from the stack */
     Job *_Atomic offer;
     sem_t offered;
 } Helper;
@@ -122,7 +122,7 @@ static size_t engage(size_t wanted, Helper **helpers) {
 }
 
 static void make_offer(Helper *helper, Job *job) {
-    cf_thread_keep_away(&helper->thread);
+    cf_thread_avoid_own_core(&helper->thread);
     helper->offer = job;
     sem_post(&helper->offered);
 }
@@ -134,7 +134,7 @@ static bool take_back(Helper *helper, Job *job) {
     return true;
 }
 
-void cf_run_with_helpers(size_t threads, void (*work)(void *context), void *context) {
+void cf_run_on_threads(size_t threads, void (*work)(void *context), void *context) {
     Helper *helpers[MOST_HELPERS];
     size_t count = threads > 1 ? engage(threads - 1, helpers) : 0, taken = 0;
     Job job = {.work = work, .context = context};

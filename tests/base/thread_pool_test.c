@@ -1,5 +1,5 @@
-#include "core/runtime/base/helpers.h"
 #include "core/runtime/base/parallel.h"
+#include "core/runtime/base/thread_pool.h"
 #include "tests/support/test.h"
 
 #include <pthread.h>
@@ -51,7 +51,7 @@ static void meet_the_others(void *missing) {
 START_TEST(helpers_work_at_the_same_time_as_their_caller) {
     for (int threads = 1; threads <= 4; threads++) {
         atomic_int missing = threads;
-        cf_run_with_helpers(threads, meet_the_others, &missing);
+        cf_run_on_threads(threads, meet_the_others, &missing);
         ck_assert_int_eq(missing, 0);
     }
 }
