@@ -5,6 +5,7 @@
 #include "core/runtime/feature/intensity.h"
 #include "core/runtime/feature/lbp.h"
 #include "core/runtime/feature/small_face.h"
+#include "core/runtime/linalg/matrix.h"
 
 #include <math.h>
 #include <string.h>
