@@ -43,6 +43,11 @@ TEST_EXTENSIONS = .py .sh
 PY_LOG_COMPILER = $(firstword $(wildcard $(abs_top_srcdir)/.deps/python/bin/python) $(PYTHON)) -B
 SH_LOG_COMPILER = bash
 
+# These share nothing between threads, and would take most of ThreadSanitizer's time.
+PIXEL_LOOPS = $(addprefix core/runtime/,image/lines image/ruling image/warp feature/blur \
+    feature/gradient) core/trainer/synthetic/canvas core/trainer/synthetic/portrait
+$(PIXEL_LOOPS:=.$(OBJEXT)): CFLAGS += $(PIXEL_CFLAGS)
+
 .PHONY: check-threads
 check-threads:
 	$(MAKE) check check_PROGRAMS='$(THREAD_TESTS)' TESTS='$(THREAD_TESTS)'

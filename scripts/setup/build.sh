@@ -14,8 +14,9 @@ configure_in() {
 }
 
 # make_in FOLDER ARGUMENT...
+# One job more than the cores fills the time that tests spend waiting.
 make_in() {
-    "${launcher[@]}" make --silent --keep-going --no-print-directory --jobs "$(nproc)" -C "$root/$1" "${@:2}"
+    "${launcher[@]}" make --silent --keep-going --no-print-directory --jobs $(($(nproc) + 1)) -C "$root/$1" "${@:2}"
 }
 
 build_programs() {

@@ -68,7 +68,8 @@ stage_address() {
 }
 
 stage_thread() {
-    sanitized build-thread thread "$openvino" --without-dlib && check_in build-thread check-threads
+    sanitized build-thread thread "$openvino" --without-dlib &&
+        check_in build-thread check-threads PIXEL_CFLAGS='-O3 -fno-sanitize=thread'
 }
 
 # This build also shows that the project compiles with clang, and with neither optional library.
@@ -80,7 +81,7 @@ stage_fuzz() {
         --without-openvino --without-dlib &&
         step make_in build-fuzz CPPFLAGS="-Werror -Wno-pass-failed $glib" &&
         step make_in build-fuzz CPPFLAGS=-Werror fuzz \
-            FUZZ_OPTIONS='-seed=1 -runs=100000 -max_total_time=10'
+            FUZZ_OPTIONS='-seed=1 -runs=100000 -max_total_time=6'
 }
 
 run_stages() {

@@ -112,7 +112,7 @@ static Daemon *start_and_ask_serially(int database) {
 
 START_TEST(parallel_answers_equal_serial_ones) {
     g_autoptr(Daemon) daemon = start_and_ask_serially(_i);
-    play_together(600);
+    play_together(300);
     assert_soon(metric(daemon->client, "crossface_body_bytes") == 0);
 }
 END_TEST

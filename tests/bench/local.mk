@@ -24,5 +24,5 @@ bench: tests/bench/time_learn
 EXTRA_PROGRAMS += tests/bench/write_networks
 tests_bench_write_networks_LDADD = $(RUNTIME_LIBS)
 CLEANFILES += tests/bench/write_networks
-EXTRA_DIST += tests/bench/peer_networks.py
+EXTRA_DIST += tests/bench/peer_networks.py tests/bench/route_rows.py
 bench: tests/bench/write_networks

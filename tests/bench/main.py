@@ -12,6 +12,7 @@ from pathlib import Path
 import duplicate_rows
 import gallery_rows
 import learning_rows
+import route_rows
 import search_rows
 import service_rows
 import training_rows
@@ -34,6 +35,7 @@ USUAL: dict[str, Rows] = {
     "tuning": tuning_rows.tuning,
     "train-default": tuning_rows.default_training,
     "learning": learning_rows.learning,
+    "routes": route_rows.routes,
     "start": gallery_rows.start,
     "gallery-128": partial(gallery_rows.large_gallery, width=128),
     "gallery-512": partial(gallery_rows.large_gallery, width=512),

@@ -173,7 +173,8 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, finds_a_face_in_the_dark_or_on_squared_paper, 0, 2);
     tcase_add_test(tests, finds_a_face_in_a_dim_picture);
     tcase_add_loop_test(tests, finds_nothing_in_noise_or_a_sliver, 0, 3);
-    tcase_add_loop_test(tests, finds_and_accepts_the_faces_of_the_research_sets, 0,
-                        G_N_ELEMENTS(sets));
+    if (!TEST_IS_SANITIZED) /* it measures a rate, on code that the others cover */
+        tcase_add_loop_test(tests, finds_and_accepts_the_faces_of_the_research_sets, 0,
+                            G_N_ELEMENTS(sets));
     tcase_add_test(tests, float32_places_the_same_points);
 }

@@ -37,7 +37,8 @@ START_TEST(a_crop_embeds_like_its_picture) {
     g_autoptr(GError) error = NULL;
     g_autoptr(CfModel) model = cf_model_open(NULL, NULL, &error);
     assert_ok(model);
-    g_autoptr(CfExtractor) extractor = cf_extractor_open(&model->recipe, NULL, &error);
+    /* In float32, so that only the crop makes the difference. */
+    g_autoptr(CfExtractor) extractor = cf_extractor_open(&model->recipe, "cpu", &error);
     assert_ok(extractor);
     g_autoptr(CfManifest) manifest =
         cf_manifest_open(test_shared_path(MANIFESTS[_i]), NULL, &error);

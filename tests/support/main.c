@@ -50,11 +50,9 @@ void test_require_shared(void) {
 }
 
 void test_require_many_faces(void) {
-#ifdef __SANITIZE_ADDRESS__
-    test_skip("measures accuracy, which the plain stage does");
-#else
+    if (TEST_IS_SANITIZED)
+        test_skip("measures accuracy, which the plain stage does");
     test_require_shared();
-#endif
 }
 
 void test_expect_error(GError **error, int status, const char *words) {

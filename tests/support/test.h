@@ -18,6 +18,12 @@ void add_tests(TCase *tests);
     } while (0)
 void test_expect_error(GError **error, int status, const char *words);
 
+#ifdef __SANITIZE_ADDRESS__
+#define TEST_IS_SANITIZED true
+#else
+#define TEST_IS_SANITIZED false
+#endif
+
 /* Ends the program as skipped; call it from add_tests(). */
 G_GNUC_NORETURN void test_skip(const char *reason);
 
