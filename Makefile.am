@@ -46,7 +46,7 @@ SH_LOG_COMPILER = bash
 # These share nothing between threads, and would take most of ThreadSanitizer's time.
 PIXEL_LOOPS = $(addprefix core/runtime/,image/lines image/ruling image/warp feature/blur \
     feature/gradient) core/trainer/synthetic/canvas core/trainer/synthetic/portrait
-$(PIXEL_LOOPS:=.$(OBJEXT)): CFLAGS += $(PIXEL_CFLAGS)
+$(addsuffix .$(OBJEXT),$(PIXEL_LOOPS)): CFLAGS += $(PIXEL_CFLAGS)
 
 .PHONY: check-threads
 check-threads:
