@@ -2,6 +2,7 @@
 
 #include "core/cli/command.h"
 #include "core/cli/terminal.h"
+#include "core/runtime/base/memory.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -73,6 +74,7 @@ static int run(const Command *command, char **words) {
 
 int main(int argc, char **argv) {
     setlocale(LC_CTYPE, ""); /* numbers keep their decimal points */
+    cf_reuse_freed_memory();
     if (argc < 2) {
         print_overview(stderr);
         return EXIT_USAGE;

@@ -5,6 +5,7 @@
  * FEATURES holds float32 rows, person by person. With BANDS 0 they alternate between two
  * modalities. The method "lasso" is RTPP's graph alone, and its setting is the penalty. */
 #include "core/runtime/base/file.h"
+#include "core/runtime/base/memory.h"
 #include "core/trainer/learn/graph.h"
 #include "core/trainer/learn/train.h"
 
@@ -48,6 +49,7 @@ static bool run(char **arguments, GError **error) {
 
 int main(int count, char **arguments) {
     g_autoptr(GError) error = NULL;
+    cf_reuse_freed_memory(); /* as crossface does */
     if (count > 4 && run(arguments + 1, &error))
         return 0;
     fprintf(stderr, "time_learn: %s\n", error ? error->message : "too few arguments");

@@ -8,6 +8,7 @@
 /* Columns that are summed in registers, and rows that are summed ahead. Within so few rows, nearby
  * slopes meet the same pixels, so one set of sums serves them all. */
 enum { BLOCK = 32, STRIP = 16 };
+typedef uint8_t Block __attribute__((vector_size(BLOCK)));
 
 /* The map between blank margins, so that a sheared row can be read whole. */
 typedef struct {
@@ -43,13 +44,12 @@ CF_SIMD_CLONES static void sum_strips(const Marks *marks, float slope, const Mar
     for (int strip = 0; strip < strips->height; strip++)
         for (int first = 0; first < marks->width; first += BLOCK) {
             const uint8_t *corner = mark_at(marks, first, strip * STRIP);
-            uint8_t sums[BLOCK] = {0};
-#pragma GCC unroll 1
-            for (int y = 0; y < STRIP; y++)
-#pragma omp simd
-                for (int x = 0; x < BLOCK; x++)
-                    sums[x] += corner[steps[y] + x];
-            memcpy(mark_at(strips, first, strip), sums, BLOCK);
+            Block sums = {0}, row;
+            for (int y = 0; y < STRIP; y++) {
+                memcpy(&row, corner + steps[y], BLOCK);
+                sums += row;
+            }
+            memcpy(mark_at(strips, first, strip), &sums, BLOCK);
         }
 }
 

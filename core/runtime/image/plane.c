@@ -1,25 +1,16 @@
 #include "core/runtime/image/plane.h"
 
+#include "core/runtime/base/memory.h"
 #include "core/runtime/base/simd.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
-enum { MARGIN = 2, HUGE_PAGE = 2 << 20 };
-
-/* Faulting a scan's planes in by small pages would add a tenth to its decoding. */
-void *cf_try_malloc_pixels(size_t size) {
-    uint8_t *memory = g_try_malloc(size);
-    size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
-    if (memory && size >= skipped + HUGE_PAGE)
-        madvise(memory + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-    return memory;
-}
+enum { MARGIN = 2 };
 
 CfPlane *cf_plane_new(int width, int height) {
     size_t stride = MARGIN + width + CF_PLANE_SLACK,
            size = stride * (MARGIN + height + CF_PLANE_SLACK);
-    CfPlane *plane = cf_try_malloc_pixels(sizeof *plane + size);
+    CfPlane *plane = cf_on_huge_pages(g_try_malloc(sizeof *plane + size), size);
     if (!plane)
         return NULL;
     *plane = (CfPlane){.width = width, .height = height, .stride = stride, .pitch = {1, 1}};

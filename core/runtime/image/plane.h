@@ -38,6 +38,3 @@ const CfPlane *cf_plane_for_step(CfPlane *plane, float step);
 /* Interpolates a plane from cf_plane_for_step() into some rows of `width` contiguous bytes. */
 void cf_plane_warp(const CfPlane *plane, CfAffine to_stored, int width, int first_row, int end_row,
                    uint8_t *out);
-
-/* As g_try_malloc(), on huge pages where they fit. */
-void *cf_try_malloc_pixels(size_t size);

@@ -1,6 +1,6 @@
 #include "core/runtime/image/png_inflate.h"
 
-#include "core/runtime/image/plane.h"
+#include "core/runtime/base/memory.h"
 
 #include <libdeflate.h>
 #include <stdbool.h>
@@ -57,7 +57,7 @@ GBytes *cf_png_inflated(const uint8_t *file, size_t file_size, size_t size) {
     size_t blocks = size + BLOCK_HEAD * ((size + BLOCK - 1) / BLOCK);
     size_t start = first + CHUNK_HEAD + ZLIB_HEAD;
     size_t copy_size = start + blocks + 2 * CHECKSUM;
-    g_autofree uint8_t *copy = first ? cf_try_malloc_pixels(copy_size) : NULL;
+    g_autofree uint8_t *copy = first ? cf_on_huge_pages(g_try_malloc(copy_size), copy_size) : NULL;
     if (!copy || !inflate(stream, copy + start + blocks - size, size))
         return NULL;
     uint32_t length = GUINT32_TO_BE(ZLIB_HEAD + blocks + CHECKSUM);

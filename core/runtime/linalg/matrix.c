@@ -1,19 +1,13 @@
 #include "core/runtime/linalg/matrix.h"
+
+#include "core/runtime/base/memory.h"
 #include "core/runtime/base/parallel.h"
 
 #include <cblas.h>
 #include <math.h>
-#include <stdint.h>
-#include <sys/mman.h>
 
-/* Touching fresh memory in small pages would take a fifth of a linear fit's time. */
 static CfMatrix on_huge_pages(CfMatrix matrix) {
-    enum { HUGE_PAGE = 2 << 20 };
-    size_t size = matrix.rows * matrix.columns * sizeof(float);
-    size_t skipped = -(uintptr_t)matrix.values % HUGE_PAGE;
-    if (size >= skipped + HUGE_PAGE)
-        madvise((char *)matrix.values + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE,
-                MADV_HUGEPAGE);
+    cf_on_huge_pages(matrix.values, matrix.rows * matrix.columns * sizeof(float));
     return matrix;
 }
 
