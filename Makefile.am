@@ -22,7 +22,7 @@ bin_PROGRAMS =
 EXTRA_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = ARCHITECTURE.md CONTRIBUTING.md LICENSE docs $(SCRIPT_TESTS)
+EXTRA_DIST = LICENSE docs $(SCRIPT_TESTS)
 ARFLAGS = cr
 
 # A test is one file, tests/AREA/NAME_test.c, listed in C_TESTS. Those that are also in
