@@ -85,6 +85,7 @@ static bool overtaken(Attempt *attempt, GError **error) {
 static bool fetch(const int64_t *ids, size_t count, float *values, bool *found, void *context,
                   GError **error) {
     Attempt *attempt = context;
+    g_assert(attempt->parts->index); /* there are ids only if a gallery was searched */
     Db *db = service_read(attempt->service, DB_READ);
     store_fetch_vectors(db, attempt->parts->index->generation, ids, count,
                         attempt->model->dimension, values, found);
