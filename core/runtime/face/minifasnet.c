@@ -39,9 +39,8 @@ static void add_unit(Builder *builder, const char *stem, const char *suffix, int
     const CfTensor *filter = find(builder, layer, "conv.weight");
     int pad = filter && filter->shape[2] == 3;
     int groups = filter && filter->shape[1] == 1 ? (int)filter->shape[0] : 1;
-    g_autofree char *attributes = g_strdup_printf("group=%d strides=%d,%d pads=%d,%d,%d,%d", groups,
-                                                  stride, stride, pad, pad, pad, pad);
-    apply(builder, "Conv", attributes, constant(builder, layer, "conv.weight"));
+    cf_onnx_convolution(&builder->graph, groups, stride, pad,
+                        constant(builder, layer, "conv.weight"), 0);
     normalise(builder, bn);
     const CfTensor *slopes = find(builder, layer, "prelu.weight");
     if (slopes)

@@ -33,12 +33,14 @@ static size_t join_chunks(const uint8_t *file, size_t file_size, GByteArray *str
     return first;
 }
 
-static bool inflate(const GByteArray *stream, uint8_t *out, size_t size) {
+/* Returns the stream's Adler-32, which it has checked; NULL on failure. */
+static const uint8_t *inflate(const GByteArray *stream, uint8_t *out, size_t size) {
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-    bool done = inflater && libdeflate_zlib_decompress(inflater, stream->data, stream->len, out,
-                                                       size, NULL) == LIBDEFLATE_SUCCESS;
+    size_t used = 0;
+    bool done = inflater && libdeflate_zlib_decompress_ex(inflater, stream->data, stream->len, out,
+                                                          size, &used, NULL) == LIBDEFLATE_SUCCESS;
     libdeflate_free_decompressor(inflater);
-    return done;
+    return done ? stream->data + used - CHECKSUM : NULL;
 }
 
 /* Moves the rows, which lie further on in the same buffer, each block behind its head. */
@@ -58,14 +60,15 @@ GBytes *cf_png_inflated(const uint8_t *file, size_t file_size, size_t size) {
     size_t start = first + CHUNK_HEAD + ZLIB_HEAD;
     size_t copy_size = start + blocks + 2 * CHECKSUM;
     g_autofree uint8_t *copy = first ? cf_on_huge_pages(g_try_malloc(copy_size), copy_size) : NULL;
-    if (!copy || !inflate(stream, copy + start + blocks - size, size))
+    const uint8_t *sum = copy ? inflate(stream, copy + start + blocks - size, size) : NULL;
+    if (!sum)
         return NULL;
     uint32_t length = GUINT32_TO_BE(ZLIB_HEAD + blocks + CHECKSUM);
-    uint32_t sum = GUINT32_TO_BE(libdeflate_adler32(1, copy + start + blocks - size, size));
     memcpy(copy, file, first + CHUNK_HEAD);
     memcpy(copy + first, &length, sizeof length);
     memcpy(copy + first + CHUNK_HEAD, (uint8_t[]){0x78, 0x01}, ZLIB_HEAD);
     store_blocks(copy + start, copy + start + blocks - size, size);
-    memcpy(copy + start + blocks, (uint32_t[]){sum, 0}, 2 * CHECKSUM);
+    memcpy(copy + start + blocks, sum, CHECKSUM);
+    memset(copy + start + blocks + CHECKSUM, 0, CHECKSUM);
     return g_bytes_new_take(g_steal_pointer(&copy), copy_size);
 }

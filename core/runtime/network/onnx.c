@@ -89,6 +89,13 @@ int cf_onnx_node(CfOnnx *graph, const char *kind, const char *attributes, const 
     return graph->last;
 }
 
+int cf_onnx_convolution(CfOnnx *graph, int groups, int stride, int padding, int weights, int bias) {
+    g_autofree char *attributes =
+        g_strdup_printf("group=%d strides=%d,%d pads=%d,%d,%d,%d", groups, stride, stride, padding,
+                        padding, padding, padding);
+    return cf_onnx_node(graph, "Conv", attributes, (int[]){weights, bias, 0});
+}
+
 GBytes *cf_onnx_finish(CfOnnx *graph) {
     put_part(graph->message, 12, value_info(graph->last, empty()));
     GString *model = put_part(put_number(empty(), 1, 7), 8, put_number(empty(), 2, 13));

@@ -20,6 +20,9 @@ int cf_onnx_constant(CfOnnx *graph, const CfTensor *tensor);
  * to a 0, with -1 for one that is left out. */
 int cf_onnx_node(CfOnnx *graph, const char *kind, const char *attributes, const int *others);
 
+/* A Conv node, with the same stride and padding both ways. A `bias` of 0 is none. */
+int cf_onnx_convolution(CfOnnx *graph, int groups, int stride, int padding, int weights, int bias);
+
 /* The file, whose output is the last node's. It ends `graph`, and the caller releases it. */
 GBytes *cf_onnx_finish(CfOnnx *graph);
 

@@ -44,11 +44,11 @@ static CfTensor filters(const Writer *writer, const CfLayer *layer, const void *
 
 static int convolve(Writer *writer, const CfLayer *layer, int input, int weights,
                     const float *bias) {
-    int pad = layer->padding, groups = layer->kind == CF_LAYER_DEPTHWISE ? layer->channels : 1;
-    g_autofree char *attributes = g_strdup_printf("group=%d strides=%d,%d pads=%d,%d,%d,%d", groups,
-                                                  layer->stride, layer->stride, pad, pad, pad, pad);
-    return apply(writer, "Conv", attributes, input, weights,
-                 bias ? constant(writer, (CfTensor){1, {layer->channels}, bias}) : 0);
+    int groups = layer->kind == CF_LAYER_DEPTHWISE ? layer->channels : 1;
+    int offsets = bias ? constant(writer, (CfTensor){1, {layer->channels}, bias}) : 0;
+    writer->graph.last = input;
+    return cf_onnx_convolution(&writer->graph, groups, layer->stride, layer->padding, weights,
+                               offsets);
 }
 
 static int convolve_floats(Writer *writer, const CfLayer *layer, int input) {

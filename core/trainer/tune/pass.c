@@ -1,12 +1,12 @@
 #include "core/trainer/tune/pass.h"
 
+#include "core/runtime/base/memory.h"
 #include "core/runtime/base/simd.h"
 #include "core/runtime/linalg/matrix.h"
 #include "core/trainer/tune/convolution.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 typedef struct {
     float *output, *patches;
@@ -36,7 +36,7 @@ static float *new_buffer(CfPass *pass, size_t count) {
         pass->unused = aligned_alloc(HUGE_PAGE, pass->room);
         if (!pass->unused)
             g_error("out of memory for %zu values", count);
-        madvise(pass->unused, pass->room, MADV_HUGEPAGE);
+        cf_on_huge_pages(pass->unused, pass->room);
         g_ptr_array_add(pass->slabs, pass->unused);
     }
     float *values = pass->unused;
