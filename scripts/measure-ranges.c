@@ -122,6 +122,7 @@ int main(int argc, char **argv) {
     g_autoptr(GError) error = NULL;
     puts("/* Made by scripts/measure-ranges.c; CONTRIBUTING.md has the command and the sets. */");
     if (argc > 1 && print_ranges("retail-0095", "retail_0095_ranges", argv + 1, &error) &&
+        print_ranges("mobilefacenet", "mobilefacenet_ranges", argv + 1, &error) &&
         print_ranges("sface", "sface_ranges", argv + 1, &error))
         return 0;
     fprintf(stderr, "%s\n", error ? error->message : "usage: measure-ranges MANIFEST...");

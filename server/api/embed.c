@@ -113,12 +113,10 @@ static bool check_face(const FaceInput *input, const CfCapture *capture, const C
     if (input->purpose == PURPOSE_PROBE)
         return true;
     const Engine *engine = input->call->engine;
-    const CfModel *model = engine->model;
-    const char *modality =
-        model->recipe.band_count ? model->recipe.bands[0] : model->modalities[input->modality].name;
+    CfVisibility visibility = engine->model->modalities[input->modality].description.visibility;
     return (input->purpose == PURPOSE_REFERENCE || cf_face_check_usable(face, error)) &&
            cf_face_check_present(cf_extractor_finder(engine->extractor, NULL), capture->pictures[0],
-                                 modality, face, error);
+                                 visibility, face, error);
 }
 
 static GArray *locate(FaceInput *input, const CfCapture *capture, GError **error) {
@@ -177,6 +175,8 @@ static bool embed_pictures(FaceInput *input, GError **error) {
         append_advice(*error, "choose one with face=largest or with eye points");
     bool eyes_at_fault = pictures.capture.has_eyes && (*error)->code == CF_ERROR_INVALID;
     Parameter eyes = input->eyes ? P_FRAME_EYES : input->parameters->eyes;
+    if ((*error)->code == API_MISSING_PARAMETER) /* the modality, which it names */
+        return false;
     return blame(error, name_of(eyes_at_fault ? eyes : input->parameters->picture));
 }
 

@@ -2,8 +2,8 @@
  * Writes as float32 ONNX the networks whose makers' files ONNX Runtime cannot read, or reads only
  * by unpacking their weights for every face. */
 #include "core/runtime/base/file.h"
-#include "core/runtime/face/minifasnet.h"
 #include "core/runtime/feature/network_spec.h"
+#include "core/runtime/network/formats/minifasnet.h"
 #include "core/runtime/network/quantize.h"
 
 #include <stdio.h>

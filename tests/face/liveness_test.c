@@ -3,7 +3,7 @@
 
 #include "core/runtime/face/appearance.h"
 #include "core/runtime/face/liveness.h"
-#include "core/runtime/network/checkpoint.h"
+#include "core/runtime/network/formats/checkpoint.h"
 #include "tests/support/test.h"
 
 #include <math.h>

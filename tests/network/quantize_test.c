@@ -3,13 +3,14 @@
 #include "core/runtime/face/finder.h"
 #include "core/runtime/feature/network_spec.h"
 #include "core/runtime/linalg/matrix.h"
+#include "core/runtime/network/formats/readers.h"
 #include "core/runtime/network/quantize.h"
 #include "tests/support/test.h"
 #include "tests/tune/small_ir.h"
 
 #include <stdio.h>
 
-enum { MOST_OUTPUTS = 256, MOST_LAYERS = 64 };
+enum { MOST_OUTPUTS = 512, MOST_LAYERS = 64 };
 
 static const CfNetworkInput plain = {.scale = {1, 1, 1}};
 
@@ -35,7 +36,7 @@ static float agreement(CfNetwork *first, CfNetwork *second, const CfNetworkInput
 START_TEST(written_layers_compute_what_the_file_does) {
     g_autoptr(GError) error = NULL;
     g_auto(CfNetworkFiles) files = small_ir(true);
-    g_autoptr(CfLayers) layers = cf_layers_read(&files, &error);
+    g_autoptr(CfLayers) layers = cf_ir_layers(&files, &error);
     g_autoptr(CfNetwork) original = cf_network_open(files.graph, files.weights, "cpu", &error);
     assert_ok(layers && original);
     CfRange ranges[MOST_LAYERS];
@@ -60,8 +61,8 @@ START_TEST(the_largest_products_do_not_saturate) {
         parameters[i] = 1;
     CfLayer list[] = {
         {CF_LAYER_INPUT, 0, 0, 2, 2, 3},
-        {CF_LAYER_CONVOLUTION, 0, 0, 2, 2, CHANNELS, 1, 1, 0, {0, SPREAD}, .slope = 1},
-        {CF_LAYER_CONVOLUTION, 1, 0, 2, 2, CHANNELS, 1, 1, 0, {SPREAD, COUNT - SPREAD}, .slope = 1},
+        {CF_LAYER_CONVOLUTION, 0, 0, 2, 2, CHANNELS, 1, 1, 0, {0, SPREAD}},
+        {CF_LAYER_CONVOLUTION, 1, 0, 2, 2, CHANNELS, 1, 1, 0, {SPREAD, COUNT - SPREAD}},
     };
     CfLayers layers = {G_N_ELEMENTS(list), list, COUNT, parameters, {1, 1, 1}};
     g_autoptr(CfNetwork) network = open_layers(&layers, &(CfRange){-100, 765});
@@ -73,12 +74,32 @@ START_TEST(the_largest_products_do_not_saturate) {
 }
 END_TEST
 
+/* The reference values are from another implementation of the file, in float32. */
+START_TEST(espressifs_network_gives_its_reference_output) {
+    static const float expected[] = {0.0071f, 0.0276f, -0.2841f, 0.0643f, -0.1393f, 0.1232f};
+    g_autoptr(GError) error = NULL;
+    CfFeature feature;
+    assert_ok(cf_network_spec_read("mobilefacenet", &feature, &error));
+    g_autoptr(CfNetwork) network = cf_network_spec_open(&feature.network, "cpu", &error);
+    g_auto(CfImage) image = cf_image_new(112, 112, 3);
+    for (int i = 0; i < 112 * 112 * 3; i++)
+        image.pixels[i] = 2 * (i / 3 % 112) + i / 3 / 112 + 40 * (i % 3);
+    float out[512];
+    assert_ok(network && cf_network_embed(network, &plain, &image, out, 512, &error));
+    for (size_t i = 0; i < G_N_ELEMENTS(expected); i++)
+        ck_assert_float_eq_tol(out[i], expected[i], 2e-4f);
+    ck_assert_float_eq_tol(cf_normalize(out, 512), 2.603f, 1e-3f);
+}
+END_TEST
+
+static const char *const names[] = {"retail-0095", "mobilefacenet", "sface"};
+
 START_TEST(built_in_networks_agree_with_float32_on_faces) {
     g_autoptr(GError) error = NULL;
     CfFeature feature;
-    assert_ok(cf_network_spec_read(_i ? "sface" : "retail-0095", &feature, &error));
-    g_autoptr(CfNetwork) exact = cf_network_spec_open(&feature.network, NULL, "cpu", &error);
-    g_autoptr(CfNetwork) quick = cf_network_spec_open(&feature.network, NULL, "auto", &error);
+    assert_ok(cf_network_spec_read(names[_i], &feature, &error));
+    g_autoptr(CfNetwork) exact = cf_network_spec_open(&feature.network, "cpu", &error);
+    g_autoptr(CfNetwork) quick = cf_network_spec_open(&feature.network, "auto", &error);
     g_autoptr(CfFinder) finder = cf_finder_open(CF_DETECTOR_YUNET, NULL, &error);
     assert_ok(exact && quick && finder);
     for (int person = 1; person <= 4; person++) {
@@ -103,7 +124,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, the_largest_products_do_not_saturate);
     if (g_file_test(test_shared_path("weights"), G_FILE_TEST_IS_DIR)) {
         test_require_shared();
-        tcase_add_loop_test(tests, built_in_networks_agree_with_float32_on_faces, 0, 2);
+        tcase_add_test(tests, espressifs_network_gives_its_reference_output);
+        tcase_add_loop_test(tests, built_in_networks_agree_with_float32_on_faces, 0, 3);
     } else {
         puts("skipped: the built-in networks, which need ../shared");
     }

@@ -20,6 +20,7 @@ MAKERS_FILES = {
     "face-reidentification-retail-0095.xml",
     "face-reidentification-retail-0095.bin",
     "face_recognition_sface_2021dec_int8bq.onnx",
+    "human_face_feat_mbf_s8_v1.espdl",
     "2.7_80x80_MiniFASNetV2.pth",
     "4_0_0_80x80_MiniFASNetV1SE.pth",
 }

@@ -89,7 +89,8 @@ static Value combine(Writer *writer, const char *type, Value first, Value second
     return add(writer, type, "auto_broadcast='numpy'", first, &first, &second);
 }
 
-/* With no `channels` it is depthwise, and with a `slope` of 1 it has no PReLU. */
+/* With no `channels` it is depthwise and has one slope; otherwise each channel's lies near `slope`.
+ * With a `slope` of 1 it has no PReLU. */
 static Value convolve(Writer *writer, Value in, int channels, int kernel, int stride, float slope) {
     int padding = kernel == 3, outputs = channels ? channels : in.channels;
     g_autofree char *shape = g_strdup_printf("%d,%s%d,%d,%d", outputs, channels ? "" : "1,",
@@ -104,7 +105,9 @@ static Value convolve(Writer *writer, Value in, int channels, int kernel, int st
     out = combine(writer, "Add", out, constant(writer, picture_of(outputs, 1).shape, -0.1f, 0.1f));
     if (slope == 1)
         return out;
-    Value slopes = constant(writer, "1", slope, slope);
+    Value slopes = channels
+                       ? constant(writer, picture_of(outputs, 1).shape, slope / 2, slope * 1.5f)
+                       : constant(writer, "1", slope, slope);
     return add(writer, "PReLU", "", out, &out, &slopes);
 }
 
@@ -131,8 +134,8 @@ CfNetworkFiles small_ir(bool half) {
     Value shortcut = convolve(w, convolve(w, value, 0, 3, 2, 0.25f), 16, 1, 1, 1);
     value = convolve(w, convolve(w, shortcut, 24, 1, 1, 1.5f), 0, 3, 1, 0.25f);
     value = combine(w, "Add", shortcut, gated(w, convolve(w, value, 16, 1, 1, 1)));
-    value = convolve(w, convolve(w, value, 64, 1, 1, 0.25f), 0, value.side, 1, 1);
-    value = convolve(w, value, SMALL_IR_OUTPUTS, 1, 1, 1);
+    value = convolve(w, convolve(w, value, 64, 1, 1, 0.25f), 0, value.side - 1, 1, 1);
+    value = convolve(w, value, SMALL_IR_OUTPUTS, value.side, 1, 1);
     add(w, "Result", "", value, &value, NULL);
     char *xml = g_strdup_printf("<?xml version='1.0'?>\n<net name='small' version='11'>"
                                 "<layers>%s</layers><edges>%s</edges></net>",

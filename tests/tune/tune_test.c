@@ -2,6 +2,7 @@
 #include "config.h"
 
 #include "core/runtime/base/thread_pool.h"
+#include "core/runtime/network/formats/readers.h"
 #include "core/trainer/synthetic/synthetic.h"
 #include "core/trainer/tune/augment.h"
 #include "core/trainer/tune/loss.h"
@@ -22,7 +23,7 @@ enum { MAP_LAYER = 12, PEOPLE = 6 };
 static CfLayers *read_small(bool half) {
     g_autoptr(GError) error = NULL;
     g_auto(CfNetworkFiles) files = small_ir(half);
-    CfLayers *layers = cf_layers_read(&files, &error);
+    CfLayers *layers = cf_ir_layers(&files, &error);
     assert_ok(layers);
     return layers;
 }
@@ -93,9 +94,10 @@ START_TEST(every_tensors_gradient_agrees_with_finite_differences) {
     g_autofree float *gradient = g_new0(float, network->parameter_count);
     loss_of(network, network->parameters, gradient);
     for (const CfLayer *layer = network->layers; layer < network->layers + network->count; layer++)
-        for (const CfSlice *tensor = &layer->weights; tensor; tensor = cf_next_slice(layer, tensor))
-            if (tensor->count)
-                check_tensor(network, tensor, gradient);
+        if (layer->weights.count) {
+            check_tensor(network, &layer->weights, gradient);
+            check_tensor(network, &layer->bias, gradient);
+        }
 }
 END_TEST
 
@@ -146,24 +148,6 @@ START_TEST(a_forward_only_pass_gives_the_same_maps) {
 }
 END_TEST
 
-START_TEST(parameters_go_back_into_the_file) {
-    g_autoptr(CfLayers) network = read_small(_i);
-    g_autoptr(GBytes) same = cf_layers_write(network, network->parameters);
-    ck_assert(g_bytes_equal(same, network->bin));
-
-    g_auto(CfMatrix) changed = toy_matrix(1, network->parameter_count, 1);
-    changed.values[0] = 1e-6f; /* below the normal range of 16 bits */
-    changed.values[1] = 1.99999f;
-    g_auto(CfNetworkFiles) files = small_ir(_i);
-    g_bytes_unref(files.weights);
-    files.weights = cf_layers_write(network, changed.values);
-    g_autoptr(CfLayers) again = cf_layers_read(&files, NULL);
-    for (size_t i = 0; i < network->parameter_count; i++)
-        ck_assert_float_eq_tol(again->parameters[i], changed.values[i],
-                               fabsf(changed.values[i]) / 2000 + 3e-8f);
-}
-END_TEST
-
 static const char *const strange_forms[][3] = {
     {"'Sigmoid'", "'Tanh'", "a Tanh"},
     {"dilations='1,1'", "dilations='2,2'", "a Convolution"},
@@ -180,20 +164,17 @@ START_TEST(a_network_that_cannot_be_trained_is_refused_with_the_cause) {
     ck_assert(g_string_replace(xml, strange_forms[_i][0], strange_forms[_i][1], 1));
     g_bytes_unref(files.graph);
     files.graph = g_string_free_to_bytes(xml);
-    assert_refused(cf_layers_read(&files, &error), CF_ERROR_BAD_MODEL, strange_forms[_i][2]);
+    assert_refused(cf_ir_layers(&files, &error), CF_ERROR_BAD_MODEL, strange_forms[_i][2]);
 }
 END_TEST
 
 #ifdef HAVE_OPENVINO
-static void expect_openvinos_output(const CfNetworkFiles *files) {
+static void expect_openvinos_output(const CfLayers *layers, CfNetwork *network) {
     g_autoptr(GError) error = NULL;
-    g_autoptr(CfLayers) layers = cf_layers_read(files, &error);
-    assert_ok(layers);
-    g_autoptr(CfNetwork) network = cf_network_open(files->graph, files->weights, "cpu", &error);
     g_auto(CfImage) image = noise(layers->layers->width);
     size_t count = cf_layer_size(&layers->layers[layers->count - 1]);
     g_autofree float *expected = g_new(float, count);
-    assert_ok(network && cf_network_embed(network, &INPUT, &image, expected, count, &error));
+    assert_ok(cf_network_embed(network, &INPUT, &image, expected, count, &error));
     g_autoptr(CfPass) pass = cf_pass_new(layers);
     cf_pass_forward(pass, layers->parameters, &INPUT, &image);
     float length = sqrtf(cf_dot(expected, expected, count));
@@ -202,19 +183,25 @@ static void expect_openvinos_output(const CfNetworkFiles *files) {
 }
 
 START_TEST(the_forward_pass_gives_openvinos_output) {
+    g_autoptr(GError) error = NULL;
     g_auto(CfNetworkFiles) files = small_ir(_i);
-    expect_openvinos_output(&files);
+    g_autoptr(CfLayers) layers = read_small(_i);
+    g_autoptr(CfNetwork) network = cf_network_open(files.graph, files.weights, "cpu", &error);
+    assert_ok(network);
+    expect_openvinos_output(layers, network);
 }
 END_TEST
 
-START_TEST(so_it_does_for_intels_network) {
+START_TEST(so_it_does_for_the_networks_that_are_tuned) {
     g_autoptr(GError) error = NULL;
     g_setenv("CROSSFACE_WEIGHTS", test_shared_path("weights"), true);
     CfFeature block;
-    g_auto(CfNetworkFiles) files = {0};
-    assert_ok(cf_network_spec_read("retail-0095", &block, &error) &&
-              cf_network_spec_load(&block.network, &files, &error));
-    expect_openvinos_output(&files);
+    assert_ok(cf_network_spec_read(_i ? "mobilefacenet" : "retail-0095", &block, &error));
+    g_autoptr(CfLayers) layers = cf_network_spec_layers(&block.network, &error);
+    assert_ok(layers);
+    g_autoptr(CfNetwork) network = cf_network_spec_open(&block.network, "cpu", &error);
+    assert_ok(network);
+    expect_openvinos_output(layers, network);
 }
 END_TEST
 #endif
@@ -273,15 +260,14 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, every_tensors_gradient_agrees_with_finite_differences);
     tcase_add_test(tests, products_agree_with_their_definition);
     tcase_add_test(tests, a_forward_only_pass_gives_the_same_maps);
-    tcase_add_loop_test(tests, parameters_go_back_into_the_file, 0, 2);
     tcase_add_loop_test(tests, a_network_that_cannot_be_trained_is_refused_with_the_cause, 0,
                         G_N_ELEMENTS(strange_forms));
     tcase_add_test(tests, tuning_lowers_the_loss_and_depends_on_the_seed_alone);
 #ifdef HAVE_OPENVINO
     tcase_add_loop_test(tests, the_forward_pass_gives_openvinos_output, 0, 2);
     if (g_file_test(test_shared_path("weights"), G_FILE_TEST_IS_DIR))
-        tcase_add_test(tests, so_it_does_for_intels_network);
+        tcase_add_loop_test(tests, so_it_does_for_the_networks_that_are_tuned, 0, 2);
     else
-        puts("skipped: the comparison on Intel's network needs ../shared");
+        puts("skipped: the comparison on the built-in networks needs ../shared");
 #endif
 }

@@ -17,5 +17,13 @@ typedef struct {
     float cues[CF_DRAWING_CUES];
 } CfAppearance;
 
+typedef enum { CF_LOOK_COLOUR, CF_LOOK_DRAWING, CF_LOOK_MONOCHROME, CF_LOOKS } CfLook;
+
+static inline CfLook cf_look_of(const CfAppearance *appearance) {
+    if (appearance->is_drawing)
+        return CF_LOOK_DRAWING;
+    return appearance->has_colour ? CF_LOOK_COLOUR : CF_LOOK_MONOCHROME;
+}
+
 bool cf_appearance_of(CfPicture *picture, const CfFace *face, CfAppearance *appearance,
                       GError **error);

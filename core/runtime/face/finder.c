@@ -11,7 +11,7 @@ static const float COMPARABLE = 0.6f; /* of the largest face's size */
 static const float MIN_EYE_DISTANCE = 4;
 
 /* At given eye points, real photos reach 0.85 and things other than animals stay below 0.45. */
-static const float LEAST_PHOTO_CONFIDENCE = 0.6f, LEAST_OTHER_CONFIDENCE = 0.45f;
+static const float LEAST_CONFIDENCE[] = {[CF_VISIBLE_FAINTLY] = 0.45f, [CF_VISIBLE_CLEARLY] = 0.6f};
 
 struct CfFinder {
     CfDetector *detector; /* NULL for a model that takes only eye points */
@@ -103,22 +103,14 @@ bool cf_face_from_eyes(CfPicture *picture, const CfPoint eyes[2], CfFace *face, 
            cf_face_assess(face, picture, error) && cf_face_check_intact(face, picture, error);
 }
 
-static float least_confidence(const char *modality) {
-    if (g_ascii_strcasecmp(modality, "photo") == 0)
-        return LEAST_PHOTO_CONFIDENCE;
-    bool is_known =
-        g_ascii_strcasecmp(modality, "sketch") == 0 || g_ascii_strcasecmp(modality, "nir") == 0;
-    return is_known ? LEAST_OTHER_CONFIDENCE : 0;
-}
-
-bool cf_face_check_present(CfFinder *finder, CfPicture *picture, const char *modality,
+bool cf_face_check_present(CfFinder *finder, CfPicture *picture, CfVisibility visibility,
                            const CfFace *face, GError **error) {
     CfDetector *detector = finder ? finder->detector : NULL;
-    float least = least_confidence(modality);
-    if (!detector || least == 0 || face->quality.size < detector->smallest_face)
+    if (!detector || visibility == CF_VISIBLE_UNKNOWN ||
+        face->quality.size < detector->smallest_face)
         return true;
     if (!face->from_eyes)
-        return least < LEAST_PHOTO_CONFIDENCE || face->confidence >= CF_CONVINCING ||
+        return visibility == CF_VISIBLE_FAINTLY || face->confidence >= CF_CONVINCING ||
                cf_fail(error, CF_ERROR_POOR_FACE,
                        "this may not be a face: the detector's confidence is %.2f, and must be at "
                        "least %g; use a clearer picture, or give the eye points",
@@ -126,7 +118,7 @@ bool cf_face_check_present(CfFinder *finder, CfPicture *picture, const char *mod
     CfFace seen = *face;
     if (!cf_face_refine(detector, picture, &seen, error))
         return false;
-    return seen.confidence >= least ||
+    return seen.confidence >= LEAST_CONFIDENCE[visibility] ||
            cf_fail(error, CF_ERROR_POOR_FACE,
                    "no face is seen at the eye points: put them on the eyes, first the one on the "
                    "viewer's left, or use a picture that shows the whole face");

@@ -27,8 +27,11 @@ bool cf_finder_find_one(CfFinder *finder, CfPicture *picture, bool take_largest,
 /* The face with these eye points; refuses points that cannot be a face in this picture. */
 bool cf_face_from_eyes(CfPicture *picture, const CfPoint eyes[2], CfFace *face, GError **error);
 
+/* How well the detector sees the faces of a modality. */
+typedef enum { CF_VISIBLE_UNKNOWN, CF_VISIBLE_FAINTLY, CF_VISIBLE_CLEARLY } CfVisibility;
+
 /* CF_ERROR_POOR_FACE unless the detector sees a face at given eye points, or is convinced of one
- * that it found in a photo. It passes what that detector cannot judge: modalities but photo, sketch
- * and nir, and faces too small for it. */
-bool cf_face_check_present(CfFinder *finder, CfPicture *picture, const char *modality,
+ * that it found where faces are clearly visible. It passes what that detector cannot judge: an
+ * unknown visibility, and faces too small for it. */
+bool cf_face_check_present(CfFinder *finder, CfPicture *picture, CfVisibility visibility,
                            const CfFace *face, GError **error);

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "core/runtime/face/face.h"
-#include "core/runtime/face/minifasnet.h"
+#include "core/runtime/network/formats/minifasnet.h"
 
 enum { CF_LIVENESS_NETWORKS = 2 };
 

@@ -8,8 +8,7 @@ libcrossface_a_SOURCES += core/runtime/face/paper.c core/runtime/face/paper.h \
     core/runtime/face/search.h
 libcrossface_a_SOURCES += core/runtime/face/finder.h core/runtime/face/quality.h
 libcrossface_a_SOURCES += core/runtime/face/appearance.c core/runtime/face/appearance.h \
-    core/runtime/face/liveness.c core/runtime/face/liveness.h core/runtime/face/minifasnet.c \
-    core/runtime/face/minifasnet.h
+    core/runtime/face/liveness.c core/runtime/face/liveness.h
 if DLIB
 libcrossface_a_SOURCES += core/runtime/face/dlib_shim.cpp core/runtime/face/dlib_shim.h
 endif

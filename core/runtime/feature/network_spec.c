@@ -1,42 +1,81 @@
 #include "core/runtime/feature/network_spec.h"
 
 #include "core/runtime/base/file.h"
+#include "core/runtime/linalg/matrix.h"
+#include "core/runtime/network/formats/readers.h"
 #include "core/runtime/network/quantize.h"
-#include "core/runtime/network/sface.h"
 
 #include <math.h>
 #include <string.h>
 
-#define RETAIL_0095_BIN_SHA256 "241229ca3d206321868d46ce74a3c0b06c49cea58db7dc70b2e842ff287545d1"
 #define GROUP "network"
 #define OWN_DESCRIPTION "embedding.conf"
 
 enum { LARGEST_DESCRIPTION = 1 << 16 };
 
+#include "core/runtime/network/ranges.inc"
+
 /* The makers put pixel centres at whole numbers, as descriptions do. */
-static const struct {
+#define ARCFACE_CROP                                                                               \
+    "size=112\nchannels=rgb\n"                                                                     \
+    "template=38.2946,51.6963,73.5318,51.5014,56.0252,71.7366,41.5493,92.3655,70.7299,92.2041\n"
+
+typedef struct {
     const char *name, *description;
-} known_networks[] = {
-    {"sface",
-     "[network]\n"
-     "file=face_recognition_sface_2021dec_int8bq.onnx\n"
-     "sha256=" CF_SFACE_SHA256 "\n"
-     "size=112\n"
-     "outputs=128\n"
-     "channels=rgb\n"
-     "template=38.2946,51.6963,73.5318,51.5014,56.0252,71.7366,41.5493,92.3655,70.7299,92.2041\n"},
+    const CfRange *ranges;
+    CfLayers *(*read)(GBytes *file); /* NULL for an IR */
+    bool is_foreign;                 /* OpenVINO cannot read the file */
+} KnownNetwork;
+
+static const KnownNetwork known_networks[] = {
     {"retail-0095",
      "[network]\n"
      "file=face-reidentification-retail-0095.xml\n"
-     "sha256=" CF_RETAIL_0095_SHA256 "\n"
-     "bin_sha256=" RETAIL_0095_BIN_SHA256 "\n"
-     "size=128\n"
-     "outputs=256\n"
-     "channels=bgr\n"
-     "template=40.393,59.081,87.375,59.081,64.033,81.985,44.732,105.56,83.64,105.56\n"},
+     "sha256=ce53d2c9c08c0bd1c1660fb8a5b6d0e3e4ec19eb92f1036d2d83a85e83082dce\n"
+     "bin_sha256=241229ca3d206321868d46ce74a3c0b06c49cea58db7dc70b2e842ff287545d1\n"
+     "outputs=256\nsize=128\nchannels=bgr\n"
+     "template=40.393,59.081,87.375,59.081,64.033,81.985,44.732,105.56,83.64,105.56\n",
+     retail_0095_ranges},
+    {"mobilefacenet",
+     "[network]\n"
+     "file=human_face_feat_mbf_s8_v1.espdl\n"
+     "sha256=0cd2629f7111b821f419531d0d3ff33d81018391fa57039acd1022a4531cfd48\n"
+     "outputs=512\n" ARCFACE_CROP,
+     mobilefacenet_ranges, cf_espdl_layers, true},
+    {"sface",
+     "[network]\n"
+     "file=face_recognition_sface_2021dec_int8bq.onnx\n"
+     "sha256=fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee\n"
+     "outputs=128\n" ARCFACE_CROP,
+     sface_ranges, cf_sface_layers},
 };
 
-#include "core/runtime/network/ranges.inc"
+static bool parse(const char *text, size_t size, CfFeature *feature, GError **error);
+
+static CfFeature feature_of(const KnownNetwork *known) {
+    CfFeature feature = {0};
+    parse(known->description, strlen(known->description), &feature, NULL);
+    return feature;
+}
+
+/* The one with these very files, whatever they are called. */
+static const KnownNetwork *find_known(const CfNetworkSpec *spec) {
+    for (size_t i = 0; i < G_N_ELEMENTS(known_networks); i++) {
+        CfFeature known = feature_of(&known_networks[i]);
+        if (g_str_equal(spec->sha256, known.network.sha256) &&
+            g_str_equal(spec->bin_sha256, known.network.bin_sha256))
+            return &known_networks[i];
+    }
+    return NULL;
+}
+
+const char *cf_network_spec_name(const CfNetworkSpec *spec) {
+    const KnownNetwork *known = find_known(spec);
+    for (int channel = 0; channel < 3; channel++)
+        if (spec->input.mean[channel] != 0 || spec->input.scale[channel] != 1)
+            return NULL;
+    return known ? known->name : NULL;
+}
 
 /* The name of an IR's .bin, or NULL for ONNX. */
 static char *bin_name(const CfNetworkSpec *spec) {
@@ -54,46 +93,61 @@ bool cf_network_spec_load(const CfNetworkSpec *spec, CfNetworkFiles *files, GErr
     return files->graph && (!bin || files->weights);
 }
 
-static bool is_sface(const CfNetworkSpec *spec) {
-    return g_str_equal(spec->sha256, CF_SFACE_SHA256);
-}
-
 CfLayers *cf_network_spec_layers(const CfNetworkSpec *spec, GError **error) {
+    const KnownNetwork *known = find_known(spec);
     g_auto(CfNetworkFiles) files;
     if (!cf_network_spec_load(spec, &files, error))
         return NULL;
-    return is_sface(spec) ? cf_sface_layers(files.graph) : cf_layers_read(&files, error);
+    return known && known->read ? known->read(files.graph) : cf_ir_layers(&files, error);
 }
 
-/* They hold only for the weights that they were measured on, fed with plain pixels. */
-static const CfRange *measured_ranges(const CfNetworkSpec *spec) {
-    for (int channel = 0; channel < 3; channel++)
-        if (spec->input.mean[channel] != 0 || spec->input.scale[channel] != 1)
-            return NULL;
-    if (g_str_equal(spec->sha256, CF_RETAIL_0095_SHA256) &&
-        g_str_equal(spec->bin_sha256, RETAIL_0095_BIN_SHA256))
-        return retail_0095_ranges;
-    return is_sface(spec) ? sface_ranges : NULL;
+static CfNetwork *open_layers(const CfLayers *layers, const CfRange *ranges, const char *provider,
+                              GError **error) {
+    g_autoptr(GBytes) onnx = layers ? cf_layers_to_onnx(layers, ranges) : NULL;
+    return onnx ? cf_network_open(onnx, NULL, provider, error) : NULL;
 }
 
-static GBytes *quantized(const CfNetworkSpec *spec, GError **error) {
-    g_autoptr(CfLayers) layers = cf_network_spec_layers(spec, error);
-    return layers ? cf_layers_to_onnx(layers, measured_ranges(spec)) : NULL;
-}
-
-CfNetwork *cf_network_spec_open(const CfNetworkSpec *spec, GBytes *tuned, const char *provider,
-                                GError **error) {
-    if (!tuned && measured_ranges(spec) && cf_network_prefers_8_bits(provider)) {
-        g_autoptr(GBytes) onnx = quantized(spec, error);
-        return onnx ? cf_network_open(onnx, NULL, provider, error) : NULL;
+CfNetwork *cf_network_spec_open(const CfNetworkSpec *spec, const char *provider, GError **error) {
+    const KnownNetwork *known = find_known(spec);
+    bool in_8_bits = known && cf_network_spec_name(spec) && cf_network_prefers_8_bits(provider);
+    if (in_8_bits || (known && known->is_foreign)) {
+        g_autoptr(CfLayers) layers = cf_network_spec_layers(spec, error);
+        return open_layers(layers, in_8_bits ? known->ranges : NULL, provider, error);
     }
     g_auto(CfNetworkFiles) files;
+    return cf_network_spec_load(spec, &files, error)
+               ? cf_network_open(files.graph, files.weights, provider, error)
+               : NULL;
+}
+
+static CfNetwork *refuse_tuned(const CfNetworkSpec *spec, const char *fault, GError **error) {
+    return cf_fail_null(error, CF_ERROR_BAD_MODEL, "the model's tuned weights for %s %s",
+                        spec->file, fault);
+}
+
+CfNetwork *cf_network_spec_open_tuned(const CfNetworkSpec *spec, GBytes *parameters,
+                                      const char *provider, GError **error) {
+    g_autoptr(CfLayers) layers = cf_network_spec_layers(spec, error);
+    size_t size = g_bytes_get_size(parameters);
+    if (!layers)
+        return NULL;
+    if (size > layers->parameter_count * sizeof(float))
+        return refuse_tuned(spec, "do not fit it", error);
+    memcpy(layers->parameters, g_bytes_get_data(parameters, NULL), size);
+    return open_layers(layers, NULL, provider, error);
+}
+
+CfNetwork *cf_network_spec_open_bin(const CfNetworkSpec *spec, GBytes *bin, const char *provider,
+                                    GError **error) {
+    g_auto(CfNetworkFiles) files;
     if (!cf_network_spec_load(spec, &files, error))
         return NULL;
-    if (tuned && (!files.weights || g_bytes_get_size(tuned) != g_bytes_get_size(files.weights)))
-        return cf_fail_null(error, CF_ERROR_BAD_MODEL, "the model's tuned weights do not fit %s",
-                            spec->file);
-    return cf_network_open(files.graph, tuned ? tuned : files.weights, provider, error);
+    if (!files.weights || g_bytes_get_size(bin) != g_bytes_get_size(files.weights))
+        return refuse_tuned(spec, "do not fit it", error);
+    g_autoptr(CfLayers) layers = cf_ir_layers(&(CfNetworkFiles){files.graph, bin}, NULL);
+    if (layers && !cf_all_finite(layers->parameters, layers->parameter_count))
+        return refuse_tuned(spec, "are not finite", error);
+    return cf_network_open(files.graph, bin, provider, error);
 }
 
 static bool read_text(GKeyFile *keys, const char *key, char *out, size_t size) {
@@ -202,18 +256,16 @@ static bool read_file(const char *path, CfFeature *feature, GError **error) {
     return false;
 }
 
-bool cf_network_is_chosen(const char *name) {
-    g_autofree char *own = cf_weights_find(OWN_DESCRIPTION, NULL);
-    return name || own;
+char *cf_network_choice(const char *chosen) {
+    return chosen ? g_strdup(chosen) : cf_weights_find(OWN_DESCRIPTION, NULL);
 }
 
 bool cf_network_spec_read(const char *name, CfFeature *feature, GError **error) {
-    g_autofree char *own = name ? NULL : cf_weights_find(OWN_DESCRIPTION, NULL);
-    const char *chosen = name ? name : own ? own : known_networks[0].name;
-    for (size_t i = 0; i < G_N_ELEMENTS(known_networks); i++) {
-        const char *description = known_networks[i].description;
-        if (g_ascii_strcasecmp(chosen, known_networks[i].name) == 0)
-            return parse(description, strlen(description), feature, error);
-    }
-    return read_file(chosen, feature, error);
+    g_autofree char *choice = cf_network_choice(name);
+    for (size_t i = 0; i < G_N_ELEMENTS(known_networks); i++)
+        if (g_ascii_strcasecmp(choice ? choice : "sface", known_networks[i].name) == 0) {
+            *feature = feature_of(&known_networks[i]);
+            return true;
+        }
+    return read_file(choice, feature, error);
 }

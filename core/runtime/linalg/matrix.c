@@ -56,6 +56,13 @@ void cf_scale(float *values, float factor, size_t count) {
     cblas_sscal((int)count, factor, values, 1);
 }
 
+bool cf_all_finite(const float *values, size_t count) {
+    bool finite = true;
+    for (size_t i = 0; i < count; i++)
+        finite &= isfinite(values[i]) != 0;
+    return finite;
+}
+
 size_t cf_largest_magnitude(const float *values, size_t count) {
     return cblas_isamax((int)count, values, 1);
 }

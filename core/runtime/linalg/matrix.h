@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 /* Row-major and contiguous. All zero is the empty matrix. The caller clears every matrix that a
  * function returns, unless it is called a view. */
@@ -30,6 +31,8 @@ float cf_normalize(float *values, size_t count);
 /* sum += factor * values */
 void cf_add_scaled(float *sum, float factor, const float *values, size_t count);
 void cf_scale(float *values, float factor, size_t count);
+
+bool cf_all_finite(const float *values, size_t count);
 
 /* The index of the largest magnitude among at least one value. */
 size_t cf_largest_magnitude(const float *values, size_t count);

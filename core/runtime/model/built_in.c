@@ -72,7 +72,8 @@ bool cf_built_in_recipe(const char *network, CfRecipe *recipe, GError **error) {
     *recipe = gradient_recipe(CF_DETECTOR_YUNET);
     recipe->blocks[CF_GRADIENT_BLOCK].frequencies = MOST_GRADIENTS;
     cf_recipe_branch(recipe, "sketch", CF_GRADIENT_BLOCK)->mirror = SKETCH_GRADIENT_MIRROR;
-    if (!cf_network_is_chosen(network))
+    g_autofree char *choice = cf_network_choice(network);
+    if (!choice)
         return add_network(recipe, "retail-0095", error) && add_network(recipe, "sface", error);
     if (!add_network(recipe, network, error))
         return false;
@@ -90,9 +91,9 @@ bool cf_built_in_recipe(const char *network, CfRecipe *recipe, GError **error) {
 static int mean_offset(const CfFeature *block) {
     if (block->kind == CF_FEATURE_GRADIENT)
         return 0; /* fewer frequencies are the first of the same */
-    if (strcmp(block->network.sha256, CF_RETAIL_0095_SHA256) == 0)
+    if (!g_strcmp0(cf_network_spec_name(&block->network), "retail-0095"))
         return MOST_GRADIENTS;
-    return strcmp(block->network.sha256, CF_SFACE_SHA256) == 0
+    return !g_strcmp0(cf_network_spec_name(&block->network), "sface")
                ? MOST_GRADIENTS + RETAIL_0095_OUTPUTS
                : -1;
 }
@@ -114,6 +115,7 @@ static CfModel *plain_model(const char *method, const CfRecipe *recipe) {
     for (int m = 0; m < MODALITIES; m++) {
         CfModality *modality = &model->modalities[m];
         g_strlcpy(modality->name, modalities[m].name, sizeof modality->name);
+        cf_model_describe_by_name(model, m);
         modality->part_count = recipe->block_count;
         size_t offset = 0;
         for (int b = 0; b < recipe->block_count; b++) {

@@ -1,7 +1,6 @@
 #include "core/runtime/model/codec.h"
 
 #include <float.h>
-#include <math.h>
 #include <string.h>
 
 _Static_assert(G_BYTE_ORDER == G_LITTLE_ENDIAN, "arrays are stored as they lie in memory");
@@ -149,10 +148,7 @@ void cf_codec_matrix(CfCursor *parent, const char *name, CfMatrix *matrix) {
     if (read)
         matrix->values = read;
     const float *values = parent->codec->written ? matrix->values : read;
-    bool finite = true;
-    for (size_t i = 0; values && i < count; i++)
-        finite &= isfinite(values[i]) != 0;
-    if (!finite)
+    if (values && !cf_all_finite(values, count))
         reject(parent, name);
 }
 

@@ -24,8 +24,8 @@ typedef struct {
     int index;
 } CfCursor;
 
-/* Whether a field that format 1 lacks is to be mapped: `is_used` when writing. One that is not used
- * stays out of the JSON, so that a model of format 1 keeps its id. */
+/* Whether a field that an earlier format lacks is to be mapped: `is_used` when writing. One that is
+ * not used stays out of the JSON, so that an earlier model keeps its id. */
 bool cf_codec_has(const CfCursor *parent, const char *name, bool is_used);
 
 CfCursor cf_codec_object(CfCursor *parent, const char *name);

@@ -31,13 +31,13 @@ static bool only_centres(const CfModel *model, int block, const char *sha256) {
     const CfModality *photo = &model->modalities[MAX(cf_model_modality(model, "photo", NULL), 0)];
     const CfProjection *projection = &photo->parts[block].projection;
     return photo->part_count == 3 && projection->mean.rows && !projection->weights.rows &&
-           strcmp(model->recipe.blocks[block].network.sha256, sha256) == 0;
+           g_str_has_prefix(model->recipe.blocks[block].network.sha256, sha256);
 }
 
 CfDrift cf_drift_of(const CfModel *model, const float *embedding) {
     CfDrift drift = {0};
     if (model->recipe.block_count != 3 || model->dimension < NETWORK_VALUES ||
-        !only_centres(model, 1, CF_RETAIL_0095_SHA256) || !only_centres(model, 2, CF_SFACE_SHA256))
+        !only_centres(model, 1, "ce53d2c9c08c") || !only_centres(model, 2, "fb143eea0783"))
         return drift;
     static GOnce once = G_ONCE_INIT;
     g_once(&once, make_axes, NULL);

@@ -56,8 +56,12 @@ static void map_branch(CfCursor node, CfBranch *branch) {
     cf_codec_text(&node, "modality", branch->modality, sizeof branch->modality);
     cf_codec_int(&node, "block", &branch->block, CF_MAX_BLOCKS - 1);
     cf_codec_float(&node, "mirror", &branch->mirror);
-    if (cf_codec_has(&node, "weights", branch->weights))
-        cf_codec_bytes(&node, "weights", &branch->weights);
+    bool is_bin = cf_codec_has(&node, "weights", branch->is_bin);
+    const char *name = is_bin ? "weights" : "parameters";
+    if (cf_codec_has(&node, name, branch->weights))
+        cf_codec_bytes(&node, name, &branch->weights);
+    if (node.codec->reading)
+        branch->is_bin = is_bin;
 }
 
 static void map_recipe(CfCursor node, CfRecipe *recipe) {
@@ -133,10 +137,39 @@ static void map_calibrations(CfCursor node, CfModel *model) {
     }
 }
 
+static void map_description(CfCursor node, CfDescription *description) {
+    static const char *const looks[CF_LOOKS] = {"colour", "drawing", "monochrome"};
+    static const char *const visibilities[] = {"unknown", "faint", "clear"};
+    for (int look = 0; look < CF_LOOKS; look++)
+        cf_codec_bool(&node, looks[look], &description->looks[look]);
+    MAP_CHOICE(&node, "visibility", description->visibility, visibilities);
+    bool has_cues = cf_codec_has(&node, "cue_means", description->has_cues);
+    if (node.codec->reading)
+        description->has_cues = has_cues;
+    if (!has_cues)
+        return;
+    cf_codec_floats(&node, "cue_means", description->cue_means, CF_DRAWING_CUES);
+    cf_codec_floats(&node, "cue_deviations", description->cue_deviations, CF_DRAWING_CUES);
+}
+
+/* Formats 1 and 2 knew a modality only by its name. */
+static void map_descriptions(CfCursor *root, CfModel *model) {
+    bool described = cf_codec_has(root, "descriptions", true);
+    CfCursor node = described ? cf_codec_object(root, "descriptions") : *root;
+    for (int m = 0; m < model->modality_count; m++) {
+        CfModality *modality = &model->modalities[m];
+        if (described)
+            map_description(cf_codec_object(&node, modality->name), &modality->description);
+        else
+            cf_model_describe_by_name(model, m);
+    }
+}
+
 static void map_model(CfCursor *root, CfModel *model) {
     cf_codec_text(root, "id", model->id, sizeof model->id);
     cf_codec_text(root, "method", model->method, sizeof model->method);
     map_identity(root, model);
+    map_descriptions(root, model);
     map_calibrations(cf_codec_object(root, "calibration"), model);
 }
 

@@ -5,7 +5,8 @@ libcrossface_a_SOURCES += core/runtime/model/built_in.c core/runtime/model/built
     core/runtime/model/model.h core/runtime/model/model_file.c core/runtime/model/model_file.h \
     core/runtime/model/drift.c core/runtime/model/drift.h core/runtime/model/drift.inc \
     core/runtime/model/means.inc core/runtime/model/projection.c core/runtime/model/projection.h \
-    core/runtime/model/recipe.c core/runtime/model/recipe.h
+    core/runtime/model/recipe.c core/runtime/model/recipe.h \
+    core/runtime/model/description.c core/runtime/model/description.h
 C_TESTS += tests/model/decision_test tests/model/model_test
 EXTRA_DIST += tests/model/format-1.base64
 

@@ -48,10 +48,17 @@ void cf_model_free(CfModel *model) {
     g_free(model);
 }
 
+void cf_model_describe_by_name(CfModel *model, int modality) {
+    const CfRecipe *recipe = &model->recipe;
+    CfModality *own = &model->modalities[modality];
+    own->description = cf_usual_description(recipe->band_count ? recipe->bands[0] : own->name);
+}
+
 void cf_model_add_modality(CfModel *model, const char *name, CfProjection *projection) {
     g_assert(model->modality_count < CF_MAX_MODALITIES);
-    CfModality *modality = &model->modalities[model->modality_count++];
+    CfModality *modality = &model->modalities[model->modality_count];
     g_strlcpy(modality->name, name, sizeof modality->name);
+    cf_model_describe_by_name(model, model->modality_count++);
     modality->part_count = 1;
     modality->parts[0] = (CfPart){.weight = 1, .projection = *projection};
     *projection = (CfProjection){0};
@@ -72,19 +79,29 @@ static size_t embedding_length(const CfModality *modality, size_t feature_length
     return length;
 }
 
-static bool branch_fits(const CfRecipe *recipe, const CfBranch *branch) {
-    return branch->block < recipe->block_count && branch->mirror >= 0 && branch->mirror <= 1 &&
-           (!branch->weights || recipe->blocks[branch->block].kind == CF_FEATURE_NETWORK);
+/* What is wrong with it, or NULL. A .bin can be checked only beside its network. */
+static const char *branch_fault(const CfRecipe *recipe, const CfBranch *branch) {
+    size_t size = 0;
+    const float *values = branch->weights ? g_bytes_get_data(branch->weights, &size) : NULL;
+    if (branch->block >= recipe->block_count || branch->mirror < 0 || branch->mirror > 1 ||
+        (values && recipe->blocks[branch->block].kind != CF_FEATURE_NETWORK))
+        return "does not fit the features";
+    return branch->is_bin ||
+                   (size % sizeof(float) == 0 && cf_all_finite(values, size / sizeof(float)))
+               ? NULL
+               : "has weights that are not finite";
 }
 
 bool cf_model_check(CfModel *model, GError **error) {
     for (int b = 0; b < model->recipe.block_count; b++)
         if (!cf_feature_check(&model->recipe.blocks[b], error))
             return false;
-    for (int i = 0; i < model->recipe.branch_count; i++)
-        if (!branch_fits(&model->recipe, &model->recipe.branches[i]))
-            return cf_fail(error, CF_ERROR_BAD_MODEL, "a branch for '%s' does not fit the features",
-                           model->recipe.branches[i].modality);
+    for (int i = 0; i < model->recipe.branch_count; i++) {
+        const char *fault = branch_fault(&model->recipe, &model->recipe.branches[i]);
+        if (fault)
+            return cf_fail(error, CF_ERROR_BAD_MODEL, "a branch for '%s' %s",
+                           model->recipe.branches[i].modality, fault);
+    }
     size_t feature_length = cf_recipe_length(&model->recipe);
     model->dimension = embedding_length(&model->modalities[0], feature_length);
     for (int m = 0; m < MAX(model->modality_count, 1); m++)
@@ -103,12 +120,43 @@ int cf_model_modality(const CfModel *model, const char *name, GError **error) {
     for (int m = 0; m < model->modality_count; m++)
         if (g_ascii_strcasecmp(model->modalities[m].name, name) == 0)
             return m;
-    g_autoptr(GString) known = g_string_new(NULL);
-    for (int m = 0; m < model->modality_count; m++)
-        g_string_append_printf(known, "%s%s", m ? ", " : "", model->modalities[m].name);
+    g_autofree char *known = cf_model_modality_names(model);
     cf_set_error(error, CF_ERROR_UNKNOWN_MODALITY, "unknown modality '%s'; the model knows %s",
-                 name, known->str);
+                 name, known);
     return -1;
+}
+
+char *cf_model_modality_names(const CfModel *model) {
+    GString *names = g_string_new(NULL);
+    for (int m = 0; m < model->modality_count; m++)
+        g_string_append_printf(names, "%s%s", m ? ", " : "", model->modalities[m].name);
+    return g_string_free(names, false);
+}
+
+/* How many modalities have the look and, unless `appearance` is NULL, fit its cues. */
+static int count_fitting(const CfModel *model, CfLook look, const CfAppearance *appearance,
+                         int *last) {
+    int count = 0;
+    for (int m = 0; m < model->modality_count; m++) {
+        const CfDescription *description = &model->modalities[m].description;
+        if (description->looks[look] &&
+            (!appearance || cf_description_fits_cues(description, appearance))) {
+            *last = m;
+            count++;
+        }
+    }
+    return count;
+}
+
+int cf_model_tell_modality(const CfModel *model, const CfAppearance *appearance) {
+    CfLook look = cf_look_of(appearance);
+    int modality = -1, count = count_fitting(model, look, NULL, &modality);
+    while (count == 0 && look != CF_LOOK_COLOUR) {
+        bool is_grey_drawing = look == CF_LOOK_DRAWING && !appearance->has_colour;
+        look = is_grey_drawing ? CF_LOOK_MONOCHROME : CF_LOOK_COLOUR;
+        count = count_fitting(model, look, NULL, &modality);
+    }
+    return count == 1 || count_fitting(model, look, appearance, &modality) == 1 ? modality : -1;
 }
 
 CfMatrix cf_model_project(const CfModel *model, int modality, const CfMatrix *features) {

@@ -4,10 +4,11 @@
 
 #include "core/runtime/base/json.h"
 #include "core/runtime/model/calibration.h"
+#include "core/runtime/model/description.h"
 #include "core/runtime/model/projection.h"
 #include "core/runtime/model/recipe.h"
 
-enum { CF_MODEL_FORMAT = 2, CF_MODEL_ID_SIZE = 33, CF_MAX_DIMENSION = 16384 };
+enum { CF_MODEL_FORMAT = 3, CF_MODEL_ID_SIZE = 33, CF_MAX_DIMENSION = 16384 };
 
 /* A part projects `projection.inputs` features from `offset` on to y, and scales it to the length
  * `weight`. Length is |y|, or |G y| where there is a gauge G. The papers' methods have one part. */
@@ -27,11 +28,12 @@ typedef struct {
     char name[CF_NAME_SIZE];
     int part_count;
     CfPart parts[CF_MAX_BLOCKS];
+    CfDescription description; /* of the first band, where there are bands */
 } CfModality;
 
 typedef struct {
-    /* A hash of all that decides an embedding. Calibration and notes are left out of it, so
-     * they can change without a new enrolment. Set by cf_model_seal(). */
+    /* A hash of all that decides an embedding. Descriptions, calibration and notes are left out of
+     * it, so they can change without a new enrolment. Set by cf_model_seal(). */
     char id[CF_MODEL_ID_SIZE];
     size_t dimension;
 
@@ -48,6 +50,9 @@ CfModel *cf_model_new(const char *method, const CfRecipe *recipe);
 void cf_model_free(CfModel *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfModel, cf_model_free)
 
+/* Gives a modality the usual description for its name. */
+void cf_model_describe_by_name(CfModel *model, int modality);
+
 /* Adds a modality with one part over all the features, and takes `projection` over. */
 void cf_model_add_modality(CfModel *model, const char *name, CfProjection *projection);
 
@@ -56,6 +61,13 @@ bool cf_model_check(CfModel *model, GError **error);
 
 /* The index of a modality, in any letter case, or -1 with an error that lists the known ones. */
 int cf_model_modality(const CfModel *model, const char *name, GError **error);
+
+/* The modalities' names, for a message. The caller frees it. */
+char *cf_model_modality_names(const CfModel *model);
+
+/* The one modality whose description fits a picture, or -1. A look that no modality has counts as
+ * the nearest: a drawing as monochrome, and that as colour. */
+int cf_model_tell_modality(const CfModel *model, const CfAppearance *appearance);
 
 static inline bool cf_is_photo(const char *modality) {
     return g_ascii_strcasecmp(modality, "photo") == 0;

@@ -47,6 +47,12 @@ CfBranch *cf_recipe_branch(CfRecipe *recipe, const char *modality, int block) {
     return &recipe->branches[index];
 }
 
+CfNetwork *cf_branch_open(const CfRecipe *recipe, const CfBranch *branch, const char *provider,
+                          GError **error) {
+    return (branch->is_bin ? cf_network_spec_open_bin : cf_network_spec_open_tuned)(
+        &recipe->blocks[branch->block].network, branch->weights, provider, error);
+}
+
 typedef struct {
     CfExtractor *extractor;
     const char *provider;
@@ -62,15 +68,14 @@ static bool open_part(size_t part, void *context, GError **error) {
     if (branch < 0)
         return recipe->blocks[part].kind != CF_FEATURE_NETWORK ||
                (extractor->networks[part] =
-                    cf_network_spec_open(&recipe->blocks[part].network, NULL, provider, error));
+                    cf_network_spec_open(&recipe->blocks[part].network, provider, error));
     if (branch == recipe->branch_count) {
         extractor->finder = cf_finder_open(recipe->detector, provider, &extractor->no_finder);
         return true;
     }
     const CfBranch *own = &recipe->branches[branch];
     return !own->weights ||
-           (extractor->tuned[branch] = cf_network_spec_open(&recipe->blocks[own->block].network,
-                                                            own->weights, provider, error));
+           (extractor->tuned[branch] = cf_branch_open(recipe, own, provider, error));
 }
 
 CfExtractor *cf_extractor_open(const CfRecipe *recipe, const char *provider, GError **error) {

@@ -14,7 +14,8 @@ typedef struct {
     char modality[CF_NAME_SIZE];
     int block;
     float mirror;    /* as for cf_feature_measure() */
-    GBytes *weights; /* a tuned copy of the network's .bin, or NULL; the model owns it */
+    GBytes *weights; /* the network's tuned parameters, or NULL; the model owns them */
+    bool is_bin;     /* as in format 2, `weights` is a whole copy of the network's .bin */
 } CfBranch;
 
 /* A sample's features are its bands in order, and within a band its blocks in order.
@@ -39,6 +40,10 @@ int cf_recipe_find_branch(const CfRecipe *recipe, const char *modality, int bloc
 
 /* That branch, which is added if there is none. */
 CfBranch *cf_recipe_branch(CfRecipe *recipe, const char *modality, int block);
+
+/* The network of a branch that has weights. The caller owns it. */
+CfNetwork *cf_branch_open(const CfRecipe *recipe, const CfBranch *branch, const char *provider,
+                          GError **error);
 
 /* One sample's pictures: the only one, or the registered bands in the recipe's order. */
 typedef struct {

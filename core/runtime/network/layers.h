@@ -1,8 +1,8 @@
 /* A convolutional network in the form that tuning and quantising need: layers, and their weights
- * in one array of float32 parameters. It is read from an OpenVINO IR, and the parameters can be
- * written back into a copy of that IR's .bin.
+ * in one array of float32 parameters. The readers in formats/ make it from the makers' files.
  *
- * A layer's output is height x width x channels, with channels last. */
+ * A layer's output is height x width x channels, with channels last. Tuned branches are stored as
+ * parameters, so their order is part of the model file's format. */
 #pragma once
 
 #include "core/runtime/network/network.h"
@@ -21,37 +21,42 @@ typedef enum {
 
 typedef struct {
     size_t start, count; /* in the parameters */
-    size_t file_offset;
-    bool is_half; /* in the file */
 } CfSlice;
 
-/* Both kinds of convolution add their bias, and then multiply negative values by `slope`. */
+/* Both kinds of convolution add each channel's bias, and then multiply its negative values by its
+ * slope. Either slice may be empty. */
 typedef struct {
     CfLayerKind kind;
     int input, other; /* earlier layers */
     int height, width, channels;
     int filter, stride, padding;
-    CfSlice weights, bias;
-    float slope;
-    CfSlice slopes; /* one a channel, instead; only SFace has them, and it is not tuned */
+    CfSlice weights, bias, slopes;
 } CfLayer;
 
 typedef struct {
     int count;
     CfLayer *layers; /* the first is the input, and the last the output */
     size_t parameter_count;
-    float *parameters; /* layer by layer */
+    float *parameters; /* layer by layer: weights, bias, slopes */
     float input_scale[3], input_shift[3];
-    GBytes *bin; /* NULL unless it was read from an IR */
 } CfLayers;
 
-/* A network with any other kind of layer is CF_ERROR_BAD_MODEL, and the message names it. */
-CfLayers *cf_layers_read(const CfNetworkFiles *files, GError **error);
+/* The input layer alone, with room for `most` layers. It takes pixels as they are. */
+CfLayers *cf_layers_new(int height, int width, int most);
 void cf_layers_free(CfLayers *layers);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfLayers, cf_layers_free)
 
-/* A copy of the .bin with these parameters, which the caller releases. */
-GBytes *cf_layers_write(const CfLayers *layers, const float *parameters);
+/* Appends a layer, and gives it the sides that follow from its input's. Only a convolution needs
+ * `channels`. */
+CfLayer *cf_layers_add(CfLayers *layers, CfLayer layer);
+
+/* Appends `count` parameters as `slice`. The caller fills them in before it adds the next. */
+float *cf_layers_add_slice(CfLayers *layers, CfSlice *slice, size_t count);
+
+/* A slice's values among `parameters`, or NULL if it is empty. */
+static inline const float *cf_slice_values(CfSlice slice, const float *parameters) {
+    return slice.count ? parameters + slice.start : NULL;
+}
 
 static inline size_t cf_layer_pixels(const CfLayer *layer) {
     return (size_t)layer->height * layer->width;
@@ -59,9 +64,4 @@ static inline size_t cf_layer_pixels(const CfLayer *layer) {
 
 static inline size_t cf_layer_size(const CfLayer *layer) {
     return cf_layer_pixels(layer) * layer->channels;
-}
-
-/* From a layer's weights to its bias, and from that to NULL. */
-static inline const CfSlice *cf_next_slice(const CfLayer *layer, const CfSlice *slice) {
-    return slice == &layer->weights ? &layer->bias : NULL;
 }

@@ -33,7 +33,7 @@ static const CfLayer *input_of(const Writer *writer, const CfLayer *layer) {
 }
 
 static const float *values_of(const Writer *writer, CfSlice slice) {
-    return slice.count ? writer->network->parameters + slice.start : NULL;
+    return cf_slice_values(slice, writer->network->parameters);
 }
 
 static CfTensor filters(const Writer *writer, const CfLayer *layer, const void *values,
@@ -118,17 +118,22 @@ static int convolve_integers(Writer *writer, const CfLayer *layer, int input, Cf
     return convolve(writer, layer, quantize_input(writer, input, step, (uint8_t)zero), coded, bias);
 }
 
+/* One slope for all channels is the faster operation. */
+static int activate(Writer *writer, const CfLayer *layer, int input) {
+    const float *slopes = values_of(writer, layer->slopes);
+    if (memcmp(slopes, slopes + 1, (layer->slopes.count - 1) * sizeof *slopes) != 0)
+        return apply(writer, "PRelu", "", input, per_channel(writer, layer->channels, slopes), 0);
+    char number[G_ASCII_DTOSTR_BUF_SIZE];
+    g_autofree char *slope =
+        g_strconcat("alpha=", g_ascii_formatd(number, sizeof number, "%.9e", *slopes), NULL);
+    return apply(writer, "LeakyRelu", slope, input, 0, 0);
+}
+
 static int write_convolution(Writer *writer, const CfLayer *layer, int input) {
     int output = writer->next_range && cf_layer_is_quantized(writer->network, layer)
                      ? convolve_integers(writer, layer, input, *writer->next_range++)
                      : convolve_floats(writer, layer, input);
-    if (layer->slopes.count)
-        return apply(writer, "PRelu", "", output,
-                     per_channel(writer, layer->channels, values_of(writer, layer->slopes)), 0);
-    char number[G_ASCII_DTOSTR_BUF_SIZE];
-    g_autofree char *slope =
-        g_strconcat("alpha=", g_ascii_formatd(number, sizeof number, "%.9e", layer->slope), NULL);
-    return layer->slope == 1 ? output : apply(writer, "LeakyRelu", slope, output, 0, 0);
+    return layer->slopes.count ? activate(writer, layer, output) : output;
 }
 
 static int write_layer(Writer *writer, const CfLayer *layer) {

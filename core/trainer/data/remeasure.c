@@ -2,7 +2,6 @@
 
 #include "core/runtime/base/parallel.h"
 #include "core/runtime/face/restore.h"
-#include "core/runtime/feature/network_spec.h"
 
 #include <stdatomic.h>
 
@@ -39,8 +38,7 @@ static bool measure_row(size_t row, void *context, GError **error) {
 bool cf_samples_remeasure(CfSamples *samples, const CfRecipe *recipe, const CfBranch *branch,
                           const char *provider, const CfProgress *progress, GError **error) {
     const CfFeature *block = &recipe->blocks[branch->block];
-    g_autoptr(CfNetwork) network =
-        cf_network_spec_open(&block->network, branch->weights, provider, error);
+    g_autoptr(CfNetwork) network = cf_branch_open(recipe, branch, provider, error);
     Job job = {samples, block, 0, network, branch->mirror, progress};
     for (int earlier = 0; earlier < branch->block; earlier++)
         job.offset += cf_feature_length(&recipe->blocks[earlier]);

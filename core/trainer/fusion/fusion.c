@@ -58,6 +58,7 @@ static void add_untrained(Fusion *fusion, const char *name) {
     int pattern = known < 0 ? cf_model_modality(fusion->built_in, "sketch", NULL) : known;
     *modality = cf_modality_copy(&fusion->built_in->modalities[pattern]);
     g_strlcpy(modality->name, name, sizeof modality->name);
+    cf_model_describe_by_name(fusion->model, index);
     for (int b = 0; known < 0 && b < modality->part_count; b++)
         cf_matrix_clear(&modality->parts[b].projection.mean);
 }

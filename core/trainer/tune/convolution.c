@@ -16,16 +16,17 @@ static int row_length(const CfLayer *layer) {
     return (int)(layer->weights.count / layer->channels);
 }
 
-size_t cf_patches_size(const CfLayer *layer, const CfLayer *input) {
-    bool gathers = layer->kind == CF_LAYER_CONVOLUTION && input->kind == CF_LAYER_INPUT;
+size_t cf_patches_size(const CfLayer *layer) {
+    bool is_pointwise = layer->filter == 1 && layer->stride == 1 && layer->padding == 0;
+    bool gathers = layer->kind == CF_LAYER_CONVOLUTION && !is_pointwise;
     return gathers ? cf_layer_pixels(layer) * row_length(layer) : 0;
 }
 
-void cf_gather_patches(const CfLayer *layer, const CfLayer *input, const float *in,
-                       float *patches) {
+/* Copies each value of the input to its places in the patches, or adds those back onto it. */
+__attribute__((always_inline)) static inline void
+walk_patches(const CfLayer *layer, const CfLayer *input, bool scatters, float *in, float *patches) {
     int side = layer->filter, taps = side * side, channels = input->channels;
     int stride = layer->stride, length = row_length(layer);
-    memset(patches, 0, cf_patches_size(layer, input) * sizeof *patches);
     for (int y = 0; y < layer->height; y++, patches += (size_t)layer->width * length)
         for (int tap = 0; tap < taps; tap++) {
             int row = y * stride - layer->padding + tap / side, left = tap % side - layer->padding;
@@ -34,51 +35,61 @@ void cf_gather_patches(const CfLayer *layer, const CfLayer *input, const float *
             int first = (MAX(-left, 0) + stride - 1) / stride;
             int end = MIN(layer->width, (input->width - left + stride - 1) / stride);
             for (int c = 0; c < channels; c++)
-                for (int x = first; x < end; x++)
-                    patches[x * length + c * taps + tap] =
-                        in[(row * input->width + left + x * stride) * channels + c];
+                for (int x = first; x < end; x++) {
+                    float *patch = &patches[x * length + c * taps + tap];
+                    float *value = &in[(row * input->width + left + x * stride) * channels + c];
+                    if (scatters)
+                        *value += *patch;
+                    else
+                        *patch = *value;
+                }
         }
+}
+
+void cf_gather_patches(const CfLayer *layer, const CfLayer *input, const float *in,
+                       float *patches) {
+    memset(patches, 0, cf_patches_size(layer) * sizeof *patches);
+    walk_patches(layer, input, false, (float *)in, patches);
 }
 
 CF_SIMD_CLONES
 static void activate(const CfConvolution *convolution, size_t first, size_t pixels, float *out) {
     size_t channels = convolution->layer->channels, end = (first + pixels) * channels;
-    float slope = convolution->layer->slope;
+    const float *slopes = cf_slice_values(convolution->layer->slopes, convolution->parameters);
     uint8_t *negative = convolution->negative;
-    if (slope == 1)
-        return;
+    for (size_t at = first * channels; slopes && at < end; at += channels)
 #pragma omp simd
-    for (size_t i = first * channels; i < end; i++) {
-        int is_negative = out[i] < 0;
-        if (negative)
-            negative[i] = is_negative;
-        out[i] *= 1 + (slope - 1) * (float)is_negative; /* a branch would not be vectorised */
-    }
+        for (size_t c = 0; c < channels; c++) {
+            int is_negative = out[at + c] < 0;
+            if (negative)
+                negative[at + c] = is_negative;
+            /* A branch would not be vectorised. */
+            out[at + c] *= 1 + (slopes[c] - 1) * (float)is_negative;
+        }
 }
 
 CF_SIMD_CLONES
 static void activate_backward(const CfConvolution *convolution, size_t first, size_t pixels,
                               float *out_gradient, float *gradient) {
     const CfLayer *layer = convolution->layer;
-    size_t channels = layer->channels, count = pixels * channels;
-    float *restrict values = out_gradient + first * channels, slope = layer->slope;
-    if (slope != 1) {
-        const uint8_t *restrict negative = convolution->negative + first * channels;
+    size_t channels = layer->channels, end = (first + pixels) * channels;
+    const float *slopes = cf_slice_values(layer->slopes, convolution->parameters);
+    const uint8_t *negative = convolution->negative;
+    float *bias = gradient && layer->bias.count ? gradient + layer->bias.start : NULL;
+    for (size_t at = first * channels; at < end; at += channels) {
+        if (slopes)
 #pragma omp simd
-        for (size_t i = 0; i < count; i++)
-            values[i] *= 1 + (slope - 1) * (float)negative[i];
+            for (size_t c = 0; c < channels; c++)
+                out_gradient[at + c] *= 1 + (slopes[c] - 1) * (float)negative[at + c];
+        if (bias)
+#pragma omp simd
+            for (size_t c = 0; c < channels; c++)
+                bias[c] += out_gradient[at + c];
     }
-    if (!gradient || !layer->bias.count)
-        return;
-    float *restrict bias = gradient + layer->bias.start;
-    for (size_t at = 0; at < count; at += channels)
-        for (size_t c = 0; c < channels; c++)
-            bias[c] += values[at + c];
 }
 
 static const float *bias_of(const CfConvolution *convolution) {
-    const CfSlice *bias = &convolution->layer->bias;
-    return bias->count ? convolution->parameters + bias->start : NULL;
+    return cf_slice_values(convolution->layer->bias, convolution->parameters);
 }
 
 static CfDepthwise depthwise_of(const CfConvolution *convolution) {
@@ -167,10 +178,21 @@ static void dense_backward(const CfConvolution *convolution, float *out_gradient
     }
 }
 
+static void patches_backward(const CfConvolution *convolution, float *out_gradient, float *gradient,
+                             float *in_gradient, bool adds) {
+    g_autofree float *by_patches = g_new(float, cf_patches_size(convolution->layer));
+    dense_backward(convolution, out_gradient, gradient, by_patches, false);
+    if (!adds)
+        memset(in_gradient, 0, cf_layer_size(convolution->input) * sizeof *in_gradient);
+    walk_patches(convolution->layer, convolution->input, true, in_gradient, by_patches);
+}
+
 void cf_convolution_backward(const CfConvolution *convolution, float *out_gradient, float *gradient,
                              float *in_gradient, bool is_first) {
     if (convolution->layer->kind == CF_LAYER_DEPTHWISE)
         depthwise_backward(convolution, out_gradient, gradient, in_gradient, !is_first);
+    else if (in_gradient && cf_patches_size(convolution->layer))
+        patches_backward(convolution, out_gradient, gradient, in_gradient, !is_first);
     else
         dense_backward(convolution, out_gradient, gradient, in_gradient, !is_first);
 }

@@ -1,4 +1,4 @@
-/* The forward and backward pass of one convolution, with its bias and slope (a PReLU).
+/* The forward and backward pass of one convolution, with its bias and slopes (a PReLU).
  *
  * With X as pixels x inputs and W as outputs x inputs, a 1 x 1 convolution is Y = X W'. So
  * dX = dY W and dW = dY' X, where d is the loss's gradient by an array. A larger filter first
@@ -11,13 +11,13 @@ typedef struct {
     const CfLayer *layer, *input;
     const float *parameters;
     const float *in; /* the input layer's output or, for a larger filter, its patches */
-    /* For each output, whether the slope applied, which a negative slope hides. NULL where the
-     * slope is 1, or no backward pass follows. */
+    /* For each output, whether the slope applied, which a negative slope hides. NULL where
+     * there are no slopes, or no backward pass follows. */
     uint8_t *negative;
 } CfConvolution;
 
 /* Whether `in` must be patches, and then their number of values. */
-size_t cf_patches_size(const CfLayer *layer, const CfLayer *input);
+size_t cf_patches_size(const CfLayer *layer);
 void cf_gather_patches(const CfLayer *layer, const CfLayer *input, const float *in, float *patches);
 
 void cf_convolution_forward(const CfConvolution *convolution, float *out);

@@ -56,8 +56,7 @@ static CfPass *pass_without_outputs(const CfLayers *layers, int count) {
                      .slabs = g_ptr_array_new_with_free_func(free), .spare = g_ptr_array_new()};
     for (int i = 0; i < count; i++) {
         const CfLayer *layer = &layers->layers[i];
-        pass->states[i].patches =
-            g_new(float, cf_patches_size(layer, &layers->layers[layer->input]));
+        pass->states[i].patches = g_new(float, cf_patches_size(layer));
         pass->largest = MAX(pass->largest, cf_layer_size(layer));
     }
     return pass;
@@ -68,7 +67,7 @@ CfPass *cf_pass_new(const CfLayers *layers) {
     for (int i = 0; i < layers->count; i++) {
         size_t size = cf_layer_size(&layers->layers[i]);
         pass->states[i].output = new_buffer(pass, size);
-        pass->states[i].negative = g_new(uint8_t, layers->layers[i].slope == 1 ? 0 : size);
+        pass->states[i].negative = g_new(uint8_t, layers->layers[i].slopes.count ? size : 0);
     }
     return pass;
 }

@@ -74,14 +74,12 @@ static void set_scales(CfTuner *tuner, const CfLayer *layer) {
         set_scale(tuner, layer->weights.start + filter * (depthwise ? 1 : length), length,
                   depthwise ? filters : 1);
     set_scale(tuner, layer->bias.start, layer->bias.count, 1);
-    for (const CfSlice *tensor = &layer->weights; tensor; tensor = cf_next_slice(layer, tensor))
-        tuner->tuned_count = MAX(tuner->tuned_count, tensor->start + tensor->count);
+    tuner->tuned_count = MAX(tuner->tuned_count, layer->weights.start + layer->weights.count);
+    tuner->tuned_count = MAX(tuner->tuned_count, layer->bias.start + layer->bias.count);
 }
 
 static CfLayers *read_network(const CfFeature *block, GError **error) {
-    g_auto(CfNetworkFiles) files;
-    g_autoptr(CfLayers) network =
-        cf_network_spec_load(&block->network, &files, error) ? cf_layers_read(&files, error) : NULL;
+    g_autoptr(CfLayers) network = cf_network_spec_layers(&block->network, error);
     if (network &&
         (network->layers->width != block->crop.width ||
          network->layers->height != block->crop.height ||
@@ -231,5 +229,5 @@ float cf_tuner_run(CfTuner *tuner, const CfTuningRun *run) {
 }
 
 GBytes *cf_tuner_weights(const CfTuner *tuner) {
-    return cf_layers_write(tuner->network, tuner->parameters);
+    return g_bytes_new(tuner->parameters, tuner->tuned_count * sizeof(float));
 }

@@ -44,5 +44,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfTuner, cf_tuner_free)
 /* Goes on from where the last run ended. Returns the mean loss of its last tenth. */
 float cf_tuner_run(CfTuner *tuner, const CfTuningRun *run);
 
-/* The network's .bin as it is now, which the caller releases. */
+/* The parameters that learn, as they are now. The caller releases them. */
 GBytes *cf_tuner_weights(const CfTuner *tuner);

@@ -1,7 +1,7 @@
 /* The layers are fixed, and the tensors' shapes give their widths. */
-#include "core/runtime/face/minifasnet.h"
+#include "core/runtime/network/formats/minifasnet.h"
 
-#include "core/runtime/network/checkpoint.h"
+#include "core/runtime/network/formats/checkpoint.h"
 #include "core/runtime/network/onnx.h"
 
 typedef struct {

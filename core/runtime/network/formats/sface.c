@@ -1,11 +1,13 @@
-#include "core/runtime/network/sface.h"
-
+/* SFace (Zhong et al.) is a MobileNet: a 3 x 3 convolution, thirteen pairs of a depthwise and a
+ * 1 x 1 convolution, each with batch normalisation and PReLU, and a dense layer. The normalisations
+ * are folded into the weights, and the dense layer becomes a 7 x 7 convolution. */
 #include "core/runtime/base/simd.h"
+#include "core/runtime/network/formats/readers.h"
 #include "core/runtime/network/onnx.h"
 
 #include <math.h>
 
-enum { SIDE = 112, STAGES = 14, MOST_CHANNELS = 1024, MOST_PARAMETERS = 10 << 20 };
+enum { SIDE = 112, STAGES = 14, MOST_CHANNELS = 1024 };
 enum { BLOCK = 64 }; /* weights of a row that share a scale and a zero point in the file */
 
 typedef struct {
@@ -54,19 +56,11 @@ CF_SIMD_CLONES static void unpack_row(const Builder *builder, const char *name, 
     }
 }
 
-static float *add_slice(CfLayers *network, CfSlice *slice, size_t count) {
-    *slice = (CfSlice){network->parameter_count, count};
-    network->parameter_count += count;
-    return network->parameters + slice->start;
-}
-
 static CfLayer *add_layer(CfLayers *network, CfLayerKind kind, int channels, int filter, int stride,
                           int padding) {
-    CfLayer *layer = &network->layers[network->count];
-    int side = (layer[-1].width + 2 * padding - filter) / stride + 1;
-    *layer = (CfLayer){
-        kind, network->count++ - 1, 0, side, side, channels, filter, stride, padding, .slope = 1};
-    return layer;
+    return cf_layers_add(network,
+                         (CfLayer){kind, network->count - 1, .channels = channels, .filter = filter,
+                                   .stride = stride, .padding = padding});
 }
 
 static void add_convolution(Builder *builder, const char *stem, CfLayerKind kind, int filter,
@@ -76,7 +70,7 @@ static void add_convolution(Builder *builder, const char *stem, CfLayerKind kind
     const int64_t *shape = find(builder, name, "_quantized")->shape;
     size_t channels = shape[0], length = shape[1];
     CfLayer *layer = add_layer(builder->network, kind, (int)channels, filter, stride, filter / 2);
-    float *weights = add_slice(builder->network, &layer->weights, channels * length);
+    float *weights = cf_layers_add_slice(builder->network, &layer->weights, channels * length);
     Affine affine = read_normalisation(builder, normalisation, 1e-3f);
     float row[MOST_CHANNELS];
     for (size_t c = 0; c < channels; c++) {
@@ -86,8 +80,8 @@ static void add_convolution(Builder *builder, const char *stem, CfLayerKind kind
                 affine.gain[c] * row[i];
     }
     size_t size = channels * sizeof(float);
-    memcpy(add_slice(builder->network, &layer->bias, channels), affine.offset, size);
-    memcpy(add_slice(builder->network, &layer->slopes, channels),
+    memcpy(cf_layers_add_slice(builder->network, &layer->bias, channels), affine.offset, size);
+    memcpy(cf_layers_add_slice(builder->network, &layer->slopes, channels),
            find(builder, stem, "_relu_gamma")->values, size);
 }
 
@@ -98,8 +92,8 @@ static void add_dense(Builder *builder) {
     size_t outputs = find(builder, "fc1", "_gamma")->shape[0];
     size_t length = cf_layer_size(input), taps = cf_layer_pixels(input);
     CfLayer *layer = add_layer(network, CF_LAYER_CONVOLUTION, (int)outputs, input->width, 1, 0);
-    float *row = add_slice(network, &layer->weights, outputs * length);
-    float *bias = add_slice(network, &layer->bias, outputs);
+    float *row = cf_layers_add_slice(network, &layer->weights, outputs * length),
+          bias[MOST_CHANNELS];
     Affine before = read_normalisation(builder, "bn1", 2e-5f);
     Affine after = read_normalisation(builder, "fc1", 2e-5f);
     unpack_row(builder, "pre_fc1_bias", 0, outputs, bias);
@@ -116,6 +110,7 @@ static void add_dense(Builder *builder) {
         }
         bias[o] = after.gain[o] * bias[o] + after.offset[o];
     }
+    memcpy(cf_layers_add_slice(network, &layer->bias, outputs), bias, outputs * sizeof *bias);
 }
 
 static void add_stage(Builder *builder, int number) {
@@ -128,17 +123,14 @@ static void add_stage(Builder *builder, int number) {
 
 CfLayers *cf_sface_layers(GBytes *file) {
     g_autoptr(GHashTable) tensors = cf_onnx_tensors(file);
-    const float scale = 1 / 128.f, shift = -127.5f * scale;
-    CfLayers network = {.count = 1,
-                        .layers = g_new0(CfLayer, 2 * STAGES + 1),
-                        .parameters = g_new(float, MOST_PARAMETERS),
-                        .input_scale = {scale, scale, scale},
-                        .input_shift = {shift, shift, shift}};
-    network.layers[0] = (CfLayer){CF_LAYER_INPUT, .height = SIDE, .width = SIDE, .channels = 3};
-    Builder builder = {tensors, &network};
+    Builder builder = {tensors, cf_layers_new(SIDE, SIDE, 2 * STAGES + 1)};
+    for (int c = 0; c < 3; c++) {
+        builder.network->input_scale[c] = 1 / 128.f;
+        builder.network->input_shift[c] = -127.5f / 128;
+    }
     add_convolution(&builder, "conv_1", CF_LAYER_CONVOLUTION, 3, 1);
     for (int stage = 2; stage <= STAGES; stage++)
         add_stage(&builder, stage);
     add_dense(&builder);
-    return g_memdup2(&network, sizeof network);
+    return builder.network;
 }

@@ -1,7 +1,7 @@
 /* In the fourth pickle, each tensor is its name, its storage's key (a string of digits), the opcode
  * BINPERSID, an offset, and a tuple that is its shape. The fifth lists the keys in the order in
  * which the storages follow, each as a 64-bit count and the values. */
-#include "core/runtime/network/checkpoint.h"
+#include "core/runtime/network/formats/checkpoint.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "core/runtime/network/ir.h"
+#include "core/runtime/network/formats/ir.h"
 
 #include <stdlib.h>
 
