@@ -65,6 +65,7 @@ include core/trainer/data/local.mk
 include core/trainer/learn/local.mk
 include core/trainer/tune/local.mk
 include core/trainer/fusion/local.mk
+include core/trainer/calibrate/local.mk
 include core/trainer/eval/local.mk
 include core/trainer/synthetic/local.mk
 include core/cli/local.mk

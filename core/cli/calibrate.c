@@ -4,8 +4,9 @@
 #include "core/cli/provenance.h"
 #include "core/cli/terminal.h"
 #include "core/runtime/model/model_file.h"
+#include "core/trainer/calibrate/recalibration.h"
+#include "core/trainer/calibrate/statistics.h"
 #include "core/trainer/data/source.h"
-#include "core/trainer/eval/recalibration.h"
 
 static struct { char *output, *modality; } chosen;
 
@@ -36,7 +37,7 @@ static void print_pairs(const CfModel *model, const GArray *pairs) {
     table_finish(table);
 }
 
-static GArray *calibrate(CfModel *model, const char *source, GError **error) {
+static GArray *calibrate(CfModel *model, bool is_new, const char *source, GError **error) {
     g_autoptr(CfDataset) dataset = cf_dataset_new(cf_bands_of_recipe(&model->recipe));
     CfManifest *manifest =
         cf_manifest_open(source, chosen.modality ? chosen.modality : "photo", error);
@@ -55,20 +56,38 @@ static GArray *calibrate(CfModel *model, const char *source, GError **error) {
     if (!measure_dataset(dataset, &features, 1, error))
         return NULL;
     g_auto(CfSamples) samples = cf_features_take_samples(&features, dataset);
-    return cf_recalibrate(model, &samples, error);
+    CfRecalibrationOptions options = {is_new, chosen_provider(), &terminal_progress};
+    GArray *pairs = cf_recalibrate(model, &samples, &options, error);
+    if (pairs && cf_lacks_drift_axes(model) &&
+        cf_samples_people_in(&samples, cf_model_gallery_modality(model)) <
+            CF_LEAST_PEOPLE_FOR_DRIFT)
+        print_line(stderr,
+                   "How poor pictures drift was not measured: that needs photos of %d people.",
+                   CF_LEAST_PEOPLE_FOR_DRIFT);
+    return pairs;
 }
 
 static bool run(char **arguments, GError **error) {
     if (!check_model_output(chosen.output, arguments[1], error))
         return false;
     g_autoptr(CfModel) model = open_model(arguments[0], error);
-    g_autoptr(GArray) pairs = model ? calibrate(model, arguments[1], error) : NULL;
+    if (!model)
+        return false;
+    g_autofree char *former_id = g_strdup(model->id);
+    g_autoptr(GArray) pairs =
+        calibrate(model, g_str_equal(arguments[0], "built-in"), arguments[1], error);
     if (!pairs || !cf_model_save(model, chosen.output, error))
         return false;
     print_pairs(model, pairs);
     putchar('\n');
-    print_line(stdout, "Wrote %s. Its id is still %s, so nobody has to be enrolled again.",
-               chosen.output, model->id);
+    if (g_str_equal(former_id, model->id))
+        print_line(stdout, "Wrote %s. Its id is still %s, so nobody has to be enrolled again.",
+                   chosen.output, model->id);
+    else
+        print_line(stdout,
+                   "Wrote %s. Your network is now centred, so the model has a new id, %s. If "
+                   "anyone is enrolled, carry them over with PUT /model.",
+                   chosen.output, model->id);
     return true;
 }
 
@@ -78,7 +97,8 @@ const Command calibrate_command = {
     .summary = "Refine what a model expects of strangers' scores, from your own pictures.",
     .details =
         "Searches adapt to their gallery without this. It helps in comparing two pictures, and\n"
-        "in galleries of a few people.\n\n"
+        "in galleries of a few people. With `built-in` and a --network of your own, it also\n"
+        "measures that network's means, style directions and drift axes.\n\n"
         "MODEL is a file, `built-in` or `basic`. Use people whom it was not trained on, each\n"
         "under one name only. Pairs of modalities with too little data stay as they are.\n",
     .options = {OPTIONS, network_options},

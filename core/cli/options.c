@@ -10,8 +10,9 @@ static struct {
 } chosen;
 
 const GOptionEntry network_options[] = {
-    TEXT_OPTION("network", &chosen.network, "FILE",
-                "Description of your own network, or sface or retail-0095"),
+    TEXT_OPTION(
+        "network", &chosen.network, "LIST",
+        "Networks: your own description files, built-in, retail-0095, mobilefacenet or sface"),
     TEXT_OPTION("provider", &chosen.provider, "NAME", "auto, or cpu to run networks in float32"),
     {0}};
 

@@ -35,7 +35,7 @@ START_TEST(a_described_network_makes_an_uncalibrated_built_in_model) {
     assert_ok(named);
     const CfNetworkSpec *spec = &named->recipe.blocks[1].network;
     ck_assert(!spec->input.bgr && spec->input.mean[2] == 127.5f && spec->input.scale[1] == 0.02f);
-    ck_assert_uint_eq(named->dimension, 640 + 64);
+    ck_assert_uint_eq(named->dimension, 384 + 64);
     ck_assert(named->calibration[0][1].pairs == 0);
 
     g_autoptr(GString) from_windows = g_string_new("\xef\xbb\xbf" DESCRIPTION);
@@ -95,12 +95,12 @@ START_TEST(each_modality_has_its_own_share_of_the_network) {
     write_weights(1);
     g_autoptr(CfModel) model = cf_model_open(NULL, describe("own.conf", DESCRIPTION), &error);
     assert_ok(model);
-    float photo[640 + 64], sketch[640 + 64];
+    float photo[384 + 64], sketch[384 + 64];
     embed(model, (CfSyntheticShot){.modality = CF_SYNTHETIC_PHOTO}, photo);
     embed(model, (CfSyntheticShot){.modality = CF_SYNTHETIC_SKETCH}, sketch);
-    ck_assert_float_eq_tol(cf_dot(photo, photo, 640 + 64), 1, 1e-5);
-    ck_assert_float_gt(cf_dot(photo + 640, photo + 640, 64), 0.8);
-    ck_assert_float_lt(cf_dot(sketch + 640, sketch + 640, 64), 0.2);
+    ck_assert_float_eq_tol(cf_dot(photo, photo, 384 + 64), 1, 1e-5);
+    ck_assert_float_gt(cf_dot(photo + 384, photo + 384, 64), 0.8);
+    ck_assert_float_lt(cf_dot(sketch + 384, sketch + 384, 64), 0.2);
 }
 END_TEST
 #endif

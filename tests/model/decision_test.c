@@ -162,26 +162,25 @@ START_TEST(the_order_of_a_cohort_does_not_matter) {
 }
 END_TEST
 
-static const int16_t measured[CF_POPULATION_AXES + CF_FAULT_AXES][384] = {
-#include "core/runtime/model/drift.inc"
-};
+enum { VALUES = 1280 };
 
-/* A stranger's embedding: the mean of the very blurred faces, plus as much noise again. */
-static CfDrift blurred_stranger(const CfModel *model, GRand *random, float values[1024]) {
-    for (int i = 0; i < 1024; i++)
-        values[i] = i < 640 ? 0 : measured[CF_POPULATION_AXES + 1][i - 640] + 95 * normal(random);
-    cf_normalize(values, 1024);
+/* A stranger's embedding: the axis of blurred faces, plus as much noise again. */
+static CfDrift blurred_stranger(const CfModel *model, GRand *random, float values[VALUES]) {
+    const float *blur = cf_matrix_row(&model->drift_axes, CF_POPULATION_AXES);
+    for (int i = 0; i < VALUES; i++)
+        values[i] = blur[i] + normal(random) / sqrtf(VALUES);
+    cf_normalize(values, VALUES);
     return cf_drift_of(model, values);
 }
 
 START_TEST(a_shared_fault_is_no_evidence) {
     g_autoptr(CfModel) model = cf_built_in_model(NULL, NULL);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    float first[1024], second[1024];
+    float first[VALUES], second[VALUES];
     CfImpostors impostors =
         cf_impostors_of(model, PHOTO, blurred_stranger(model, random, first), (CfCohort){0}, 1);
     CfComparison poor = {.drift = blurred_stranger(model, random, second)};
-    poor.score = cf_dot(first, second, 1024);
+    poor.score = cf_dot(first, second, VALUES);
     ck_assert_double_gt(cf_false_match_chance(&impostors, &poor), 0.5);
     ck_assert_double_lt(cf_false_match_chance(&impostors, &(CfComparison){poor.score}), 0.001);
     g_autoptr(CfModel) other = calibrated_model();

@@ -189,7 +189,7 @@ START_TEST(missing_weights_never_change_the_model) {
     g_autoptr(GError) error = NULL;
     g_setenv("CROSSFACE_WEIGHTS", test_scratch_path("."), true);
     g_autoptr(CfModel) model = cf_model_open(NULL, NULL, &error);
-    ck_assert_int_eq(model->recipe.block_count, 3);
+    ck_assert_int_eq(model->recipe.block_count, 4);
     assert_refused(cf_extractor_open(&model->recipe, NULL, &error), CF_ERROR_BAD_MODEL,
                    "0095.xml is not in");
 }

@@ -7,12 +7,14 @@
 
 #include "core/runtime/model/model.h"
 
-enum { CF_POPULATION_AXES = 4, CF_FAULT_AXES = 9 };
+enum { CF_POPULATION_AXES = 4, CF_FAULT_AXES = CF_DRIFT_AXES - CF_POPULATION_AXES };
 
 typedef struct {
     float population[CF_POPULATION_AXES], faults[CF_FAULT_AXES];
 } CfDrift;
 
-/* `embedding` has any length but zero. The axes are known for models that embed photos as the
- * built-in one does; with any other, the result is all zero. */
+/* `means` has a mean embedding for each axis: of clusters of clean photos, then of each fault. */
+void cf_drift_set_axes(CfModel *model, const CfMatrix *means);
+
+/* `embedding` has any length but zero. The result is all zero for a model without axes. */
 CfDrift cf_drift_of(const CfModel *model, const float *embedding);

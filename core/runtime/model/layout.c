@@ -67,6 +67,8 @@ static void map_branch(CfCursor node, CfBranch *branch) {
 static void map_recipe(CfCursor node, CfRecipe *recipe) {
     static const char *const detectors[] = {"none", "yunet", "dlib"};
     MAP_CHOICE(&node, "detector", recipe->detector, detectors);
+    if (cf_codec_has(&node, "preprocessing", recipe->preprocessing > 0))
+        cf_codec_int(&node, "preprocessing", &recipe->preprocessing, LARGEST_SETTING);
     CfCursor blocks = cf_codec_list(&node, "features", &recipe->block_count, CF_MAX_BLOCKS);
     for (int i = 0; i < recipe->block_count; i++)
         map_feature(cf_codec_object(&blocks, NULL), &recipe->blocks[i]);
@@ -86,6 +88,8 @@ static void map_projection(CfCursor *node, CfProjection *projection) {
     MAP_CHOICE(node, "projection", projection->kind, kinds);
     cf_codec_size(node, "inputs", &projection->inputs);
     cf_codec_matrix(node, "mean", &projection->mean);
+    if (cf_codec_has(node, "style", projection->style.rows))
+        cf_codec_matrix(node, "style", &projection->style);
     cf_codec_bool(node, "renormalize", &projection->renormalize);
     if (projection->kind == CF_PROJECTION_TENSOR) {
         for (int mode = 0; mode < CF_TENSOR_MODES; mode++)
@@ -171,6 +175,8 @@ static void map_model(CfCursor *root, CfModel *model) {
     map_identity(root, model);
     map_descriptions(root, model);
     map_calibrations(cf_codec_object(root, "calibration"), model);
+    if (cf_codec_has(root, "drift_axes", model->drift_axes.rows))
+        cf_codec_matrix(root, "drift_axes", &model->drift_axes);
 }
 
 static cJSON *write_with(void (*map)(CfCursor *, CfModel *), const CfModel *model,

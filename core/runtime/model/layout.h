@@ -7,7 +7,7 @@
  * It is NULL if one of their values is not finite. */
 cJSON *cf_layout_write_identity(const CfModel *model, GByteArray *arrays);
 
-/* The same, with the id, method, calibration and notes. */
+/* The same, with the id, method, descriptions, calibration, axes and notes. */
 cJSON *cf_layout_write(const CfModel *model, GByteArray *arrays);
 
 /* The model is checked, but its id is only what the header claims. */

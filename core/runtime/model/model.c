@@ -44,6 +44,7 @@ void cf_model_free(CfModel *model) {
             cf_part_clear(&model->modalities[m].parts[p]);
     for (int i = 0; i < CF_MAX_BRANCHES; i++)
         g_clear_pointer(&model->recipe.branches[i].weights, g_bytes_unref);
+    cf_matrix_clear(&model->drift_axes);
     cJSON_Delete(model->notes);
     g_free(model);
 }
@@ -113,7 +114,10 @@ bool cf_model_check(CfModel *model, GError **error) {
     if (model->dimension > CF_MAX_DIMENSION)
         return cf_fail(error, CF_ERROR_TOO_LARGE, "embeddings of %zu values pass the limit of %d",
                        model->dimension, CF_MAX_DIMENSION);
-    return true;
+    const CfMatrix *axes = &model->drift_axes;
+    return (!axes->rows && !axes->columns) ||
+           (axes->rows == CF_DRIFT_AXES && axes->columns == model->dimension) ||
+           cf_fail(error, CF_ERROR_BAD_MODEL, "the drift axes do not fit the embedding");
 }
 
 int cf_model_modality(const CfModel *model, const char *name, GError **error) {
@@ -124,6 +128,11 @@ int cf_model_modality(const CfModel *model, const char *name, GError **error) {
     cf_set_error(error, CF_ERROR_UNKNOWN_MODALITY, "unknown modality '%s'; the model knows %s",
                  name, known);
     return -1;
+}
+
+int cf_model_gallery_modality(const CfModel *model) {
+    int photo = cf_model_modality(model, "photo", NULL);
+    return MAX(photo, 0);
 }
 
 char *cf_model_modality_names(const CfModel *model) {
@@ -185,6 +194,12 @@ bool cf_model_embed(const CfModel *model, const CfExtractor *extractor, int moda
         return cf_fail(error, CF_ERROR_POOR_FACE, "the face is blank: it gives no features");
     memcpy(embedding, projected.values, projected.columns * sizeof(float));
     return true;
+}
+
+bool cf_model_block_is_raw(const CfModel *model, int block) {
+    const CfModality *photo = &model->modalities[cf_model_gallery_modality(model)];
+    return photo->part_count > 1 && model->recipe.blocks[block].kind == CF_FEATURE_NETWORK &&
+           !photo->parts[block].projection.mean.rows;
 }
 
 bool cf_model_holds_faces(const CfModel *model) {

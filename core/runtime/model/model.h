@@ -8,7 +8,7 @@
 #include "core/runtime/model/projection.h"
 #include "core/runtime/model/recipe.h"
 
-enum { CF_MODEL_FORMAT = 3, CF_MODEL_ID_SIZE = 33, CF_MAX_DIMENSION = 16384 };
+enum { CF_MODEL_FORMAT = 3, CF_MODEL_ID_SIZE = 33, CF_MAX_DIMENSION = 16384, CF_DRIFT_AXES = 13 };
 
 /* A part projects `projection.inputs` features from `offset` on to y, and scales it to the length
  * `weight`. Length is |y|, or |G y| where there is a gauge G. The papers' methods have one part. */
@@ -32,8 +32,8 @@ typedef struct {
 } CfModality;
 
 typedef struct {
-    /* A hash of all that decides an embedding. Descriptions, calibration and notes are left out of
-     * it, so they can change without a new enrolment. Set by cf_model_seal(). */
+    /* A hash of all that decides an embedding. Descriptions, calibration, axes and notes are left
+     * out of it, so they can change without a new enrolment. Set by cf_model_seal(). */
     char id[CF_MODEL_ID_SIZE];
     size_t dimension;
 
@@ -42,7 +42,8 @@ typedef struct {
     int modality_count;
     CfModality modalities[CF_MAX_MODALITIES];
     CfCalibration calibration[CF_MAX_MODALITIES][CF_MAX_MODALITIES]; /* symmetric */
-    cJSON *notes; /* an object: settings, training counts and estimates, for `inspect` */
+    CfMatrix drift_axes; /* CF_DRIFT_AXES x dimension, or empty; see drift.h */
+    cJSON *notes;        /* an object: settings, training counts and estimates, for `inspect` */
 } CfModel;
 
 /* The model takes its own references to the weights of the recipe's branches. */
@@ -62,6 +63,9 @@ bool cf_model_check(CfModel *model, GError **error);
 /* The index of a modality, in any letter case, or -1 with an error that lists the known ones. */
 int cf_model_modality(const CfModel *model, const char *name, GError **error);
 
+/* The modality that is usually enrolled: `photo`, or else the first. */
+int cf_model_gallery_modality(const CfModel *model);
+
 /* The modalities' names, for a message. The caller frees it. */
 char *cf_model_modality_names(const CfModel *model);
 
@@ -79,6 +83,9 @@ CfMatrix cf_model_project(const CfModel *model, int modality, const CfMatrix *fe
 /* Measures and projects one face; writes `model->dimension` values. */
 bool cf_model_embed(const CfModel *model, const CfExtractor *extractor, int modality,
                     const CfCapture *capture, const CfFace *face, float *embedding, GError **error);
+
+/* Whether a block is a network that the model joins with others as it is, not even centred. */
+bool cf_model_block_is_raw(const CfModel *model, int block);
 
 /* Whether the model holds its training samples' features, as kernel models do. */
 bool cf_model_holds_faces(const CfModel *model);

@@ -79,6 +79,12 @@ CfModel *cf_model_decode(GBytes *bytes, GError **error) {
         cf_layout_read(header, data + start, size - start - CHECKSUM_SIZE, &cause);
     if (!model || !check_id(model, &cause))
         return cf_fail_null(error, CF_ERROR_BAD_MODEL, "the model is damaged: %s", cause->message);
+    if (model->recipe.preprocessing > CF_PREPROCESSING)
+        return cf_fail_null(error, CF_ERROR_BAD_MODEL,
+                            "the model prepares pictures in a way that is newer than this program; "
+                            "upgrade Crossface");
+    if (preamble.format == 2) /* its axes were in the program */
+        cf_add_built_in_axes(model);
     return g_steal_pointer(&model);
 }
 

@@ -8,8 +8,8 @@ CfModel *cf_model_decode(GBytes *bytes, GError **error);
 
 bool cf_model_save(const CfModel *model, const char *path, GError **error);
 
-/* `name` is a file's path, "built-in" (also NULL), "network" or "basic". `network` describes the
- * embedding network, as in cf_feature_named(). Errors name the file. */
+/* `name` is a file's path, "built-in" (also NULL), "network" or "basic". `network` chooses the
+ * networks, as in built_in.h. Errors name the file. */
 CfModel *cf_model_open(const char *name, const char *network, GError **error);
 
 /* Everything but the arrays, as the file's header holds it. */

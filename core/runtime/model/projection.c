@@ -16,6 +16,11 @@ static CfMatrix centred(const CfProjection *projection, const CfMatrix *samples)
         float *values = cf_matrix_row(&result, row);
         for (size_t i = 0; i < projection->mean.columns; i++)
             values[i] -= projection->mean.values[i];
+        for (size_t i = 0; i < projection->style.rows; i++) {
+            const float *direction = cf_matrix_row(&projection->style, i);
+            cf_add_scaled(values, -cf_dot(values, direction, result.columns), direction,
+                          result.columns);
+        }
         if (projection->renormalize)
             cf_normalize(values, result.columns);
     }
@@ -92,7 +97,8 @@ static bool tensor_is_whole(const CfProjection *projection) {
 bool cf_projection_is_whole(const CfProjection *projection) {
     const CfMatrix *mean = &projection->mean, *weights = &projection->weights;
     size_t inputs = projection->inputs;
-    if (inputs == 0 || mean->rows > 1 || mean->columns != mean->rows * inputs)
+    if (inputs == 0 || mean->rows > 1 || mean->columns != mean->rows * inputs ||
+        (projection->style.rows && projection->style.columns != inputs))
         return false;
     if (projection->kind == CF_PROJECTION_LINEAR)
         return weights->rows == 0 || weights->columns == inputs;
@@ -104,6 +110,7 @@ bool cf_projection_is_whole(const CfProjection *projection) {
 
 void cf_projection_clear(CfProjection *projection) {
     cf_matrix_clear(&projection->mean);
+    cf_matrix_clear(&projection->style);
     cf_matrix_clear(&projection->weights);
     cf_matrix_clear(&projection->basis);
     for (int mode = 0; mode < CF_TENSOR_MODES; mode++)

@@ -1,6 +1,8 @@
 /* The three maps that learners produce. Each first centres its input x:
  *
- *   z = x - mean, scaled to unit length if `renormalize`
+ *   z = x - mean, less (d.z) d for each row d of `style`, scaled to unit length if `renormalize`
+ *
+ * The rows of `style` are orthogonal, so a direction keeps 1 - |d|^2 of its length.
  *
  *   linear   y = W z                                     W: outputs x inputs; empty is identity
  *   kernel   y = W k, k_i = exp(-|z - b_i|^2 / 2 sigma^2)  b_i: rows of `basis`, already centred
@@ -22,7 +24,8 @@ typedef struct {
     bool renormalize;
     float sigma;
     size_t inputs;
-    CfMatrix mean; /* 1 x inputs, or empty */
+    CfMatrix mean;  /* 1 x inputs, or empty */
+    CfMatrix style; /* any number x inputs */
     CfMatrix weights;
     CfMatrix basis;
     CfMatrix modes[CF_TENSOR_MODES];

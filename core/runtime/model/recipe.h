@@ -5,9 +5,16 @@
 #include "core/runtime/face/quality.h"
 #include "core/runtime/feature/feature.h"
 
-enum { CF_MAX_BLOCKS = 4, CF_MAX_BANDS = 8, CF_MAX_MODALITIES = 16, CF_NAME_SIZE = 64 };
+enum { CF_MAX_BLOCKS = 16, CF_MAX_BANDS = 8, CF_MAX_MODALITIES = 16, CF_NAME_SIZE = 64 };
 
 enum { CF_MAX_BRANCHES = CF_MAX_MODALITIES * CF_MAX_BLOCKS };
+
+/* The present revision of all that the settings below leave to the code: decoding, restoring,
+ * aligning, the views of a small face, and the features' formulas. A change there that changes
+ * embeddings raises this, and applies only to recipes of that revision or later. New models then
+ * get new ids, and stored ones go on matching their templates. tests/model/preprocessing_test.c
+ * holds each revision to its embeddings. */
+enum { CF_PREPROCESSING = 0 };
 
 /* How one modality's pictures pass through one block, where that differs from the rest. */
 typedef struct {
@@ -22,6 +29,7 @@ typedef struct {
  * Copy it by assignment; the copy borrows the branches' weights. */
 typedef struct {
     CfDetectorKind detector;
+    int preprocessing;
     int block_count;
     CfFeature blocks[CF_MAX_BLOCKS];
     int band_count; /* 0 where a sample is one picture, else 2 or more */
@@ -29,6 +37,11 @@ typedef struct {
     int branch_count;
     CfBranch branches[CF_MAX_BRANCHES];
 } CfRecipe;
+
+/* At the present revision, with one block for the caller to fill in. */
+static inline CfRecipe cf_recipe_new(CfDetectorKind detector) {
+    return (CfRecipe){detector, CF_PREPROCESSING, .block_count = 1};
+}
 
 size_t cf_recipe_length(const CfRecipe *recipe);
 

@@ -5,12 +5,18 @@
 
 #include <stdatomic.h>
 
+CfPicture *cf_origin_open(const CfOrigin *origin, CfFace *face, GError **error) {
+    g_autoptr(CfPicture) picture = cf_picture_read(origin->path, error);
+    *face = origin->face;
+    return picture && cf_restore_face(NULL, picture, face, error) ? g_steal_pointer(&picture)
+                                                                  : NULL;
+}
+
 bool cf_origin_align(const CfOrigin *origin, CfAligner *align, const CfFeature *block,
                      CfAligned *aligned, GError **error) {
-    g_autoptr(CfPicture) picture = cf_picture_read(origin->path, error);
-    CfFace face = origin->face;
-    return picture && cf_restore_face(NULL, picture, &face, error) &&
-           align(block, picture, &face, aligned, error);
+    CfFace face;
+    g_autoptr(CfPicture) picture = cf_origin_open(origin, &face, error);
+    return picture && align(block, picture, &face, aligned, error);
 }
 
 typedef struct {

@@ -4,6 +4,9 @@
 
 #include "core/trainer/data/features.h"
 
+/* The picture, restored as it was when `face` was found in it. The caller owns it. */
+CfPicture *cf_origin_open(const CfOrigin *origin, CfFace *face, GError **error);
+
 typedef bool CfAligner(const CfFeature *block, CfPicture *picture, const CfFace *face,
                        CfAligned *aligned, GError **error);
 

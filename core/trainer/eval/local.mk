@@ -5,7 +5,7 @@ libtrainer_a_SOURCES += core/trainer/eval/breakdown.c core/trainer/eval/breakdow
     core/trainer/eval/page.h core/trainer/eval/page_charts.c core/trainer/eval/page_charts.h \
     core/trainer/eval/page_pictures.c core/trainer/eval/page_pictures.h core/trainer/eval/plot.c \
     core/trainer/eval/plot.h core/trainer/eval/protocol.c core/trainer/eval/protocol.h \
-    core/trainer/eval/rates.c core/trainer/eval/recalibration.c core/trainer/eval/recalibration.h \
+    core/trainer/eval/rates.c \
     core/trainer/eval/report.h core/trainer/eval/report_html.c core/trainer/eval/report_json.c \
     core/trainer/eval/result.c core/trainer/eval/result.h core/trainer/eval/score_file.c \
     core/trainer/eval/score_file.h core/trainer/eval/scores.c core/trainer/eval/scores.h \

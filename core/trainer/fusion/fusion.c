@@ -59,8 +59,10 @@ static void add_untrained(Fusion *fusion, const char *name) {
     *modality = cf_modality_copy(&fusion->built_in->modalities[pattern]);
     g_strlcpy(modality->name, name, sizeof modality->name);
     cf_model_describe_by_name(fusion->model, index);
-    for (int b = 0; known < 0 && b < modality->part_count; b++)
+    for (int b = 0; known < 0 && b < modality->part_count; b++) {
         cf_matrix_clear(&modality->parts[b].projection.mean);
+        cf_matrix_clear(&modality->parts[b].projection.style);
+    }
 }
 
 static bool start_model(Fusion *fusion, GError **error) {
@@ -72,6 +74,7 @@ static bool start_model(Fusion *fusion, GError **error) {
         if (cf_model_modality(model, name, NULL) < 0 && model->modality_count < CF_MAX_MODALITIES)
             add_untrained(fusion, name);
     }
+    model->drift_axes = cf_matrix_copy(&fusion->built_in->drift_axes);
     cJSON_AddObjectToObject(model->notes, "settings");
     cJSON_AddArrayToObject(model->notes, "estimates");
     return cf_model_check(model, error);

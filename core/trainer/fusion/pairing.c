@@ -20,6 +20,7 @@ CfModality cf_modality_copy(const CfModality *modality) {
     for (int p = 0; p < copy.part_count; p++) {
         CfProjection *projection = &copy.parts[p].projection;
         projection->mean = cf_matrix_copy(&projection->mean);
+        projection->style = cf_matrix_copy(&projection->style);
         projection->weights = cf_matrix_copy(&projection->weights);
     }
     return copy;
@@ -48,7 +49,7 @@ static int *find_sources(const CfPairing *pairing) {
 }
 
 static void join_aliases(CfSamples *samples, const int *people) {
-    for (size_t row = 0; row < samples->features.rows; row++)
+    for (size_t row = 0; people && row < samples->features.rows; row++)
         samples->subjects[row] = people[samples->subjects[row]];
 }
 

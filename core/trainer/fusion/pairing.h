@@ -19,8 +19,8 @@ typedef struct {
     const CfModality *untrained; /* how probes are projected before it */
 } CfPairing;
 
-/* `people` has a person for each subject. The two modalities are borrowed, and the caller clears
- * every pairing that is returned. */
+/* `people` has a person for each subject, or is NULL. The two modalities are borrowed, and the
+ * caller clears every pairing that is returned. */
 CfPairing cf_pairing_new(const CfSamples *samples, const int *people, int probe_modality,
                          int gallery_modality, const CfModality *untrained,
                          const CfModality *gallery);

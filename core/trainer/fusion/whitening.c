@@ -3,8 +3,11 @@
 #include "core/runtime/linalg/symmetric.h"
 
 #include <float.h>
+#include <math.h>
 
-static const float TOTAL_SHARE = 0.25f, LEAST_RIDGE = 0.7f;
+static const float TOTAL_SHARE = 0.25f, LEAST_RIDGE = 0.7f, STYLE_CAUTION = 2;
+
+enum { MOST_STYLE_DIRECTIONS = 24, PEOPLE_A_DIRECTION = 8 };
 
 void cf_centre_part(const CfPairing *pairing, CfPart *part) {
     const CfMatrix *features = &pairing->probes.features;
@@ -46,11 +49,37 @@ static CfMatrix nuisance(const CfPairing *pairing, int block, const CfPart *part
     return sum;
 }
 
+static float ridge_of(const CfPairing *pairing) {
+    return MAX((float)CF_AMPLE_PEOPLE / MAX(cf_pairing_people(pairing), 1), LEAST_RIDGE);
+}
+
+bool cf_find_style(const CfPairing *pairing, int block, CfPart *part, GError **error) {
+    size_t length = part->projection.inputs;
+    size_t count = MIN(cf_pairing_people(pairing) / PEOPLE_A_DIRECTION, MOST_STYLE_DIRECTIONS);
+    count = MIN(count, length / 4);
+    cf_matrix_clear(&part->projection.style);
+    if (count == 0)
+        return true;
+    g_auto(CfMatrix) scatter = nuisance(pairing, block, part);
+    g_auto(CfEigen) eigen = {0};
+    if (!cf_eigen_solve(&scatter, NULL, CF_LARGEST_FIRST, count, &eigen, error))
+        return false;
+    double rest = cf_matrix_mean_diagonal(&scatter) * length;
+    for (size_t i = 0; i < count; i++)
+        rest -= eigen.values[i];
+    double ridge = STYLE_CAUTION * fmax(ridge_of(pairing), 1);
+    for (size_t i = 0; i < count; i++) {
+        double kept = (ridge + rest / (length - count)) / (ridge + eigen.values[i]);
+        cf_scale(cf_matrix_row(&eigen.vectors, i), (float)sqrt(fmax(1 - kept, 0)), length);
+    }
+    part->projection.style = cf_matrix_copy(&eigen.vectors);
+    return true;
+}
+
 bool cf_whiten_part(const CfPairing *pairing, int block, float caution, CfPart *part,
                     GError **error) {
     cf_centre_part(pairing, part);
     part->projection.weights = nuisance(pairing, block, part);
-    float ridge = MAX((float)CF_AMPLE_PEOPLE / MAX(cf_pairing_people(pairing), 1), LEAST_RIDGE);
-    cf_matrix_add_to_diagonal(&part->projection.weights, caution * ridge);
+    cf_matrix_add_to_diagonal(&part->projection.weights, caution * ridge_of(pairing));
     return cf_symmetric_invert(&part->projection.weights, error);
 }

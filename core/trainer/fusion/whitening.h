@@ -21,6 +21,11 @@
 /* Moves the mean of `part`, which is a block's part for the pairing's probes. */
 void cf_centre_part(const CfPairing *pairing, CfPart *part);
 
-/* The same, and sets M, with `a` multiplied by `caution`. `part` has no M yet. */
+/* Sets the style directions of `part`, which is centred and has no M. They are M with all but the
+ * largest eigenvalues of S_w + S_t / 4 replaced by their mean. So they hold only what many artists
+ * share, and are few enough to be shipped. */
+bool cf_find_style(const CfPairing *pairing, int block, CfPart *part, GError **error);
+
+/* Moves the mean, and sets M, with `a` multiplied by `caution`. `part` has no M yet. */
 bool cf_whiten_part(const CfPairing *pairing, int block, float caution, CfPart *part,
                     GError **error);

@@ -13,5 +13,6 @@ libtrainer_a_SOURCES += core/trainer/learn/cca.c core/trainer/learn/cdfe.c \
     core/trainer/learn/train.c core/trainer/learn/train.h core/trainer/learn/vector_baselines.c
 
 libtestsupport_a_SOURCES += tests/learn/toy.c tests/learn/toy.h
+libtrainer_a_SOURCES += core/trainer/learn/describe.c core/trainer/learn/describe.h
 C_TESTS += tests/learn/eigen_test tests/learn/regression_test tests/learn/samples_test \
     tests/learn/train_test

@@ -2,6 +2,7 @@
 
 #include "core/runtime/feature/presets.h"
 #include "core/runtime/model/layout.h"
+#include "core/trainer/learn/describe.h"
 #include "core/trainer/learn/model_selection.h"
 
 /* The default recipe has features of its own and takes no bands, so each of those implies the
@@ -18,7 +19,7 @@ static bool set_features(const CfMethod *method, const CfTrainOptions *options, 
         return cf_fail(error, CF_ERROR_INVALID, "%s has features of its own", method->name);
     if (method->recipe)
         return method->recipe(options->network, recipe, error);
-    *recipe = (CfRecipe){.detector = CF_DETECTOR_YUNET, .block_count = 1};
+    *recipe = cf_recipe_new(CF_DETECTOR_YUNET);
     CfFeature *feature = &recipe->blocks[0];
     if (!cf_feature_named(options->features ? options->features : "intensity", options->network,
                           feature, error))
@@ -95,7 +96,8 @@ CfModel *cf_train(const CfSamples *samples, const CfRecipe *recipe, const CfTrai
     const CfMethod *method = choose_method(options, recipe->band_count, error);
     if (!method)
         return NULL;
-    if (method->train)
-        return method->train(samples, recipe, options, error);
-    return train_projections(&(CfTraining){method, samples, recipe, options}, error);
+    g_autoptr(CfModel) model =
+        method->train ? method->train(samples, recipe, options, error)
+                      : train_projections(&(CfTraining){method, samples, recipe, options}, error);
+    return model && cf_describe_modalities(model, samples, error) ? g_steal_pointer(&model) : NULL;
 }
