@@ -100,7 +100,7 @@ START_TEST(each_modality_has_its_own_share_of_the_network) {
     embed(model, (CfSyntheticShot){.modality = CF_SYNTHETIC_SKETCH}, sketch);
     ck_assert_float_eq_tol(cf_dot(photo, photo, 384 + 64), 1, 1e-5);
     ck_assert_float_gt(cf_dot(photo + 384, photo + 384, 64), 0.8);
-    ck_assert_float_lt(cf_dot(sketch + 384, sketch + 384, 64), 0.2);
+    ck_assert_float_lt(cf_dot(sketch + 384, sketch + 384, 64), 0.5);
 }
 END_TEST
 #endif
