@@ -1,4 +1,4 @@
-AC_INIT([Crossface], [0.1.0], [], [crossface])
+AC_INIT([Crossface], [0.3.0], [], [crossface])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])

@@ -53,7 +53,7 @@ AM_DISTCHECK_CONFIGURE_FLAGS = $(if $(PRIVATE_OPENVINO),--with-openvino=$(PRIVAT
 SCRIPT_TESTS += tests/setup/get_weights_test.py tests/setup/manual_test.py tests/setup/run_test.py \
     tests/setup/service_test.py tests/upgrade/upgrade_test.py
 EXTRA_DIST += tests/support/own_network.py tests/upgrade/0.1.0.tar.xz tests/upgrade/make_fixtures.py \
-    tests/upgrade/record.py
+    tests/upgrade/0.2.0.tar.xz tests/upgrade/record.py
 
 # For .ci/lint.
 .PHONY: generated-sources print-cppflags

@@ -66,3 +66,47 @@ def write_own_network(folder):
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "own.onnx").write_bytes(field(1, 7) + field(7, graph) + field(8, field(2, 13)))
     (folder / "embedding.conf").write_text(DESCRIPTION)
+
+
+def write_tunable_network(folder):
+    """A network that `crossface train` can tune: an OpenVINO IR, which tunable.conf describes."""
+    layers, edges, data = [], [], bytearray()
+
+    def add(kind, settings, shape, *inputs):
+        ports = "".join(f"<port id='{port}'/>" for port in range(len(inputs)))
+        sides = "".join(f"<dim>{side}</dim>" for side in shape)
+        output = f"<output><port id='9' precision='FP32'>{sides}</port></output>" if shape else ""
+        number = len(layers)
+        layers.append(
+            f"<layer id='{number}' name='n{number}' type='{kind}' version='opset1'>"
+            f"<data {settings}/><input>{ports}</input>{output}</layer>"
+        )
+        edges.extend(
+            f"<edge from-layer='{source}' from-port='9' to-layer='{number}' to-port='{port}'/>"
+            for port, source in enumerate(inputs)
+        )
+        return number
+
+    def constant(shape, values):
+        offset, sides = len(data), ",".join(map(str, shape))
+        data.extend(struct.pack(f"<{len(values)}f", *values))
+        place = f"offset='{offset}' size='{len(data) - offset}'"
+        return add("Const", f"element_type='f32' shape='{sides}' {place}", shape)
+
+    def convolve(kind, source, filters, output):
+        draw, stride = random.Random(len(layers)), filters[-1]
+        reach = 2 / math.sqrt(math.prod(filters[1:]))
+        values = [draw.uniform(-reach, reach) for _ in range(math.prod(filters))]
+        settings = f"strides='{stride},{stride}' dilations='1,1' auto_pad='explicit'"
+        settings += " pads_begin='0,0' pads_end='0,0'"
+        return add(kind, settings, output, source, constant(filters, values))
+
+    last = add("Parameter", f"shape='1,3,{SIDE},{SIDE}' element_type='f32'", (1, 3, SIDE, SIDE))
+    last = convolve("Convolution", last, (48, 3, 4, 4), (1, 48, 8, 8))
+    last = add("PReLU", "", (1, 48, 8, 8), last, constant((1,), [0.25]))
+    last = convolve("GroupConvolution", last, (48, 1, 1, 8, 8), (1, 48, 1, 1))
+    add("Result", "", (), convolve("Convolution", last, (OUTPUTS, 48, 1, 1), (1, OUTPUTS, 1, 1)))
+    parts = f"<layers>{''.join(layers)}</layers><edges>{''.join(edges)}</edges>"
+    (folder / "tunable.xml").write_text(f"<net name='tunable' version='11'>{parts}</net>")
+    (folder / "tunable.bin").write_bytes(data)
+    (folder / "tunable.conf").write_text(DESCRIPTION.replace("own.onnx", "tunable.xml"))

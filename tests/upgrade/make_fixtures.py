@@ -1,4 +1,4 @@
-"""Usage: python3 -m tests.upgrade.make_fixtures BUILD_FOLDER WEIGHTS_FOLDER
+"""Usage: python3 -m tests.upgrade.make_fixtures VERSION BUILD_FOLDER WEIGHTS_FOLDER
 
 Has a release write databases and model files of drawn faces, records what it answers about them,
 and packs both as tests/upgrade/VERSION.tar.xz. A release's archive is never made again by a later
@@ -17,7 +17,7 @@ from pathlib import Path
 from urllib.parse import quote, urlencode
 
 from tests.support.harness import Server, postgres
-from tests.support.own_network import write_own_network
+from tests.support.own_network import write_own_network, write_tunable_network
 from tests.upgrade.record import ADMIN_KEY, ask, read
 
 NAMES = {"subject-007": "ann", "subject-008": "Zoë 李/8", "subject-009": "o'neil"}
@@ -33,11 +33,12 @@ MODELS = {
     "lda": "train train.csv --method lda --features lbp --set dimension=2 --detector none",
     "rtpp": "train bands-train.csv --method rtpp --features intensity --detector none",
     "network": "train train.csv --method ldsr --features network",
-    "fusion": "train few/train.csv",  # with more people, its whitening takes megabytes
+    "fusion": "train few/sketches.csv --network ../out/weights/tunable.conf --set epochs=30",
     "calibrated": "calibrate basic crowd/train.csv",
 }
 
-build, makers = (Path(argument).resolve() for argument in sys.argv[1:])
+version = sys.argv[1]
+build, makers = (Path(argument).resolve() for argument in sys.argv[2:])
 scratch = tempfile.TemporaryDirectory()
 faces, out = Path(scratch.name, "faces"), Path(scratch.name, "out")
 
@@ -87,7 +88,9 @@ def fill(daemon):
     enrol(daemon, gallery[2], gallery="visitors")
     daemon.call("DELETE", f"/subjects/{quote(NAMES[gallery[2]['subject']])}?gallery=visitors")
     door = {"name": "door", "scope": "decide", "galleries": ["visitors"], "modality": "nir"}
-    made = (door | {"rate": 500}, {"name": "lost", "scope": "admin"})
+    rules = {"live": False, "filter": {"badge": 1}, "expires": "2999-01-01T00:00:00Z"}
+    lab = {"name": "lab", "scope": "decide"} | rules
+    made = (door | {"rate": 500}, lab, {"name": "lost", "scope": "admin"})
     keys = {key["name"]: daemon.call("POST", "/keys", json.dumps(key).encode()) for key in made}
     daemon.call("DELETE", "/keys/lost")
     return {name: reply["key"] for name, reply in keys.items()}
@@ -137,6 +140,8 @@ def write_model(name, command):
 
 
 def anonymous(member):
+    if member.name.endswith(".reserve"):  # only zeros, and a daemon makes it again
+        return None
     member.uid, member.gid, member.uname, member.gname, member.mtime = 0, 0, "", "", 0
     return member
 
@@ -144,14 +149,17 @@ def anonymous(member):
 faces.mkdir()
 crossface("synth", ".", "--people", "12", "--captures", "2")
 crossface("synth", "crowd", "--people", "44", "--captures", "2")
-crossface("synth", "few", "--people", "10", "--captures", "2")
+crossface("synth", "few", "--people", "24", "--captures", "2")
+pairs = (faces / "few/train.csv").read_text().splitlines(True)
+(faces / "few/sketches.csv").write_text("".join(row for row in pairs if ",nir," not in row))
 write_own_network(out / "weights")
+write_tunable_network(out / "weights")
 with postgres() as new_database:
     write_databases("basic", out / "weights", "basic", new_database)
     write_databases("own", out / "weights", "built-in", new_database)
     write_databases("makers", makers, "built-in", new_database)
 for name, command in MODELS.items():
     write_model(name, command)
-version = crossface("--version").split()[-1]
+assert "and tuned" in crossface("inspect", out / "fusion.model"), "no branch was kept"
 with tarfile.open(Path(__file__).with_name(f"{version}.tar.xz"), "w:xz") as archive:
     archive.add(out, ".", filter=anonymous)

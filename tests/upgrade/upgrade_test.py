@@ -1,6 +1,6 @@
-"""What 0.1.0 wrote opens whole, answers as it did, and can be carried over to today's model.
+"""What each release wrote opens whole, answers as it did, and can be carried over to today's model.
 
-make_fixtures.py made the archive. Its databases have the basic model, the built-in model on a
+make_fixtures.py made the archives. Their databases have the basic model, the built-in model on a
 network of the user's own, or the built-in model on the makers' networks, which needs ../shared.
 """
 
@@ -17,7 +17,7 @@ from pathlib import Path
 from tests.support.harness import BUILD, SHARED_WEIGHTS, Server, postgres, require_networks, skip
 from tests.upgrade.record import ADMIN_KEY, ask, read
 
-ARCHIVE = Path(__file__).with_name("0.1.0.tar.xz")
+RELEASES = ("0.1.0", "0.2.0")
 SCORE_TOLERANCE = 0.01  # networks run in bfloat16 on some processors
 
 needs_weights = unittest.skipUnless(SHARED_WEIGHTS.is_dir(), "needs ../shared/weights")
@@ -38,13 +38,16 @@ def cosine(*replies):
 
 
 class Fixtures(unittest.TestCase):
+    """load_tests() runs each test of a subclass once for each `release`."""
+
     maxDiff = None
 
     def setUp(self):
         scratch = tempfile.TemporaryDirectory()
         self.addCleanup(scratch.cleanup)
         self.folder = Path(scratch.name)
-        subprocess.run(["tar", "--no-same-owner", "-xf", ARCHIVE], cwd=self.folder, check=True)
+        archive = Path(__file__).with_name(f"{self.release}.tar.xz")
+        subprocess.run(["tar", "--no-same-owner", "-xf", archive], cwd=self.folder, check=True)
 
     def record(self, name):
         return json.loads((self.folder / f"{name}.json").read_text())
@@ -180,6 +183,15 @@ class Models(Fixtures):
                 for request in record["embeddings"]:
                     reply = ask(daemon, request, self.folder)
                     self.assertGreater(cosine(request["reply"], reply), 0.999)
+
+
+def load_tests(loader, _tests, _pattern):
+    kinds = [
+        type(f"{kind.__name__} of {release}", (kind,), {"release": release})
+        for release in RELEASES
+        for kind in (Sqlite, Postgresql, Models)
+    ]
+    return unittest.TestSuite(map(loader.loadTestsFromTestCase, kinds))
 
 
 require_networks()

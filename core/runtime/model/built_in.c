@@ -186,18 +186,24 @@ static int network_number(const CfFeature *block) {
     return -1;
 }
 
-/* A user's network counts as much as the best of the three. Whichever networks there are, they
- * share the same length, so the gradients keep their share. */
+static float fourth_power(float value) {
+    return value * value * value * value;
+}
+
+/* A user's network counts as much as the best of the three. A block adds about its weight to the
+ * fourth to the variance of a score, and the gradients keep their share of that beside any
+ * networks.
+ */
 static void weigh_blocks(const CfRecipe *recipe, int m, CfPart *parts) {
     float usual = 0, present = 0;
     for (int i = 0; i < NETWORKS; i++)
-        usual += NETWORK_WEIGHTS[m][i] * NETWORK_WEIGHTS[m][i];
+        usual += fourth_power(NETWORK_WEIGHTS[m][i]);
     for (int b = CF_GRADIENT_BLOCK + 1; b < recipe->block_count; b++) {
         int number = network_number(&recipe->blocks[b]);
         parts[b].weight = number < 0 ? 1 : NETWORK_WEIGHTS[m][number];
-        present += parts[b].weight * parts[b].weight;
+        present += fourth_power(parts[b].weight);
     }
-    parts[CF_GRADIENT_BLOCK].weight = GRADIENT_WEIGHTS[m] * sqrtf(present / usual);
+    parts[CF_GRADIENT_BLOCK].weight = GRADIENT_WEIGHTS[m] * sqrtf(sqrtf(present / usual));
 }
 
 /* The part of a score between two modalities that comes from the user's own networks. */
