@@ -105,7 +105,7 @@ END_TEST
 START_TEST(products_agree_with_their_definition) {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int trial = 0; trial < 200; trial++) {
-        int m = g_rand_int_range(random, 1, 20), n = 8 * g_rand_int_range(random, 1, 5);
+        int m = g_rand_int_range(random, 1, 20), n = 8 * g_rand_int_range(random, 1, 20);
         int k = 2 * g_rand_int_range(random, 1, 9), addend = trial % 3;
         g_auto(CfMatrix) a = toy_matrix(m, k, trial);
         g_auto(CfMatrix) b = toy_matrix(k, n, trial + 1);

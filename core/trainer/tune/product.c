@@ -7,12 +7,12 @@
 #include <immintrin.h>
 
 #define AVX2 __attribute__((target("avx2,fma")))
+#define AVX512 __attribute__((target("avx2,fma,avx512f")))
 
-enum { TILE_ROWS = 6, TILE_COLUMNS = 16, MOST_INNER = 512 };
+enum { TILE_ROWS = 6, TILE_COLUMNS = 16, MOST_INNER = 512, MOST_PANELS = 4 };
 
 static bool suits_tiles(const CfProduct *product) {
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-           !__builtin_cpu_supports("avx512f") && product->rows % 2 == 0 &&
            product->columns % TILE_COLUMNS == 0 && product->inner <= MOST_INNER;
 }
 
@@ -87,38 +87,97 @@ AVX2 __attribute__((always_inline)) static inline void sum_tile(const CfProduct 
     }
 }
 
-AVX2 static void compute_by_tiles(CfProduct product, float *c) {
+/* The same over MOST_PANELS panels, which lie one after the other. */
+AVX512 __attribute__((always_inline)) static inline void
+sum_wide_tile(const CfProduct *product, size_t first, size_t rows, size_t column,
+              const float *panel, float *c) {
+    size_t inner = product->inner, down = product->a.transposed ? 1 : inner;
+    size_t across = product->a.transposed ? product->rows : 1;
+    const float *a = product->a.values + first * down;
+    __m512 sums[TILE_ROWS][MOST_PANELS] = {0};
+    for (size_t k = 0; k < inner; k++, a += across, panel += TILE_COLUMNS)
+#pragma GCC unroll 6
+        for (size_t i = 0; i < rows; i++)
+#pragma GCC unroll 4
+            for (size_t p = 0; p < MOST_PANELS; p++)
+                sums[i][p] =
+                    _mm512_fmadd_ps(_mm512_set1_ps(a[i * down]),
+                                    _mm512_load_ps(panel + p * inner * TILE_COLUMNS), sums[i][p]);
+#pragma GCC unroll 6
+    for (size_t i = 0; i < rows; i++)
+#pragma GCC unroll 4
+        for (size_t p = 0; p < MOST_PANELS; p++) {
+            size_t row = first + i, at = column + p * TILE_COLUMNS;
+            if (product->d)
+                sums[i][p] += _mm512_loadu_ps(product->d + row * product->d_step + at);
+            _mm512_storeu_ps(c + row * product->columns + at, sums[i][p]);
+        }
+}
+
+/* Covers the rows with whole tiles, and what remains with tiles of 4, 2 and 1 rows. */
+#define FOR_EACH_TILE(sum, product, ...)                                                           \
+    for (int row = 0, left; (left = (product).rows - row) > 0;)                                    \
+        if (left >= TILE_ROWS)                                                                     \
+            sum(&(product), row, TILE_ROWS, __VA_ARGS__), row += TILE_ROWS;                        \
+        else if (left >= 4)                                                                        \
+            sum(&(product), row, 4, __VA_ARGS__), row += 4;                                        \
+        else if (left >= 2)                                                                        \
+            sum(&(product), row, 2, __VA_ARGS__), row += 2;                                        \
+        else                                                                                       \
+            sum(&(product), row++, 1, __VA_ARGS__)
+
+static void pack_panel(const CfProduct *product, int first, float *panel) {
+    (product->b.transposed ? transpose_panel : copy_panel)(product, first, panel);
+}
+
+/* From `column` on. */
+AVX2 static void compute_by_tiles(CfProduct product, int column, float *c) {
     _Alignas(64) float panel[MOST_INNER * TILE_COLUMNS];
-    for (int column = 0; column < product.columns; column += TILE_COLUMNS) {
-        if (product.b.transposed)
-            transpose_panel(&product, column, panel);
-        else
-            copy_panel(&product, column, panel);
-        int row = 0;
-        for (; row + TILE_ROWS <= product.rows; row += TILE_ROWS)
-            sum_tile(&product, row, TILE_ROWS, column, panel, c);
-        if (product.rows - row == 4)
-            sum_tile(&product, row, 4, column, panel, c);
-        else if (product.rows - row == 2)
-            sum_tile(&product, row, 2, column, panel, c);
+    for (; column < product.columns; column += TILE_COLUMNS) {
+        pack_panel(&product, column, panel);
+        FOR_EACH_TILE(sum_tile, product, column, panel, c);
     }
+}
+
+/* Returns how many columns it has done. */
+AVX512 static int compute_by_wide_tiles(CfProduct product, float *c) {
+    _Alignas(64) float panels[MOST_PANELS * MOST_INNER * TILE_COLUMNS];
+    int column = 0;
+    for (; column + MOST_PANELS * TILE_COLUMNS <= product.columns;
+         column += MOST_PANELS * TILE_COLUMNS) {
+        for (int p = 0; p < MOST_PANELS; p++)
+            pack_panel(&product, column + p * TILE_COLUMNS,
+                       panels + (size_t)p * product.inner * TILE_COLUMNS);
+        FOR_EACH_TILE(sum_wide_tile, product, column, panels, c);
+    }
+    return column;
 }
 #endif
 
-void cf_product_compute(const CfProduct *product, float *c) {
-#ifdef __x86_64__
-    if (suits_tiles(product)) {
-        compute_by_tiles(*product, c);
-        return;
-    }
-#endif
+static void compute_by_blas(const CfProduct *product, float *c) {
     size_t width = product->columns;
     for (int row = 0; product->d && product->d != c && row < product->rows; row++)
         memcpy(c + row * width, product->d + row * product->d_step, width * sizeof *c);
     CfFactor a = product->a, b = product->b;
-    cblas_sgemm(CblasRowMajor, a.transposed ? CblasTrans : CblasNoTrans,
-                b.transposed ? CblasTrans : CblasNoTrans, product->rows, product->columns,
-                product->inner, 1, a.values, a.transposed ? product->rows : product->inner,
-                b.values, b.transposed ? product->inner : product->columns, product->d != NULL, c,
-                product->columns);
+    int b_rows = b.transposed ? product->columns : product->inner;
+    int b_columns = b.transposed ? product->inner : product->columns;
+    if (product->rows == 1) /* a dense layer, whose weights are not worth packing */
+        cblas_sgemv(CblasRowMajor, b.transposed ? CblasNoTrans : CblasTrans, b_rows, b_columns, 1,
+                    b.values, b_columns, a.values, 1, product->d != NULL, c, 1);
+    else
+        cblas_sgemm(CblasRowMajor, a.transposed ? CblasTrans : CblasNoTrans,
+                    b.transposed ? CblasTrans : CblasNoTrans, product->rows, product->columns,
+                    product->inner, 1, a.values, a.transposed ? product->rows : product->inner,
+                    b.values, b_columns, product->d != NULL, c, product->columns);
+}
+
+void cf_product_compute(const CfProduct *product, float *c) {
+#ifdef __x86_64__
+    if (product->rows > 1 && suits_tiles(product)) {
+        bool is_wide = __builtin_cpu_supports("avx512f");
+        compute_by_tiles(*product, is_wide ? compute_by_wide_tiles(*product, c) : 0, c);
+        return;
+    }
+#endif
+    compute_by_blas(product, c);
 }

@@ -1,9 +1,8 @@
 /* The matrix products of a 1 x 1 convolution: C = A B + D.
  *
  * They are thin, with an inner side of 64 to 512, so OpenBLAS spends a quarter of its time on
- * packing both factors and on clearing C. With AVX2, tiles of 6 x 16 are therefore summed in
- * registers here, straight from A. Other shapes and processors go to OpenBLAS, which also has
- * direct routines of its own for AVX-512. */
+ * packing both factors and on clearing C. Tiles of 6 x 16, or of 6 x 64 with AVX-512, are therefore
+ * summed in registers here, straight from A. Other shapes and processors go to OpenBLAS. */
 #pragma once
 
 #include <stdbool.h>
