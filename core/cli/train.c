@@ -39,6 +39,24 @@ static bool check_network(const CfTrainOptions *options, const CfRecipe *recipe,
            cf_fail(error, CF_ERROR_INVALID, "--network needs --features network with this method");
 }
 
+/* Such a model is the built-in one under another name. */
+static bool refuse_unlearned(const CfModel *model, GError **error) {
+    const cJSON *settings = cJSON_GetObjectItem(model->notes, "settings"), *steps = NULL;
+    if (!cJSON_GetArraySize(settings))
+        return cf_fail(error, CF_ERROR_INVALID,
+                       "nothing was learned, so no model was written: the default recipe needs the "
+                       "same people in two modalities, and the set has only %s. Use the built-in "
+                       "model, or `crossface calibrate`, or --method lda --features network",
+                       model->modalities[0].name);
+    g_autoptr(GString) text = g_string_new(NULL);
+    cJSON_ArrayForEach(steps, settings)
+        g_string_append_printf(text, "%s was %s; ", steps->string, steps->valuestring);
+    return cf_fail(error, CF_ERROR_INVALID,
+                   "nothing was learned, so no model was written: %suse the built-in model, or "
+                   "train on more people",
+                   text->str);
+}
+
 static CfModel *train(const CfDataset *dataset, GError **error) {
     CfTrainOptions options = chosen_training();
     options.method = chosen.method;
@@ -49,10 +67,12 @@ static CfModel *train(const CfDataset *dataset, GError **error) {
         !measure_dataset(dataset, &features, 1, error))
         return NULL;
     g_auto(CfSamples) samples = cf_features_take_samples(&features, dataset);
-    CfModel *model = cf_train(&samples, &features.recipe, &options, error);
-    if (model)
-        note_training_pictures(model, dataset);
-    return model;
+    g_autoptr(CfModel) model = cf_train(&samples, &features.recipe, &options, error);
+    if (!model ||
+        (cJSON_HasObjectItem(model->notes, "learned_nothing") && !refuse_unlearned(model, error)))
+        return NULL;
+    note_training_pictures(model, dataset);
+    return g_steal_pointer(&model);
 }
 
 static bool run(char **arguments, GError **error) {
@@ -73,7 +93,7 @@ const Command train_command = {
     .arguments = "MANIFEST|FOLDER -o MODEL",
     .summary = "Learn a model from pictures of the same people in several modalities.",
     .details = "With neither --method nor --features it uses the default recipe, which is the\n"
-               "most accurate on people outside the training set. It tunes a network for each\n"
+               "most accurate on people outside the training set. It tunes two networks for each\n"
                "modality, which takes minutes; --set epochs=0 leaves that out.\n\n"
                "A manifest is CSV with the columns path,subject,modality, and optionally\n"
                "eye1_x,eye1_y,eye2_x,eye2_y and capture. A folder is laid out as person/picture\n"

@@ -2,7 +2,7 @@
 
 Usage: peer_tuning.py STEPS
 It prints training pairs a second, for the fastest of PyTorch's layouts and precisions here. It is
-spared the augmentation, and its fixed network also stops at the compared feature maps.
+spared the augmentation.
 """
 
 import math
@@ -99,7 +99,7 @@ def pairs_a_second(steps: int, layout: Any, bfloat16: bool) -> float:
         start = time.perf_counter() if step == WARM_UP_STEPS else start
         with torch.autocast("cpu", enabled=bfloat16):
             with torch.no_grad():
-                target_maps = forward(fixed[: compared + 1], photos)[-1].float()
+                target_maps = forward(fixed, photos)[compared].float()
             values = forward(branch, probes)
         outputs = functional.normalize(values[-1].flatten(1).float())
         maps = values[compared].float()

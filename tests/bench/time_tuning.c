@@ -23,12 +23,10 @@ static bool draw(const CfFeature *block, int person, CfSyntheticModality modalit
 
 static bool report(size_t steps, GError **error) {
     static CfTuningPair pairs[PAIRS];
-    const CfTuningPair *list[PAIRS];
     CfFeature block;
     if (!cf_network_spec_read("retail-0095", &block, error))
         return false;
     for (int i = 0; i < PAIRS; i++) {
-        list[i] = &pairs[i];
         pairs[i].person = i;
         if (!draw(&block, i, CF_SYNTHETIC_SKETCH, &pairs[i].probe, error) ||
             !draw(&block, i, CF_SYNTHETIC_PHOTO, &pairs[i].photo, error))
@@ -37,12 +35,13 @@ static bool report(size_t steps, GError **error) {
     g_auto(CfMatrix) people = cf_matrix_new(PEOPLE, cf_feature_length(&block));
     for (size_t person = 0; person < PEOPLE; person++)
         cf_matrix_row(&people, person)[person % people.columns] = 1;
-    g_autoptr(CfTuner) tuner = cf_tuner_new(&block, 0, NULL, 0, error);
+    CfTuningProgress progress = {0};
+    g_autoptr(CfTuner) tuner = cf_tuner_new(&block, 0, error);
     if (!tuner)
         return false;
-    cf_tuner_run(tuner, &(CfTuningRun){list, PAIRS, &people, WARM_UP_STEPS, 1e-3f});
+    cf_tuner_run(tuner, &(CfTuningRun){pairs, PAIRS, &people, WARM_UP_STEPS, 1e-3f, &progress});
     g_autoptr(GTimer) timer = g_timer_new();
-    cf_tuner_run(tuner, &(CfTuningRun){list, PAIRS, &people, steps, 1e-3f});
+    cf_tuner_run(tuner, &(CfTuningRun){pairs, PAIRS, &people, steps, 1e-3f, &progress});
     printf("%f\n", (double)steps * CF_TUNING_BATCH / g_timer_elapsed(timer, NULL));
     return true;
 }

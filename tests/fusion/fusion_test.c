@@ -103,6 +103,11 @@ START_TEST(photos_and_other_modalities_stay_as_in_the_built_in_model) {
     g_auto(CfSamples) samples = samples_of((World){60, 2, 1, {0.6f, 0.6f}, 1});
     g_autoptr(CfModel) model = train(&samples);
     g_autoptr(CfModel) built_in = cf_untrained_model(&model->recipe, NULL);
+    /* The toy network is the user's own, so all modalities get the mean of its photos. */
+    const CfMatrix *mean = &model->modalities[PHOTO].parts[NETWORK_BLOCK].projection.mean;
+    ck_assert_uint_eq(mean->columns, BLOCK);
+    for (int m = 0; m < built_in->modality_count; m++)
+        built_in->modalities[m].parts[NETWORK_BLOCK].projection.mean = cf_matrix_copy(mean);
     const char *name = _i ? "nir" : "photo";
     int own = cf_model_modality(model, name, NULL);
     ck_assert_int_ge(own, 0);

@@ -25,21 +25,21 @@ static bool has_tuned_branch(const CfModel *model, const char *modality) {
     return branch >= 0 && model->recipe.branches[branch].weights;
 }
 
-static void write_sketch_pairs(void) {
+static void write_night_pairs(void) {
     install_small_ir();
-    edit_manifest("faces/train.csv", "^nir/.*\n", "", "faces/sketches.csv");
+    edit_manifest("faces/train.csv", "^sketch/.*\n", "", "faces/night.csv");
 }
 
 START_TEST(a_branch_that_helps_follows_the_seed_and_travels_in_the_model_file) {
-    write_sketch_pairs();
-    assert_says(crossface(0, "train faces/sketches.csv -o m --set epochs=20"), "and tuned");
+    write_night_pairs();
+    assert_says(crossface(0, "train faces/night.csv -o m --set epochs=40"), "and tuned");
     g_autoptr(CfModel) model = open_trained("m");
-    ck_assert(has_tuned_branch(model, "sketch"));
-    ck_assert(!has_tuned_branch(model, "photo") && !has_tuned_branch(model, "nir"));
+    ck_assert(has_tuned_branch(model, "nir"));
+    ck_assert(!has_tuned_branch(model, "photo") && !has_tuned_branch(model, "sketch"));
     /* eval trains once more, and must arrive at the same scores. */
     const Reply *reply =
-        crossface(0, "eval m built-in --method fusion --train faces/sketches.csv --set epochs=20 "
-                     "--gallery faces/gallery.csv --probe faces/probe.csv --json");
+        crossface(0, "eval m built-in --method fusion --train faces/night.csv --set epochs=40 "
+                     "--gallery faces/gallery.csv --probe faces/probe-nir.csv --json");
     ck_assert_double_gt(reply_number(reply, "results.0.auc"), reply_number(reply, "results.1.auc"));
     ck_assert_double_eq_tol(reply_number(reply, "results.2.auc"),
                             reply_number(reply, "results.0.auc"), 1e-6);
@@ -47,7 +47,7 @@ START_TEST(a_branch_that_helps_follows_the_seed_and_travels_in_the_model_file) {
                         reply_number(reply, "results.0.details.eer.threshold"));
 
 #ifndef __SANITIZE_ADDRESS__ /* a third training would show the sanitizer nothing new */
-    crossface(0, "train faces/sketches.csv -o other --set epochs=20 --seed 1");
+    crossface(0, "train faces/night.csv -o other --set epochs=40 --seed 1");
     g_autoptr(CfModel) other = open_trained("other");
     ck_assert_str_ne(model->id, other->id);
 #endif
@@ -70,13 +70,22 @@ START_TEST(a_branch_that_does_not_help_is_dropped) {
 }
 END_TEST
 
+START_TEST(a_training_that_learns_nothing_fails_and_writes_nothing) {
+    install_small_ir();
+    edit_manifest("faces/train.csv", "^(nir|sketch)/.*\n", "", "faces/photos.csv");
+    assert_says(crossface(1, "train faces/photos.csv -o m"), "the set has only photo");
+    edit_manifest("faces/train.csv", "^.*,subject-0(0[5-9]|[1-9].),.*\n", "", "faces/few.csv");
+    assert_says(crossface(1, "train faces/few.csv -o m"), "nir was not whitened and not tuned");
+    ck_assert(!g_file_test(test_scratch_path("m"), G_FILE_TEST_EXISTS));
+}
+END_TEST
+
 START_TEST(tuning_shows_the_time_left_and_an_interruption_leaves_nothing) {
-    write_sketch_pairs();
+    write_night_pairs();
     g_mkdir_with_parents(test_scratch_path("out"), 0700);
     write_scratch("out/m", "the earlier model");
-    const char *words[] = {
-        test_build_path("crossface"), "train", "faces/sketches.csv", "-o", "out/m",
-        "--set=epochs=1000",          NULL};
+    const char *words[] = {test_build_path("crossface"), "train", "faces/night.csv", "-o", "out/m",
+                           "--set=epochs=1000",          NULL};
     GPid pid = 0;
     int ending = 0;
     /* Progress shows sooner on a terminal than in a log. */
@@ -110,7 +119,7 @@ void add_tests(TCase *tests) {
 #endif
     add_drawn_faces(tests, 48);
     tcase_add_test(tests, a_branch_that_helps_follows_the_seed_and_travels_in_the_model_file);
-
     tcase_add_test(tests, a_branch_that_does_not_help_is_dropped);
+    tcase_add_test(tests, a_training_that_learns_nothing_fails_and_writes_nothing);
     tcase_add_test(tests, tuning_shows_the_time_left_and_an_interruption_leaves_nothing);
 }

@@ -144,6 +144,9 @@ START_TEST(a_forward_only_pass_gives_the_same_maps) {
         cf_pass_forward(part, network->parameters, &INPUT, &image);
         ck_assert_mem_eq(cf_pass_output(part, last), cf_pass_output(whole, last),
                          cf_layer_size(&network->layers[last]) * sizeof(float));
+        ck_assert_mem_eq(cf_pass_output(part, network->count - 1),
+                         cf_pass_output(whole, network->count - 1),
+                         SMALL_IR_OUTPUTS * sizeof(float));
     }
 }
 END_TEST
@@ -223,28 +226,27 @@ static GBytes *tuned_weights(uint32_t seed, size_t steps, float *loss) {
     CfFeature block;
     assert_ok(cf_network_spec_read(NULL, &block, &error));
     CfTuningPair pairs[PEOPLE];
-    const CfTuningPair *list[PEOPLE];
     for (int i = 0; i < PEOPLE; i++) {
         pairs[i] = (CfTuningPair){drawn(&block, i, CF_SYNTHETIC_SKETCH),
                                   drawn(&block, i, CF_SYNTHETIC_PHOTO), i};
-        list[i] = &pairs[i];
     }
     g_auto(CfMatrix) people = some_people();
-    g_autoptr(CfTuner) tuner = cf_tuner_new(&block, seed, NULL, steps, &error);
+    g_autoptr(CfTuner) tuner = cf_tuner_new(&block, seed, &error);
     assert_ok(tuner);
-    *loss = cf_tuner_run(tuner, &(CfTuningRun){list, PEOPLE, &people, steps, 0.005f});
+    *loss = cf_tuner_run(
+        tuner, &(CfTuningRun){pairs, PEOPLE, &people, steps, 0.005f, &(CfTuningProgress){0}});
     for (int i = 0; i < PEOPLE; i++) {
         cf_aligned_clear(&pairs[i].probe);
         cf_aligned_clear(&pairs[i].photo);
     }
-    return cf_tuner_weights(tuner);
+    return cf_tuner_weights(tuner, 1);
 }
 
 START_TEST(tuning_lowers_the_loss_and_depends_on_the_seed_alone) {
     install_small_ir();
     float before, after;
     g_bytes_unref(tuned_weights(1, 1, &before));
-    g_bytes_unref(tuned_weights(1, 30, &after));
+    g_bytes_unref(tuned_weights(1, 60, &after));
     ck_assert_float_lt(after, 0.7f * before);
     g_autoptr(GBytes) shared = tuned_weights(1, 4, &after);
     cf_cores_claim(cf_core_count());

@@ -7,7 +7,7 @@
 /* Two subjects are one where the cosine of their mean photos, each less the mean of all, reaches
  * this value, and is also too high for chance: the largest of n normal values is about
  * sqrt(2 ln n) deviations, and n is taken as this many times the set's pairs. */
-static const float LEAST_COSINE = 0.5f, CHANCE_MARGIN = 10;
+static const float LEAST_COSINE = 0.45f, CHANCE_MARGIN = 100;
 
 enum { ROWS_AT_ONCE = 256 };
 

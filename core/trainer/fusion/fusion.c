@@ -1,9 +1,9 @@
-/* The default recipe. It starts from the built-in model, and leaves the embedding of photos as it
- * is. So each probe modality learns by itself how to meet them, and the modalities that the set
- * lacks go on scoring exactly as they did.
+/* The default recipe. It starts from the built-in model, and leaves the embedding of photos in the
+ * built-in blocks as it is. So each probe modality learns by itself how to meet them, and the
+ * modalities that the set lacks go on scoring exactly as they did.
  *
  * After joining aliases (aliases.h), each probe modality is paired with the photos (pairing.h),
- * gets its linear steps (linear.h), and then perhaps a tuned branch (branch.h). The held-out pairs
+ * gets its linear steps (linear.h), and then perhaps tuned branches (branch.h). The held-out pairs
  * that decided on those also give its estimate and calibration (estimate.h). */
 #include "core/runtime/model/built_in.h"
 #include "core/runtime/model/layout.h"
@@ -17,8 +17,9 @@
 
 extern const CfMethod cf_fusion;
 
-static const CfParameter EPOCHS = {"epochs", "passes over the pairs that tune a branch; 0 for none",
-                                   .default_value = 16, .minimum = 0, .maximum = 1000};
+static const CfParameter EPOCHS = {"epochs",
+                                   "passes over the pairs that tune each branch; 0 for none",
+                                   .default_value = 12, .minimum = 0, .maximum = 1000};
 
 typedef struct {
     CfSamples *samples; /* a copy, in which a tuned branch replaces its features */
@@ -65,6 +66,17 @@ static void add_untrained(Fusion *fusion, const char *name) {
     }
 }
 
+/* A network of the user's own has no means. All modalities start from that of the set's photos. */
+static void centre_raw_networks(CfModel *built_in, const CfSamples *samples) {
+    g_auto(CfSamples) photos =
+        cf_samples_with(samples, samples->modalities, gallery_modality(samples));
+    for (int b = 0; b < built_in->recipe.block_count; b++)
+        if (cf_model_block_is_raw(built_in, b))
+            for (CfModality *m = built_in->modalities;
+                 m < built_in->modalities + built_in->modality_count; m++)
+                m->parts[b].projection.mean = cf_part_mean(&m->parts[b], &photos.features);
+}
+
 static bool start_model(Fusion *fusion, GError **error) {
     CfModel *model = fusion->model;
     for (int m = 0; m < fusion->samples->modality_count; m++)
@@ -100,8 +112,8 @@ static void note_fit(Fusion *fusion, int modality, const CfLinearFit *fit,
     const CfModality *gallery = &model->modalities[fusion->gallery];
     g_autofree char *steps =
         g_strdup_printf("%s and %s%s%s", fit->whitened ? "whitened" : "not whitened",
-                        branch->weights ? "tuned" : "not tuned (",
-                        branch->weights ? "" : branch->reason, branch->weights ? "" : ")");
+                        branch->reason ? "not tuned (" : "tuned",
+                        branch->reason ? branch->reason : "", branch->reason ? ")" : "");
     cJSON_AddStringToObject(cJSON_GetObjectItem(model->notes, "settings"), untrained->name, steps);
     if (fit->rounds == 0)
         return;
@@ -116,11 +128,14 @@ static void note_fit(Fusion *fusion, int modality, const CfLinearFit *fit,
         cf_estimate_calibration(&trained, fit->rounds);
 }
 
-static void keep_branch(Fusion *fusion, int modality, const CfBranchFit *branch,
-                        const CfSamples *probes) {
+static void keep_branches(Fusion *fusion, int modality, const CfBranchFit *branch,
+                          const CfSamples *probes) {
     CfSamples *samples = fusion->samples;
-    cf_recipe_branch(&fusion->model->recipe, samples->modality_names[modality], branch->block)
-        ->weights = g_bytes_ref(branch->weights);
+    CfRecipe *recipe = &fusion->model->recipe;
+    for (int b = 0; b < recipe->block_count; b++)
+        if (branch->weights[b])
+            cf_recipe_branch(recipe, samples->modality_names[modality], b)->weights =
+                g_bytes_ref(branch->weights[b]);
     for (size_t row = 0, next = 0; row < samples->features.rows; row++)
         if (samples->modalities[row] == modality)
             memcpy(cf_matrix_row(&samples->features, row), cf_matrix_row(&probes->features, next++),
@@ -140,11 +155,11 @@ static bool train_modality(Fusion *fusion, int index, GError **error) {
     if (!cf_linear_fit(&pairing, fusion->options->seed, &fit, error) ||
         !cf_branch_fit(&task, &pairing, &fit, &branch, error))
         return false;
-    if (branch.weights)
-        keep_branch(fusion, index, &branch, &pairing.probes);
+    if (!branch.reason)
+        keep_branches(fusion, index, &branch, &pairing.probes);
     note_fit(fusion, index, &fit, &branch, modality);
     fusion->changed[index] =
-        branch.weights || fit.whitened ||
+        !branch.reason || fit.whitened || built_in_modality(fusion, index) < 0 ||
         fit.modality.parts[CF_GRADIENT_BLOCK].weight != modality->parts[CF_GRADIENT_BLOCK].weight;
     cf_modality_clear(modality);
     *modality = cf_modality_copy(&fit.modality);
@@ -193,7 +208,10 @@ static CfModel *train(const CfSamples *samples, const CfRecipe *recipe,
     g_autoptr(CfModel) model = cf_model_new(cf_fusion.name, recipe);
     Fusion fusion = {
         &copy, options, built_in, model, gallery_modality(samples), grid.of[0].values[0]};
-    if (!built_in || !start_model(&fusion, error))
+    if (!built_in)
+        return NULL;
+    centre_raw_networks(built_in, samples);
+    if (!start_model(&fusion, error))
         return NULL;
     g_autofree int *people = find_people(&fusion);
     fusion.people = people;
@@ -201,13 +219,15 @@ static CfModel *train(const CfSamples *samples, const CfRecipe *recipe,
         if (m != fusion.gallery && !train_modality(&fusion, m, error))
             return NULL;
     complete_calibration(&fusion);
+    if (!memchr(fusion.changed, true, sizeof fusion.changed))
+        cJSON_AddTrueToObject(model->notes, "learned_nothing");
     cf_note_samples(samples, options->seed, model->notes);
     return cf_model_seal(model, error) ? g_steal_pointer(&model) : NULL;
 }
 
 const CfMethod cf_fusion = {
     .name = "fusion",
-    .summary = "the default: a tuned network branch and whitening for each probe modality",
+    .summary = "the default: tuned network branches and whitening for each probe modality",
     .parameter_count = 1,
     .parameters = &EPOCHS,
     .recipe = cf_built_in_recipe,

@@ -10,8 +10,8 @@ enum {
     MOST_ROUNDS = 4,
 };
 
-/* Candidates for the gradients' weight, against 1 for each of two networks. */
-static const float GRADIENT_WEIGHTS[] = {0, 0.8f, 1.6f, 3.2f, 6.4f, 12.8f, 25.6f};
+/* Candidates for the gradients' weight, against about 1 for each network. */
+static const float GRADIENT_WEIGHTS[] = {0, 0.45f, 0.9f, 1.8f, 3.6f, 7.2f, 14.4f, 28.8f};
 
 void cf_linear_fit_clear(CfLinearFit *fit) {
     cf_modality_clear(&fit->modality);

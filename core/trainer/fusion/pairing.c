@@ -1,5 +1,6 @@
 #include "core/trainer/fusion/pairing.h"
 
+#include "core/runtime/linalg/algebra.h"
 #include "core/runtime/model/built_in.h"
 
 #include <math.h>
@@ -8,6 +9,13 @@ CfMatrix cf_part_directions(const CfPart *part, const CfMatrix *features) {
     CfPart unit = *part;
     unit.weight = 1;
     return cf_part_apply(&unit, features);
+}
+
+CfMatrix cf_part_mean(const CfPart *part, const CfMatrix *features) {
+    g_auto(CfMatrix) inputs = cf_matrix_columns(features, part->offset, part->projection.inputs);
+    CfMatrix mean = cf_matrix_sum_rows(&inputs);
+    cf_scale(mean.values, 1.0f / (float)inputs.rows, mean.columns);
+    return mean;
 }
 
 void cf_modality_clear(CfModality *modality) {

@@ -39,6 +39,9 @@ int cf_pairing_people(const CfPairing *pairing);
 /* A part's share of each row's embedding, at unit length whatever the part's weight. */
 CfMatrix cf_part_directions(const CfPart *part, const CfMatrix *features);
 
+/* The mean of a part's inputs, over at least one row. */
+CfMatrix cf_part_mean(const CfPart *part, const CfMatrix *features);
+
 void cf_modality_clear(CfModality *modality);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CfModality, cf_modality_clear)
 

@@ -33,20 +33,21 @@ static void clear_pair(void *item) {
     cf_aligned_clear(&pair->photo);
 }
 
-GArray *cf_read_tuning_pairs(const CfFeature *block, const CfPairing *pairing, GError **error) {
+GArray *cf_read_tuning_pairs(const CfFeature *block, const CfPairing *pairing, const bool *held_out,
+                             GError **error) {
     size_t paired = 0;
     g_autofree size_t *rows = g_new(size_t, pairing->probes.features.rows);
     for (size_t row = 0; row < pairing->probes.features.rows; row++)
-        if (pairing->sources[row] >= 0)
+        if (pairing->sources[row] >= 0 && !(held_out && held_out[pairing->probes.subjects[row]]))
             rows[paired++] = row;
     size_t count = MIN(paired, MOST_PAIRS);
     for (size_t i = 0; i < count; i++)
         rows[i] = rows[i * paired / count];
     g_autoptr(GArray) pairs = g_array_new(false, true, sizeof(CfTuningPair));
     g_array_set_clear_func(pairs, clear_pair);
-    /* A photo's feature maps teach a sketch much. They hold a camera's frame to the photo's pose,
-     * which is what it has to lose. */
-    bool with_photos = g_ascii_strcasecmp(pairing->untrained->name, "sketch") == 0;
+    /* A photo teaches a drawing much. It would hold a camera's frame to the photo's pose, which is
+     * what that has to lose. */
+    bool with_photos = cf_description_is(&pairing->untrained->description, CF_LOOK_DRAWING);
     Reading reading = {block, pairing, rows, g_array_set_size(pairs, (guint)count), with_photos};
     return cf_parallel_until_failure(count, read_pair, &reading, error) == count
                ? g_steal_pointer(&pairs)

@@ -5,5 +5,6 @@
 #include "core/trainer/tune/tuner.h"
 
 /* An array of CfTuningPair: each probe that has a source, or some evenly spaced ones of very many.
- * The caller releases it. */
-GArray *cf_read_tuning_pairs(const CfFeature *block, const CfPairing *pairing, GError **error);
+ * `held_out` is NULL, or marks people to leave out. The caller releases the array. */
+GArray *cf_read_tuning_pairs(const CfFeature *block, const CfPairing *pairing, const bool *held_out,
+                             GError **error);

@@ -9,6 +9,19 @@ static const float MARGIN = 0.125f, FINENESS = 1.5f; /* the margin is a share of
 /* The most by which each varies: in radians, as a share, in shares of the side, in log gamma. */
 static const float ANGLE = 0.05f, SCALE = 0.05f, SHIFT = 0.016f, GAMMA = 0.2f, GAIN = 0.06f;
 
+/* The shares of pairs that are blended, and reshaped. */
+static const double BLENDED = 0.25, RESHAPED = 0.5;
+
+/* With u across and v down, each from -1 to 1, a wave adds a sin(f u) to u, or a sin(f v + p) to v,
+ * or u a sin(f v + p) to u. All three keep a face symmetric. The amplitudes are the most. */
+typedef enum { ACROSS, DOWN, WIDTH } WaveKind;
+static const struct {
+    WaveKind kind;
+    float frequency, amplitude;
+} WAVES[CF_RESHAPING_WAVES] = {{ACROSS, 1, 0.16f}, {ACROSS, 4.7f, 0.055f}, {DOWN, 1, 0.08f},
+                               {DOWN, 4, 0.08f},   {DOWN, 8, 0.05f},       {WIDTH, 3, 0.08f},
+                               {WIDTH, 7, 0.06f}};
+
 static CfPoint centre_of(int width, int height) {
     return (CfPoint){(float)width / 2, (float)height / 2};
 }
@@ -40,6 +53,12 @@ CfVariation cf_variation_draw(GRand *random) {
     variation.mirrored = g_rand_boolean(random);
     variation.gamma = expf(within(random, GAMMA));
     variation.gain = 1 + within(random, GAIN);
+    variation.blend = g_rand_double(random) < BLENDED ? (float)g_rand_double(random) : 0;
+    variation.reshapes = g_rand_double(random) < RESHAPED;
+    for (int i = 0; i < CF_RESHAPING_WAVES; i++) {
+        variation.waves[i][0] = within(random, WAVES[i].amplitude);
+        variation.waves[i][1] = WAVES[i].frequency > 1 ? within(random, (float)G_PI) : 0;
+    }
     return variation;
 }
 
@@ -60,6 +79,52 @@ CfImage cf_vary_geometry(const CfFeature *block, const CfAligned *wide, CfVariat
     if (variation.mirrored)
         return cf_image_mirrored(&aligned.image);
     return (CfImage){width, height, 3, g_steal_pointer(&aligned.image.pixels)};
+}
+
+/* The sum of one kind of waves at a pixel of a side. */
+static float waves_at(const CfVariation *variation, WaveKind kind, int pixel, int side) {
+    float place = (2 * (float)pixel + 1) / (float)side - 1, sum = 0;
+    for (int i = 0; i < CF_RESHAPING_WAVES; i++)
+        if (WAVES[i].kind == kind)
+            sum += variation->waves[i][0] *
+                   sinf(WAVES[i].frequency * place + (kind == ACROSS ? 0 : variation->waves[i][1]));
+    return sum;
+}
+
+static void interpolate(const CfImage *image, float x, float y, uint8_t out[3]) {
+    x = CLAMP(x, 0, image->width - 1.001f);
+    y = CLAMP(y, 0, image->height - 1.001f);
+    const uint8_t *top = image->pixels + 3 * ((int)y * image->width + (int)x);
+    const uint8_t *bottom = top + 3 * image->width;
+    float right = x - (float)(int)x, down = y - (float)(int)y;
+    for (int c = 0; c < 3; c++)
+        out[c] = (uint8_t)((1 - down) * (top[c] + right * (top[c + 3] - top[c])) +
+                           down * (bottom[c] + right * (bottom[c + 3] - bottom[c])) + 0.5f);
+}
+
+void cf_vary_shape(CfImage *image, CfVariation variation) {
+    if (!variation.reshapes)
+        return;
+    int width = image->width, height = image->height;
+    CfPoint centre = centre_of(width, height);
+    g_auto(CfImage) source = cf_image_copy(image);
+    g_autofree float *columns = g_new(float, width);
+    for (int x = 0; x < width; x++)
+        columns[x] = x + centre.x * waves_at(&variation, ACROSS, x, width);
+    for (int y = 0; y < height; y++) {
+        float row = y + centre.y * waves_at(&variation, DOWN, y, height);
+        float widening = waves_at(&variation, WIDTH, y, height);
+        for (int x = 0; x < width; x++)
+            interpolate(&source, columns[x] + widening * (x + 0.5f - centre.x), row,
+                        image->pixels + 3 * (y * width + x));
+    }
+}
+
+void cf_vary_medium(CfImage *probe, const CfImage *photo, CfVariation variation) {
+    for (int i = 0; variation.blend > 0 && i < 3 * probe->width * probe->height; i++)
+        probe->pixels[i] =
+            (uint8_t)(probe->pixels[i] + variation.blend * (photo->pixels[i] - probe->pixels[i]) +
+                      0.5f);
 }
 
 void cf_vary_tones(CfImage *image, CfVariation variation) {

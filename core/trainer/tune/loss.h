@@ -3,7 +3,8 @@
  *
  *   1 - y.t  +  0.1 (log(e^(16 y.t) + sum_j e^(16 y.p_j)) - 16 y.t)  +  2 |a - b|^2 / |b|^2
  *
- * A mean over photos has lost their poses. The second term keeps a probe from resembling everybody.
+ * A mean over photos has lost their poses. For a reshaped pair, t is the fixed network's output for
+ * its photo, and there is no p_j. The second term keeps a probe from resembling everybody.
  * In the third, a and b are late feature maps of the probe and of its own photo: the faces are
  * aligned alike, so each place of the map is a lesson of its own, where the output is only one. */
 #pragma once

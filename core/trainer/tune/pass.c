@@ -18,7 +18,6 @@ struct CfPass {
     const CfLayers *network;
     const float *parameters;
     State *states;
-    int count;      /* of the layers that it runs */
     size_t largest; /* output */
     GPtrArray
         *slabs; /* from which all buffers are cut; the last has `room` bytes from `unused` on */
@@ -50,9 +49,10 @@ static float *take_spare(CfPass *pass) {
                             : new_buffer(pass, pass->largest);
 }
 
-static CfPass *pass_without_outputs(const CfLayers *layers, int count) {
+static CfPass *pass_without_outputs(const CfLayers *layers) {
+    int count = layers->count;
     CfPass *pass = g_new(CfPass, 1);
-    *pass = (CfPass){layers, .states = g_new0(State, count), .count = count,
+    *pass = (CfPass){layers, .states = g_new0(State, count),
                      .slabs = g_ptr_array_new_with_free_func(free), .spare = g_ptr_array_new()};
     for (int i = 0; i < count; i++) {
         const CfLayer *layer = &layers->layers[i];
@@ -63,7 +63,7 @@ static CfPass *pass_without_outputs(const CfLayers *layers, int count) {
 }
 
 CfPass *cf_pass_new(const CfLayers *layers) {
-    CfPass *pass = pass_without_outputs(layers, layers->count);
+    CfPass *pass = pass_without_outputs(layers);
     for (int i = 0; i < layers->count; i++) {
         size_t size = cf_layer_size(&layers->layers[i]);
         pass->states[i].output = new_buffer(pass, size);
@@ -73,15 +73,15 @@ CfPass *cf_pass_new(const CfLayers *layers) {
 }
 
 /* A layer takes over the buffer of one whose last reader has run. */
-CfPass *cf_pass_new_forward_only(const CfLayers *layers, int last) {
-    CfPass *pass = pass_without_outputs(layers, last + 1);
-    g_autofree int *last_readers = g_new0(int, pass->count);
-    for (int i = 0; i <= last; i++)
+CfPass *cf_pass_new_forward_only(const CfLayers *layers, int kept) {
+    CfPass *pass = pass_without_outputs(layers);
+    g_autofree int *last_readers = g_new0(int, layers->count);
+    for (int i = 0; i < layers->count; i++)
         last_readers[layers->layers[i].input] = last_readers[layers->layers[i].other] = i;
-    for (int i = 0; i <= last; i++) {
+    for (int i = 0; i < layers->count; i++) {
         pass->states[i].output = take_spare(pass);
         for (int earlier = 0; earlier < i; earlier++)
-            if (last_readers[earlier] == i)
+            if (last_readers[earlier] == i && earlier != kept)
                 g_ptr_array_add(pass->spare, pass->states[earlier].output);
     }
     return pass;
@@ -90,7 +90,7 @@ CfPass *cf_pass_new_forward_only(const CfLayers *layers, int last) {
 void cf_pass_free(CfPass *pass) {
     if (!pass)
         return;
-    for (int i = 0; i < pass->count; i++) {
+    for (int i = 0; i < pass->network->count; i++) {
         g_free(pass->states[i].patches);
         g_free(pass->states[i].negative);
     }
@@ -146,7 +146,7 @@ void cf_pass_forward(CfPass *pass, const float *parameters, const CfNetworkInput
                      const CfImage *image) {
     pass->parameters = parameters;
     read_picture(pass, input, image);
-    for (int i = 1; i < pass->count; i++) {
+    for (int i = 1; i < pass->network->count; i++) {
         CfConvolution step = convolution_at(pass, i);
         const float *in = pass->states[step.layer->input].output;
         State *state = &pass->states[i];

@@ -8,9 +8,9 @@ typedef struct CfPass CfPass;
 
 /* `layers` must outlive it. */
 CfPass *cf_pass_new(const CfLayers *layers);
-/* A pass that ends at layer `last` and keeps only its output. It cannot go backwards, and in return
- * its few buffers stay in the cache. */
-CfPass *cf_pass_new_forward_only(const CfLayers *layers, int last);
+/* A pass that keeps only the outputs of the layer `kept` and of the last. It cannot go backwards,
+ * and in return its few buffers stay in the cache. */
+CfPass *cf_pass_new_forward_only(const CfLayers *layers, int kept);
 void cf_pass_free(CfPass *pass);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfPass, cf_pass_free)
 

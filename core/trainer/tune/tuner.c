@@ -40,8 +40,7 @@ struct CfTuner {
     int tuned_layers, map_layer;
     size_t tuned_count; /* the parameters that learn, which are the first */
     float *parameters, *scales, *mean, *mean_square;
-    size_t step, total_steps;
-    const CfProgress *progress;
+    size_t step;
     GRand *random;
     const CfMatrix *people;
     Example batch[CF_TUNING_BATCH];
@@ -89,8 +88,7 @@ static CfLayers *read_network(const CfFeature *block, GError **error) {
     return g_steal_pointer(&network);
 }
 
-CfTuner *cf_tuner_new(const CfFeature *block, uint32_t seed, const CfProgress *progress,
-                      size_t total_steps, GError **error) {
+CfTuner *cf_tuner_new(const CfFeature *block, uint32_t seed, GError **error) {
     CfLayers *network = read_network(block, error);
     if (!network)
         return NULL;
@@ -104,8 +102,6 @@ CfTuner *cf_tuner_new(const CfFeature *block, uint32_t seed, const CfProgress *p
                        .scales = g_new0(float, count),
                        .mean = g_new0(float, count),
                        .mean_square = g_new0(float, count),
-                       .total_steps = total_steps,
-                       .progress = progress,
                        .random = g_rand_new_with_seed(seed),
                        .idle = g_async_queue_new_full(free_passes)};
     for (int layer = 0; layer < tuner->tuned_layers; layer++)
@@ -140,33 +136,49 @@ static Passes *take_passes(CfTuner *tuner) {
     return passes;
 }
 
-/* The fixed network's maps for the photo, varied as the probe is. */
-static const float *target_map(const CfTuner *tuner, CfPass *teacher, const Example *example) {
+/* Runs the fixed network on the photo, varied as the probe is, and finishes the probe. */
+static void show_photo(const CfTuner *tuner, CfPass *teacher, const Example *example,
+                       CfImage *probe) {
     g_auto(CfImage) photo =
         cf_vary_geometry(&tuner->block, &example->pair->photo, example->variation);
+    cf_vary_medium(probe, &photo, example->variation);
+    cf_vary_shape(probe, example->variation);
+    cf_vary_shape(&photo, example->variation);
     cf_pass_forward(teacher, tuner->network->parameters, &tuner->block.network.input, &photo);
-    return cf_pass_output(teacher, tuner->map_layer);
+}
+
+/* A reshaped face is nobody's in the set, so its target is the fixed network's output. */
+static float identity_loss(const CfTuner *tuner, const Passes *passes, const Example *example) {
+    int last = tuner->network->count - 1;
+    const float *output = cf_pass_output(passes->student, last);
+    float *gradient = cf_pass_loss_gradient(passes->student, last);
+    if (!example->pair->photo.image.pixels || !example->variation.reshapes)
+        return cf_identity_loss(output, tuner->people, example->pair->person, gradient);
+    g_auto(CfMatrix) target = cf_matrix_new(1, tuner->people->columns);
+    memcpy(target.values, cf_pass_output(passes->teacher, last), target.columns * sizeof(float));
+    cf_normalize(target.values, target.columns);
+    return cf_identity_loss(output, &target, 0, gradient);
 }
 
 static void learn_from(size_t index, void *context) {
     CfTuner *tuner = context;
     Example *example = &tuner->batch[index];
-    int last = tuner->network->count - 1, map = tuner->map_layer;
-    g_auto(CfImage) probe =
-        cf_vary_geometry(&tuner->block, &example->pair->probe, example->variation);
-    cf_vary_tones(&probe, example->variation);
-
+    bool has_photo = example->pair->photo.image.pixels;
+    int map = tuner->map_layer;
     Passes *passes = take_passes(tuner);
     CfPass *pass = passes->student;
-    const float *target =
-        example->pair->photo.image.pixels ? target_map(tuner, passes->teacher, example) : NULL;
+    g_auto(CfImage) probe =
+        cf_vary_geometry(&tuner->block, &example->pair->probe, example->variation);
+    if (has_photo)
+        show_photo(tuner, passes->teacher, example, &probe);
+    cf_vary_tones(&probe, example->variation);
+
     cf_pass_forward(pass, tuner->parameters, &tuner->block.network.input, &probe);
-    example->loss = cf_identity_loss(cf_pass_output(pass, last), tuner->people,
-                                     example->pair->person, cf_pass_loss_gradient(pass, last));
-    if (target)
-        example->loss += cf_feature_map_loss(cf_pass_output(pass, map), target,
-                                             cf_layer_size(&tuner->network->layers[map]),
-                                             cf_pass_loss_gradient(pass, map));
+    example->loss = identity_loss(tuner, passes, example);
+    if (has_photo)
+        example->loss += cf_feature_map_loss(
+            cf_pass_output(pass, map), cf_pass_output(passes->teacher, map),
+            cf_layer_size(&tuner->network->layers[map]), cf_pass_loss_gradient(pass, map));
     memset(example->gradient, 0, tuner->tuned_count * sizeof(float));
     cf_pass_backward(pass, tuner->tuned_layers, example->gradient);
     g_async_queue_push(tuner->idle, passes);
@@ -205,7 +217,9 @@ static const CfTuningPair *next_pair(CfTuner *tuner, const CfTuningPair **order,
 }
 
 float cf_tuner_run(CfTuner *tuner, const CfTuningRun *run) {
-    g_autofree const CfTuningPair **order = g_memdup2(run->pairs, run->pair_count * sizeof(void *));
+    g_autofree const CfTuningPair **order = g_new(const CfTuningPair *, run->pair_count);
+    for (size_t i = 0; i < run->pair_count; i++)
+        order[i] = &run->pairs[i];
     size_t warm_up = CLAMP(run->steps / 5, 1, WARM_UP_STEPS), counted = run->steps / 10 + 1;
     float loss = 0;
     tuner->people = run->people;
@@ -222,12 +236,18 @@ float cf_tuner_run(CfTuner *tuner, const CfTuningRun *run) {
         take_adam_step(tuner, run->rate * fminf(rise, fall));
         for (int i = 0; step + counted >= run->steps && i < CF_TUNING_BATCH; i++)
             loss += tuner->batch[i].loss / CF_TUNING_BATCH / counted;
-        cf_progress(tuner->progress, "tuning the network", tuner->step, tuner->total_steps);
+        cf_progress(run->progress->shown, "tuning the networks", ++run->progress->done,
+                    run->progress->total);
     }
 
     return loss;
 }
 
-GBytes *cf_tuner_weights(const CfTuner *tuner) {
-    return g_bytes_new(tuner->parameters, tuner->tuned_count * sizeof(float));
+GBytes *cf_tuner_weights(const CfTuner *tuner, float share) {
+    size_t count = tuner->tuned_count;
+    const float *start = tuner->network->parameters;
+    float *values = g_new(float, count);
+    for (size_t i = 0; i < count; i++)
+        values[i] = start[i] + share * (tuner->parameters[i] - start[i]);
+    return g_bytes_new_take(values, count * sizeof *values);
 }

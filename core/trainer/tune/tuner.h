@@ -24,25 +24,31 @@ typedef struct {
     int person;
 } CfTuningPair;
 
+/* Steps over several runs and tuners. */
 typedef struct {
-    const CfTuningPair *const *pairs;
+    const CfProgress *shown;
+    size_t done, total;
+} CfTuningProgress;
+
+typedef struct {
+    const CfTuningPair *pairs;
     size_t pair_count;
     const CfMatrix *people; /* as for cf_identity_loss() */
     size_t steps;
     float rate; /* of a filter's root mean square; it warms up to this, and then falls to zero */
+    CfTuningProgress *progress;
 } CfTuningRun;
 
 typedef struct CfTuner CfTuner;
 
-/* Fails if the block's network cannot be tuned, and says why. Progress counts up to `total_steps`
- * over all runs. `progress` must outlive the tuner. */
-CfTuner *cf_tuner_new(const CfFeature *block, uint32_t seed, const CfProgress *progress,
-                      size_t total_steps, GError **error);
+/* Fails if the block's network cannot be tuned, and says why. */
+CfTuner *cf_tuner_new(const CfFeature *block, uint32_t seed, GError **error);
 void cf_tuner_free(CfTuner *tuner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfTuner, cf_tuner_free)
 
 /* Goes on from where the last run ended. Returns the mean loss of its last tenth. */
 float cf_tuner_run(CfTuner *tuner, const CfTuningRun *run);
 
-/* The parameters that learn, as they are now. The caller releases them. */
-GBytes *cf_tuner_weights(const CfTuner *tuner);
+/* The parameters that learn, at `share` of the way from where they began to where they are. The
+ * caller releases them. */
+GBytes *cf_tuner_weights(const CfTuner *tuner, float share);
