@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Prints the figures of docs/accuracy.md. The argument is a folder with fs2k-other, fs2k,
-# cuhk-original and rap3df, each of which holds train.csv, gallery.csv and probe.csv, and with
-# lfw/extra.csv.
+# cuhk-original and rap3df, each of which holds train.csv, gallery.csv and probe.csv, with
+# cavi, which has no train.csv, and with lfw/extra.csv.
 set -euo pipefail
 
 data=$(realpath "${1:?usage: measure-accuracy.sh DATA}")
@@ -27,8 +27,9 @@ echo '|---|---|--:|--:|--:|--:|--:|'
 for set in "${sets[@]}"; do
     evaluate "$set" "" built-in "$set"
 done
-for network in retail-0095 sface; do
-    for set in fs2k-other rap3df; do
+evaluate cavi "" built-in fs2k-other
+for network in retail-0095 mobilefacenet sface; do
+    for set in fs2k-other cavi rap3df; do
         evaluate "$set" " $network" network --network "$network"
     done
 done

@@ -68,6 +68,10 @@ void print_model(const CfModel *model) {
         print_line(stdout,
                    "%-12s%g subject(s) look like another in the photos, and counted as that person",
                    "aliases", number(model->notes, "aliases"));
+    for (int i = 0; i < model->recipe.block_count; i++)
+        if (cf_model_block_is_raw(model, i))
+            print_line(stdout, "%-12s%s is not calibrated; see `crossface calibrate --help`",
+                       "warning", model->recipe.blocks[i].network.file);
     if (cf_model_holds_faces(model))
         print_line(stdout, "%-12s%s", "privacy",
                    "the model contains its training faces: guard it as biometric data");

@@ -17,10 +17,13 @@ HARMONICS, HARMONIC_COST, FREQUENCIES, ENERGY_FLOOR = 4, 3, 768, 0.02
 SHADING_SIGMA, SHADING_REMOVED = 2.1, 0.85
 ROOTS = (255 * np.sqrt((np.arange(256) + 4) / 259)).astype(np.float32)
 CHANNELS = 1 + 2 * HARMONICS
-WEIGHTS = {"photo": (0.25, 1, 1), "sketch": (3.2, 1, 1), "nir": (0, 1, 0.4)}
-BUILT_IN_FREQUENCIES, SKETCH_MIRRORS = 640, (0.4, 1, 1)
-STORED = re.findall(r"(-?\d+),", (HERE.parents[1] / "core/runtime/model/means.inc").read_text())
-MEANS = dict(zip(WEIGHTS, np.array(STORED, np.float32).reshape(3, -1) / 4096, strict=True))
+WEIGHTS = {"photo": (0.3, 0.8, 1, 0.8), "sketch": (1.8, 0.65, 1, 0.75), "nir": (0, 1, 1, 0.4)}
+BUILT_IN_FREQUENCIES = 384
+STORED = (HERE.parents[1] / "core/runtime/model/statistics.inc").read_text()
+STATISTICS = {  # a mean, and then the style directions
+    (block, kind): np.array(values.split(",")[:-1], np.float32).reshape(int(rows), -1) / 2048
+    for block, kind, rows, values in re.findall(r'{"(.+)", "(.+)", (\d+), .*{([^}]*)}', STORED)
+}
 
 EYES = MEAN_FACE[:2]
 GRADIENT_FACE = (MEAN_FACE - EYES.mean()) * EYE_DISTANCE / (EYES[1] - EYES[0]) + complex(
@@ -30,9 +33,7 @@ PLACES = (np.arange(SIDE) + 0.5) / CELL - 0.5
 TENTS = np.maximum(1 - abs(PLACES - np.arange(CELLS)[:, None]), 0).astype(np.float32)
 COSINES = dct(np.eye(CELLS, dtype=np.float32), norm="ortho", axis=0)
 
-SFACE = "sface.onnx"
 SFACE_FACE = np.array([38.79 + 52.2j, 74.03 + 52j, 56.53 + 72.24j, 42.05 + 92.87j, 71.23 + 92.7j])
-RETAIL = "retail.onnx"
 RETAIL_FACE = 128 * MEAN_FACE + 0.5 + 0.5j
 
 
@@ -77,19 +78,27 @@ def gradients(picture: Picture, face: Face) -> Vectors:
     return crop_gradients(picture.warp(onto(face.points, GRADIENT_FACE), SIDE, SIDE))
 
 
-BLOCKS: tuple[tuple[Array, int, Callable[[Array], Array]], ...] = (
-    (GRADIENT_FACE, SIDE, lambda crop: crop_gradients(crop)[:BUILT_IN_FREQUENCIES]),
-    (RETAIL_FACE, 128, lambda crop: run_network(RETAIL, [crop])[0].ravel()),
-    (SFACE_FACE, 112, lambda crop: run_network(SFACE, [crop[..., ::-1]])[0].ravel()),
+def network(file: str, rgb: bool) -> Callable[[Array], Array]:
+    return lambda crop: run_network(file, [crop[..., ::-1] if rgb else crop])[0].ravel()
+
+
+# The name, template, side and measure, and the share of a sketch's mirror image.
+BLOCKS: tuple[tuple[str, Array, int, Callable[[Array], Array], float], ...] = (
+    ("gradient", GRADIENT_FACE, SIDE, lambda c: crop_gradients(c)[:BUILT_IN_FREQUENCIES], 0.4),
+    ("retail-0095", RETAIL_FACE, 128, network("retail.onnx", rgb=False), 1),
+    ("mobilefacenet", SFACE_FACE, 112, network("mobilefacenet.onnx", rgb=True), 1),
+    ("sface", SFACE_FACE, 112, network("sface.onnx", rgb=True), 1),
 )
 
 
 def embedding(picture: Picture, face: Face, modality: str) -> Vectors:
     blocks: list[Vectors] = []
-    for (template, side, measure), mirror in zip(BLOCKS, SKETCH_MIRRORS, strict=True):
+    for name, template, side, measure, mirror in BLOCKS:
         crop = picture.warp(onto(face.points, template), side, side)
         values = unit(measure(crop))
         if modality == "sketch":
             values = unit(values + mirror * unit(measure(cv2.flip(crop, 1))))
-        blocks.append(unit(values - MEANS[modality][sum(map(len, blocks)) :][: len(values)]))
+        rows = STATISTICS[name, modality]
+        centred, style = values - rows[0], rows[1:]
+        blocks.append(unit(centred - style @ centred @ style))
     return unit(np.concatenate([w * b for w, b in zip(WEIGHTS[modality], blocks, strict=True)]))

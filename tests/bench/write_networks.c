@@ -33,6 +33,7 @@ static bool save(const char *folder, const char *name, GBytes *onnx, GError **er
 int main(int argc, char **argv) {
     g_autoptr(GError) error = NULL;
     if (argc == 2 && save(argv[1], "retail", embedder("retail-0095", &error), &error) &&
+        save(argv[1], "mobilefacenet", embedder("mobilefacenet", &error), &error) &&
         save(argv[1], "sface", embedder("sface", &error), &error) &&
         save(argv[1], "live-near", liveness("2.7_80x80_MiniFASNetV2.pth", &error), &error) &&
         save(argv[1], "live-wide", liveness("4_0_0_80x80_MiniFASNetV1SE.pth", &error), &error))

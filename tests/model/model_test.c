@@ -109,6 +109,45 @@ START_TEST(the_id_follows_the_embedding_and_not_the_calibration) {
 }
 END_TEST
 
+START_TEST(a_branch_that_is_not_finite_is_refused) {
+    g_autoptr(GError) error = NULL;
+    static const float marked[] = {1, 12345, 3};
+    g_autoptr(CfModel) model = cf_model_open("built-in", "built-in", &error);
+    cf_recipe_branch(&model->recipe, "nir", 2)->weights = g_bytes_new(marked, sizeof marked);
+    assert_ok(cf_model_seal(model, &error));
+    g_autoptr(GByteArray) file = g_bytes_unref_to_array(cf_model_encode(model));
+    memcpy(memmem(file->data, file->len, marked, sizeof marked), &(float){_i ? INFINITY : NAN}, 4);
+    crypto_generichash(file->data + file->len - 32, 32, file->data, file->len - 32, NULL, 0);
+    g_autoptr(GBytes) bytes = g_bytes_new(file->data, file->len);
+    assert_refused(cf_model_decode(bytes, &error), CF_ERROR_BAD_MODEL, "'nir' has weights that");
+}
+END_TEST
+
+/* Format 2 had no place for them. */
+START_TEST(a_file_of_format_2_gets_the_axes_of_its_networks) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(CfModel) model = cf_model_open("built-in", "retail-0095,sface", &error);
+    g_auto(CfMatrix) axes = model->drift_axes;
+    model->drift_axes = (CfMatrix){0};
+    g_autoptr(GByteArray) file = g_bytes_unref_to_array(cf_model_encode(model));
+    file->data[16] = 2;
+    crypto_generichash(file->data + file->len - 32, 32, file->data, file->len - 32, NULL, 0);
+    g_autoptr(GBytes) bytes = g_bytes_new(file->data, file->len);
+    g_autoptr(CfModel) loaded = cf_model_decode(bytes, &error);
+    assert_ok(loaded);
+    ck_assert_uint_eq(axes.rows, CF_DRIFT_AXES);
+    assert_matrix_near(&loaded->drift_axes, &axes, 1e-7);
+}
+END_TEST
+
+START_TEST(a_style_direction_keeps_part_of_its_length) {
+    float direction[] = {0, 0.6f, 0}, mean[] = {1, 1, 1}, sample[] = {2, 3, 4};
+    CfProjection projection = {.inputs = 3, .mean = {1, 3, mean}, .style = {1, 3, direction}};
+    g_auto(CfMatrix) found = cf_projection_apply(&projection, &(CfMatrix){1, 3, sample});
+    assert_matrix_near(&found, (&(CfMatrix){1, 3, (float[]){1, 2 * 0.64f, 3}}), 1e-6);
+}
+END_TEST
+
 static void assert_file_refused(const uint8_t *data, size_t size, const char *words) {
     g_autoptr(GError) error = NULL;
     const char *path = test_scratch_path("bad.model");
@@ -199,6 +238,9 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, projections_follow_their_definitions, 0, 3);
     tcase_add_loop_test(tests, a_saved_model_comes_back_whole, 0, 3);
     tcase_add_test(tests, the_id_follows_the_embedding_and_not_the_calibration);
+    tcase_add_loop_test(tests, a_branch_that_is_not_finite_is_refused, 0, 2);
+    tcase_add_test(tests, a_file_of_format_2_gets_the_axes_of_its_networks);
+    tcase_add_test(tests, a_style_direction_keeps_part_of_its_length);
     tcase_add_test(tests, any_damage_is_refused_by_name);
     tcase_add_loop_test(tests, a_header_that_does_not_add_up_is_refused_despite_its_checksum, 0,
                         G_N_ELEMENTS(forgeries));

@@ -74,6 +74,20 @@ START_TEST(the_largest_products_do_not_saturate) {
 }
 END_TEST
 
+START_TEST(a_tuned_bin_that_is_not_finite_is_refused) {
+    g_autoptr(GError) error = NULL;
+    install_small_ir();
+    CfFeature feature;
+    assert_ok(cf_network_spec_read(NULL, &feature, &error));
+    g_auto(CfNetworkFiles) files = small_ir(true);
+    GByteArray *changed = g_bytes_unref_to_array(files.weights);
+    changed->data[changed->len - 1] = 0x7e; /* the last 16-bit value becomes NaN */
+    files.weights = g_byte_array_free_to_bytes(changed);
+    assert_refused(cf_network_spec_open_bin(&feature.network, files.weights, NULL, &error),
+                   CF_ERROR_BAD_MODEL, "not finite");
+}
+END_TEST
+
 /* The reference values are from another implementation of the file, in float32. */
 START_TEST(espressifs_network_gives_its_reference_output) {
     static const float expected[] = {0.0071f, 0.0276f, -0.2841f, 0.0643f, -0.1393f, 0.1232f};
@@ -122,6 +136,7 @@ void add_tests(TCase *tests) {
 #endif
     tcase_add_test(tests, written_layers_compute_what_the_file_does);
     tcase_add_test(tests, the_largest_products_do_not_saturate);
+    tcase_add_test(tests, a_tuned_bin_that_is_not_finite_is_refused);
     if (g_file_test(test_shared_path("weights"), G_FILE_TEST_IS_DIR)) {
         test_require_shared();
         tcase_add_test(tests, espressifs_network_gives_its_reference_output);

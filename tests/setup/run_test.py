@@ -101,7 +101,7 @@ class Run(unittest.TestCase):
             daemon = self.client(output)
             self.assertEqual(daemon.switch_to_built_in()["state"], "none")
             model = daemon.call("GET", "/model")
-            self.assertEqual((model["method"], model["dimension"]), ("built-in", 640 + OUTPUTS))
+            self.assertEqual((model["method"], model["dimension"]), ("built-in", 384 + OUTPUTS))
             self.assertEqual(daemon.call("GET", "/status")["templates"], 2)
             self.assert_warnings(daemon, "No face detector")
 

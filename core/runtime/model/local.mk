@@ -7,7 +7,8 @@ libcrossface_a_SOURCES += core/runtime/model/built_in.c core/runtime/model/built
     core/runtime/model/statistics.inc core/runtime/model/projection.c core/runtime/model/projection.h \
     core/runtime/model/recipe.c core/runtime/model/recipe.h \
     core/runtime/model/description.c core/runtime/model/description.h
-C_TESTS += tests/model/decision_test tests/model/model_test
+C_TESTS += tests/model/decision_test tests/model/model_test tests/model/preprocessing_test
+SCRIPT_TESTS += tests/model/description_test.py
 EXTRA_DIST += tests/model/format-1.base64
 
 EXTRA_PROGRAMS += scripts/simulate-galleries

@@ -14,21 +14,13 @@ enum { MOST_SPOILT_PHOTOS = 150, CLUSTER_ROUNDS = 50 };
  * n / (n + this) of the way. */
 static const float MEAN_CAUTION = 20;
 
-static CfMatrix mean_of(const CfSamples *samples, const CfPart *part) {
-    g_auto(CfMatrix) block =
-        cf_matrix_columns(&samples->features, part->offset, part->projection.inputs);
-    CfMatrix mean = cf_matrix_sum_rows(&block);
-    cf_scale(mean.values, 1.0f / (float)block.rows, mean.columns);
-    return mean;
-}
-
 static void centre_probes(const CfPairing *pairing, int block, CfPart *part) {
     float people = (float)cf_samples_people(&pairing->probes);
     CfMatrix *mean = &part->projection.mean;
     cf_matrix_replace(mean, cf_matrix_copy(&pairing->gallery->parts[block].projection.mean));
     if (people < CF_LEAST_PEOPLE_FOR_MEANS)
         return;
-    g_auto(CfMatrix) shift = mean_of(&pairing->probes, part);
+    g_auto(CfMatrix) shift = cf_part_mean(part, &pairing->probes.features);
     cf_matrix_add(&shift, 0, 0, -1, mean);
     cf_matrix_add(mean, 0, 0, people / (people + MEAN_CAUTION), &shift);
 }
@@ -59,7 +51,8 @@ bool cf_measure_blocks(CfModel *model, const bool *wanted, const CfSamples *samp
                        photo->name);
     for (int b = 0; b < photo->part_count; b++)
         if (wanted[b])
-            cf_matrix_replace(&photo->parts[b].projection.mean, mean_of(&photos, &photo->parts[b]));
+            cf_matrix_replace(&photo->parts[b].projection.mean,
+                              cf_part_mean(&photo->parts[b], &photos.features));
     for (int m = 0; m < model->modality_count; m++)
         if (m != gallery && !measure_probes(model, m, wanted, samples, error))
             return false;
