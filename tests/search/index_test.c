@@ -306,6 +306,23 @@ START_TEST(a_cohort_depends_on_the_templates_and_not_on_their_history) {
 }
 END_TEST
 
+START_TEST(a_cohort_is_drawn_by_person) {
+    enum { PEOPLE = 50, COUNT = 3000 };
+    g_autoptr(Collection) collection = collection_new(SHAPE_RANDOM, COUNT, 256, 1);
+    g_autoptr(CfIndex) index = cf_index_new(256);
+    add_range(index, collection, 0, COUNT);
+    for (int64_t subject = PEOPLE; subject < COUNT; subject++)
+        cf_index_merge(index, subject, 0);
+    cf_index_remove(index, (int64_t[]){0, 1}, 2);
+    CfIndexScore scores[CF_INDEX_COHORT];
+    ck_assert_uint_eq(cf_index_score_cohort(index, collection_query(collection, 0), scores),
+                      PEOPLE - 1);
+    ck_assert_uint_eq(cf_index_subjects(index), PEOPLE - 1);
+    ck_assert_uint_eq(cf_index_holding(index, 0, 0), COUNT - PEOPLE);
+    ck_assert_uint_eq(cf_index_holding(index, 1, 0), 0);
+}
+END_TEST
+
 static size_t count_memory_maps(void) {
     g_autofree char *text = NULL;
     ck_assert(g_file_get_contents("/proc/self/maps", &text, NULL, NULL));
@@ -355,6 +372,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, range_searches_find_the_earlier_templates_that_reach_their_minimum,
                         SHAPE_RANDOM, SHAPE_CLUSTERS + 1);
     tcase_add_test(tests, a_small_index_is_its_own_cohort_and_scored_closely);
+    tcase_add_test(tests, a_cohort_is_drawn_by_person);
     tcase_add_loop_test(tests, a_cohort_depends_on_the_templates_and_not_on_their_history, 0, 2);
     tcase_add_test(tests, small_indexes_take_no_memory_maps);
     tcase_add_test(tests, an_index_that_outgrows_the_heap_keeps_its_rows);

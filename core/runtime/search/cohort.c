@@ -26,41 +26,44 @@ bool cf_cohort_reserve(CfCohortRows *cohort, size_t size) {
     return cf_table_reserve(&cohort->table, MIN(CF_INDEX_COHORT, size) - cohort->table.count);
 }
 
-void cf_cohort_update(CfCohortRows *cohort, const CfTable *table, size_t first_new) {
-    CfTable *drawn = &cohort->table;
-    int level = level_for(table->count);
-    if (level != cohort->level) {
-        while (drawn->count)
-            cf_table_remove(drawn, drawn->count - 1);
-        cohort->level = level;
-        first_new = 0;
-    }
-    for (size_t row = first_new; row < table->count; row++)
-        if (is_drawn(table->rows[row].id, level) && drawn->count < CF_INDEX_COHORT)
-            cf_table_copy_row(drawn, drawn->count++, table, row);
+/* The cohort's rows by subject and kind, counted from 1, with open addressing. */
+enum { SLOT_BITS = 11, SLOTS = 1 << SLOT_BITS };
+_Static_assert(SLOTS > (int)CF_INDEX_COHORT, "a slot must stay free");
+
+static uint16_t *place_of(uint16_t places[SLOTS], const CfTable *drawn, const CfRow *row) {
+    size_t slot = (uint64_t)row->subject * UINT64_C(0x9E3779B97F4A7C15) >> (64 - SLOT_BITS);
+    while (places[slot] && (drawn->rows[places[slot] - 1].subject != row->subject ||
+                            drawn->rows[places[slot] - 1].kind != row->kind))
+        slot = (slot + 1) % SLOTS;
+    return &places[slot];
 }
 
-/* Keeps the lowest id of each subject and kind, by open addressing. */
-static size_t one_of_each(const CfTable *drawn, const float *row_scores, CfIndexScore *scores) {
-    enum { SLOT_BITS = 11, SLOTS = 1 << SLOT_BITS };
-    _Static_assert(SLOTS > (int)CF_INDEX_COHORT, "a slot must stay free");
-    uint16_t places[SLOTS] = {0}; /* in `scores`, from 1 */
-    int64_t ids[CF_INDEX_COHORT];
-    size_t count = 0;
-    for (size_t r = 0; r < drawn->count; r++) {
-        const CfRow *row = &drawn->rows[r];
-        size_t slot = (uint64_t)row->subject * UINT64_C(0x9E3779B97F4A7C15) >> (64 - SLOT_BITS);
-        while (places[slot] && (scores[places[slot] - 1].subject != row->subject ||
-                                scores[places[slot] - 1].kind != row->kind))
-            slot = (slot + 1) % SLOTS;
-        if (!places[slot])
-            places[slot] = ++count;
-        else if (ids[places[slot] - 1] < row->id)
+static void draw(CfCohortRows *cohort, const CfTable *table, size_t first) {
+    CfTable *drawn = &cohort->table;
+    uint16_t places[SLOTS] = {0};
+    for (size_t r = 0; r < drawn->count; r++)
+        *place_of(places, drawn, &drawn->rows[r]) = r + 1;
+    for (size_t r = first; r < table->count; r++) {
+        const CfRow *row = &table->rows[r];
+        if (!is_drawn(row->subject, cohort->level))
             continue;
-        ids[places[slot] - 1] = row->id;
-        scores[places[slot] - 1] = (CfIndexScore){row->subject, row_scores[r], row->kind};
+        uint16_t *place = place_of(places, drawn, row);
+        if (*place ? drawn->rows[*place - 1].id < row->id : drawn->count == CF_INDEX_COHORT)
+            continue;
+        if (!*place)
+            *place = ++drawn->count;
+        cf_table_copy_row(drawn, *place - 1, table, r);
     }
-    return count;
+}
+
+void cf_cohort_update(CfCohortRows *cohort, const CfTable *table, size_t holdings,
+                      size_t first_new) {
+    int level = level_for(holdings);
+    first_new = level == cohort->level ? first_new : 0;
+    cohort->level = level;
+    while (first_new == 0 && cohort->table.count)
+        cf_table_remove(&cohort->table, cohort->table.count - 1);
+    draw(cohort, table, first_new);
 }
 
 size_t cf_cohort_score(const CfCohortRows *cohort, CfQuery *query, CfIndexScore *scores) {
@@ -71,5 +74,7 @@ size_t cf_cohort_score(const CfCohortRows *cohort, CfQuery *query, CfIndexScore 
     cf_query_drop_margins(query, drawn->groups);
     cf_pass_start(&pass, query, -INFINITY);
     cf_search_scanner()->coarse_pass(&all, &pass, 1);
-    return one_of_each(drawn, pass.uppers, scores);
+    for (size_t r = 0; r < drawn->count; r++)
+        scores[r] = (CfIndexScore){drawn->rows[r].subject, pass.uppers[r], drawn->rows[r].kind};
+    return drawn->count;
 }

@@ -10,12 +10,16 @@ struct CfIndex {
     CfSharedTable shared; /* whose lock guards the rest too */
     CfCohortRows cohort;
     size_t kind_counts[CF_INDEX_KINDS];
+    int kinds;            /* one more than the highest that was ever added */
+    GHashTable *holdings; /* how many templates of one kind a subject has, where it has any */
+    size_t subjects;
 };
 
 CfIndex *cf_index_new(size_t dimension) {
     CfIndex *index = g_new0(CfIndex, 1);
     cf_shared_table_init(&index->shared, dimension);
     index->cohort.table.groups = cf_group_count(dimension);
+    index->holdings = g_hash_table_new(NULL, NULL);
     return index;
 }
 
@@ -24,7 +28,44 @@ void cf_index_free(CfIndex *index) {
         return;
     cf_shared_table_clear(&index->shared);
     cf_table_clear(&index->cohort.table);
+    g_hash_table_unref(index->holdings);
     g_free(index);
+}
+
+static void *holding_key(int64_t subject, int kind) {
+    return GSIZE_TO_POINTER((uint64_t)subject * CF_INDEX_KINDS + kind);
+}
+
+static size_t holding(const CfIndex *index, int64_t subject, int kind) {
+    return GPOINTER_TO_SIZE(g_hash_table_lookup(index->holdings, holding_key(subject, kind)));
+}
+
+static bool holds_any(const CfIndex *index, int64_t subject) {
+    for (int kind = 0; kind < index->kinds; kind++)
+        if (holding(index, subject, kind))
+            return true;
+    return false;
+}
+
+/* Counts a row in, with a `change` of 1, or out, with -1. */
+static void count_row(CfIndex *index, const CfRow *row, int change) {
+    size_t held = holding(index, row->subject, row->kind) + change;
+    void *key = holding_key(row->subject, row->kind);
+    index->kinds = MAX(index->kinds, row->kind + 1);
+    index->kind_counts[row->kind] += change;
+    index->subjects += !holds_any(index, row->subject);
+    if (held) {
+        g_hash_table_insert(index->holdings, key, GSIZE_TO_POINTER(held));
+    } else {
+        g_hash_table_remove(index->holdings, key);
+        index->subjects -= !holds_any(index, row->subject);
+    }
+}
+
+static void end_write(CfIndex *index, size_t first_new) {
+    cf_cohort_update(&index->cohort, &index->shared.table, g_hash_table_size(index->holdings),
+                     first_new);
+    cf_shared_table_end_write(&index->shared);
 }
 
 static bool reserve(CfIndex *index, size_t more, GError **error) {
@@ -38,16 +79,16 @@ static bool reserve(CfIndex *index, size_t more, GError **error) {
 bool cf_index_add(CfIndex *index, const CfEntry *entries, const void *codes, size_t count,
                   GError **error) {
     size_t code_size = cf_code_size(index->shared.dimension);
+    CfTable *table = &index->shared.table;
     cf_shared_table_begin_write(&index->shared);
+    size_t before = table->count;
     bool room = reserve(index, count, error);
     for (size_t i = 0; room && i < count; i++) {
-        cf_table_append(&index->shared.table, &entries[i],
+        cf_table_append(table, &entries[i],
                         (const CfCode *)((const uint8_t *)codes + i * code_size));
-        index->kind_counts[entries[i].kind]++;
+        count_row(index, &table->rows[before + i], 1);
     }
-    if (room)
-        cf_cohort_update(&index->cohort, &index->shared.table, index->shared.table.count - count);
-    cf_shared_table_end_write(&index->shared);
+    end_write(index, before);
     return room;
 }
 
@@ -57,17 +98,11 @@ static bool among(int64_t value, const int64_t *sorted, size_t count) {
            bsearch(&value, sorted, count, sizeof value, cf_compare_ids);
 }
 
-/* Takes the rows out of `kind_counts` too, unless that is NULL. */
-static size_t remove_from(CfTable *table, const int64_t *sorted, size_t count,
-                          size_t *kind_counts) {
-    size_t before = table->count;
-    for (size_t row = before; row-- > 0;)
-        if (among(table->rows[row].id, sorted, count)) {
-            if (kind_counts)
-                kind_counts[table->rows[row].kind]--;
-            cf_table_remove(table, row);
-        }
-    return before - table->count;
+static bool has_any(const CfTable *table, const int64_t *sorted, size_t count) {
+    for (size_t row = 0; row < table->count; row++)
+        if (among(table->rows[row].id, sorted, count))
+            return true;
+    return false;
 }
 
 size_t cf_index_remove(CfIndex *index, const int64_t *ids, size_t count) {
@@ -76,10 +111,15 @@ size_t cf_index_remove(CfIndex *index, const int64_t *ids, size_t count) {
     g_autofree int64_t *sorted = g_memdup2(ids, count * sizeof *ids);
     qsort(sorted, count, sizeof *sorted, cf_compare_ids);
     cf_shared_table_begin_write(&index->shared);
-    size_t removed = remove_from(&index->shared.table, sorted, count, index->kind_counts);
-    remove_from(&index->cohort.table, sorted, count, NULL);
-    cf_cohort_update(&index->cohort, &index->shared.table, index->shared.table.count);
-    cf_shared_table_end_write(&index->shared);
+    CfTable *table = &index->shared.table;
+    size_t removed = 0;
+    for (size_t row = table->count; row-- > 0;)
+        if (among(table->rows[row].id, sorted, count)) {
+            count_row(index, &table->rows[row], -1);
+            cf_table_remove(table, row);
+            removed++;
+        }
+    end_write(index, has_any(&index->cohort.table, sorted, count) ? 0 : table->count);
     return removed;
 }
 
@@ -89,21 +129,18 @@ static int64_t key_of(const CfRow *row, Key key) {
     return key == BY_ID ? row->id : row->subject;
 }
 
-static size_t move_in(CfTable *table, Key key, int64_t value, int64_t to_subject) {
+static size_t move_rows(CfIndex *index, Key key, int64_t value, int64_t to_subject) {
+    CfTable *table = &index->shared.table;
     size_t moved = 0;
+    cf_shared_table_begin_write(&index->shared);
     for (size_t row = 0; row < table->count; row++)
         if (key_of(&table->rows[row], key) == value) {
+            count_row(index, &table->rows[row], -1);
             table->rows[row].subject = to_subject;
+            count_row(index, &table->rows[row], 1);
             moved++;
         }
-    return moved;
-}
-
-static size_t move_rows(CfIndex *index, Key key, int64_t value, int64_t to_subject) {
-    cf_shared_table_begin_write(&index->shared);
-    size_t moved = move_in(&index->shared.table, key, value, to_subject);
-    move_in(&index->cohort.table, key, value, to_subject);
-    cf_shared_table_end_write(&index->shared);
+    end_write(index, moved ? 0 : table->count);
     return moved;
 }
 
@@ -117,6 +154,20 @@ size_t cf_index_merge(CfIndex *index, int64_t from_subject, int64_t to_subject) 
 
 size_t cf_index_size(CfIndex *index) {
     return index->shared.size;
+}
+
+size_t cf_index_subjects(CfIndex *index) {
+    pthread_rwlock_rdlock(&index->shared.lock);
+    size_t subjects = index->subjects;
+    pthread_rwlock_unlock(&index->shared.lock);
+    return subjects;
+}
+
+size_t cf_index_holding(CfIndex *index, int64_t subject, int kind) {
+    pthread_rwlock_rdlock(&index->shared.lock);
+    size_t held = holding(index, subject, kind);
+    pthread_rwlock_unlock(&index->shared.lock);
+    return held;
 }
 
 uint64_t cf_index_version(CfIndex *index) {

@@ -39,6 +39,10 @@ size_t cf_index_move(CfIndex *index, int64_t id, int64_t to_subject);
 size_t cf_index_merge(CfIndex *index, int64_t from_subject, int64_t to_subject);
 
 size_t cf_index_size(CfIndex *index);
+size_t cf_index_subjects(CfIndex *index);
+
+/* How many templates of that kind the subject has. */
+size_t cf_index_holding(CfIndex *index, int64_t subject, int kind);
 
 /* A number that rises with every write. */
 uint64_t cf_index_version(CfIndex *index);
@@ -61,8 +65,8 @@ bool cf_index_search(CfIndex *index, CfSearch *searches, size_t count, CfSource 
  * for lack of memory. */
 bool cf_index_range_search(CfIndex *index, CfRangeSearch *searches, size_t count, GError **error);
 
-/* Approximate scores (off by about a tenth of their spread) against a few hundred templates, or all
- * if there are fewer, with at most one of each subject and kind. Which ones depends only on what
- * the index holds. Returns how many were written. */
+/* Approximate scores (off by about a tenth of their spread) against a few hundred subjects, or all
+ * if there are fewer, with one template of each kind that they have. Which ones depends only on
+ * what the index holds. Returns how many were written. */
 size_t cf_index_score_cohort(CfIndex *index, const float *query,
                              CfIndexScore scores[CF_INDEX_COHORT]);
