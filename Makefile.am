@@ -60,6 +60,7 @@ include core/runtime/face/local.mk
 include core/runtime/feature/local.mk
 include core/runtime/model/local.mk
 include core/runtime/search/local.mk
+include core/runtime/recogniser/local.mk
 include core/runtime/enrol/local.mk
 include core/trainer/data/local.mk
 include core/trainer/learn/local.mk

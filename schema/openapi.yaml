@@ -64,7 +64,7 @@ components:
         <<: &name {type: string, minLength: 1, maxLength: 1024}
         description: >-
           One that /model lists. Enrolment defaults to photo. With auto, or for a probe whose key
-          has no default, it is told from the picture.
+          has no default, it is told from the picture. A `decide` key's word does not count.
     gallery: &q_gallery
       name: gallery
       in: query
@@ -146,8 +146,8 @@ components:
         maximum: 0.5
         x-scope: search
         description: >-
-          The chance that a stranger matches. Unless the daemon is set otherwise, 0.01 for a whole
-          search and 0.001 for a verification.
+          The chance that a stranger matches. Unless the key or the daemon has another, 0.01 for a
+          whole search and 0.001 for a verification.
     threshold: &q_threshold
       name: threshold
       in: query
@@ -350,10 +350,10 @@ components:
               <<:
                 - *embed_json
                 - &reference_base64
-                  reference: *base64
-                  reference.photo: *base64
-                  reference.nir: *base64
-                  reference.thermal: *base64
+                  reference: &reference {<<: *base64, x-scope: search}
+                  reference.photo: *reference
+                  reference.nir: *reference
+                  reference.thermal: *reference
                 - &verify_fields
                   <<: [*sample_fields, *decision_fields]
                   subject: *subject
@@ -367,10 +367,10 @@ components:
             type: object
             properties:
               <<: [*image_parts, *verify_fields]
-              reference: *binary
-              reference.photo: *binary
-              reference.nir: *binary
-              reference.thermal: *binary
+              reference: &reference_part {<<: *binary, x-scope: search}
+              reference.photo: *reference_part
+              reference.nir: *reference_part
+              reference.thermal: *reference_part
         application/x-www-form-urlencoded:
           schema:
             type: object
@@ -729,7 +729,8 @@ components:
     Scope: {type: string, enum: [decide, monitor, search, enroll, admin]}
     Key:
       type: object
-      required: [id, name, scope, galleries, modality, rate, live, filter, expires, created, revoked]
+      required: [id, name, scope, galleries, modality, rate, live, false_match_rate, filter, expires,
+                 created, revoked]
       properties:
         key: {type: string, description: The secret. Only the reply that makes the key has it.}
         id: *long
@@ -740,6 +741,7 @@ components:
         rate: *number
         created: *time
         live: *flag
+        false_match_rate: {type: number, nullable: true, description: Null means the daemon's.}
         filter: {type: object, nullable: true, additionalProperties: true}
         expires: {<<: *time, nullable: true}
         revoked: {<<: *time, nullable: true}
@@ -1324,6 +1326,9 @@ paths:
                 live:
                   type: boolean
                   description: Whether only a live face matches; by default true for decide keys.
+                false_match_rate:
+                  <<: *false_match_rate
+                  description: For the key's searches and verifications, in place of the daemon's.
                 filter: {<<: *filter, type: object, description: Whom the key can match.}
                 expires: {<<: *time, description: When the key stops working.}
                 rate:

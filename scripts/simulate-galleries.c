@@ -5,7 +5,7 @@
  * exponential tail, from which a gallery of any size is taken to be drawn. Thresholds are the real
  * rule's on each probe's real scores, less the drift, which scores do not show. */
 #include "core/runtime/model/built_in.h"
-#include "core/runtime/model/decision.h"
+#include "core/runtime/recogniser/decision.h"
 
 #include <stdio.h>
 
@@ -76,7 +76,7 @@ static double threshold_for(const CfModel *model, const Probe *probe, size_t siz
     for (size_t i = 0; i < cohort.count; i++)
         scores[i] = (CfCohortScore){g_array_index(probe->impostors, float, i), 0, true};
     CfImpostors impostors = cf_impostors_of(model, 0, (CfDrift){0}, cohort, size);
-    return cf_decide(&impostors, &(CfComparison){0}, RATE).threshold;
+    return cf_threshold(&impostors, &(CfComparison){0}, RATE).score;
 }
 
 static double alarm_chance(const Probe *probe, Tail tail, double threshold, size_t size) {

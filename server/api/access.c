@@ -41,7 +41,7 @@ bool access_check_route(const Key *key, const Route *route, GError **error) {
                     route->method, route->path);
 }
 
-/* Each modality has its own threshold, so naming another would be a way to choose one. */
+/* The key's modality would hold anyway, so a camera that names another has the wrong key. */
 static bool check_modality(const Key *key, const char *modality, GError **error) {
     return scope_named(key->scope) != SCOPE_DECIDE || !key->modality || !modality ||
            g_ascii_strcasecmp(modality, "auto") == 0 ||
@@ -52,8 +52,8 @@ static bool check_modality(const Key *key, const char *modality, GError **error)
 bool access_check_arguments(const Key *key, const Arguments *arguments, GError **error) {
     Scope scope = scope_named(key->scope);
     for (Parameter parameter = 0; parameter < PARAMETER_COUNT; parameter++)
-        if (argument_given(arguments, parameter) &&
-            !scope_allows(scope, PARAMETERS[parameter].scope))
+        if (!scope_allows(scope, PARAMETERS[parameter].scope) &&
+            (argument_given(arguments, parameter) || argument_band_count(arguments, parameter)))
             return api_fail(error, API_FORBIDDEN, "%s: a key with the scope %s may not send it",
                             PARAMETERS[parameter].name, key->scope);
     return check_modality(key, argument_text(arguments, P_MODALITY), error);

@@ -1,6 +1,7 @@
 #include "server/api/arguments.h"
 
 #include "core/runtime/model/recipe.h"
+#include "core/runtime/recogniser/probe.h"
 #include "server/api/forms.h"
 #include "server/text/base64.h"
 #include "server/text/json_reader.h"
@@ -58,8 +59,9 @@ static bool add_band(Arguments *arguments, Parameter parameter, Span name, Span 
 static bool add_later_frame(Arguments *arguments, Span text, Origin origin, GError **error) {
     if (!arguments->later_frames)
         arguments->later_frames = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    if (arguments->later_frames->len + 1 == MAX_FRAMES)
-        return cf_fail(error, CF_ERROR_TOO_LARGE, "more than the limit of %d frames", MAX_FRAMES);
+    if (arguments->later_frames->len + 1 == CF_MAX_FRAMES)
+        return cf_fail(error, CF_ERROR_TOO_LARGE, "more than the limit of %d frames",
+                       CF_MAX_FRAMES);
     Value frame;
     if (!value_read(&PARAMETERS[P_IMAGE], text, origin, &frame, error))
         return false;

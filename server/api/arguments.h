@@ -10,8 +10,6 @@ typedef struct {
     Value value;
 } Band;
 
-enum { MAX_FRAMES = 32 };
-
 /* Start with only `accepted`, `never_empty`, `rename` and `takes_frames` set. Any other empty value
  * counts as absent. */
 typedef struct Arguments {

@@ -1,7 +1,6 @@
 #include "server/api/embed.h"
 
-#include "server/api/liveness.h"
-#include "server/api/modality.h"
+#include "core/runtime/base/parallel.h"
 #include "server/api/stored_probe.h"
 #include "server/gallery/crop.h"
 
@@ -87,76 +86,50 @@ static bool open_bands(const Call *call, Parameter parameter, Pictures *pictures
                    name_of(parameter), model->modalities[0].name);
 }
 
-static bool open_capture(const FaceInput *input, Pictures *pictures, GError **error) {
+/* One of a passage's pictures. Either member may be NULL, and the input's parameter then holds. */
+typedef struct {
+    GBytes *bytes;
+    const float *eyes;
+} Frame;
+
+static bool open_capture(const FaceInput *input, Frame frame, Pictures *pictures, GError **error) {
     const Call *call = input->call;
     bool has_bands = call->engine->model->recipe.band_count;
     if (!(has_bands ? open_bands(call, input->parameters->picture, pictures, error)
-                    : open_single(call, input->parameters->picture, input->frame, pictures, error)))
+                    : open_single(call, input->parameters->picture, frame.bytes, pictures, error)))
         return false;
     const float *eyes =
-        input->eyes ? input->eyes : call->arguments.values[input->parameters->eyes].eyes;
+        frame.eyes ? frame.eyes : call->arguments.values[input->parameters->eyes].eyes;
     CfCapture *capture = &pictures->capture;
-    capture->has_eyes = input->eyes || call_has(call, input->parameters->eyes);
+    capture->has_eyes = frame.eyes || call_has(call, input->parameters->eyes);
     capture->eyes[0] = (CfPoint){eyes[0], eyes[1]};
     capture->eyes[1] = (CfPoint){eyes[2], eyes[3]};
-    capture->take_largest = input->purpose == PURPOSE_PROBE || call_has(call, P_FACE);
+    capture->take_largest = input->purpose < CF_PURPOSE_REFERENCE || call_has(call, P_FACE);
     return claim_memory(call, input->parameters->picture, pictures, error);
 }
 
-static GArray *find_all(const Call *call, CfPicture *picture, bool *left_out, GError **error) {
-    CfFinder *finder = cf_extractor_finder(call->engine->extractor, error);
-    return finder ? cf_finder_find(finder, picture, MAX_FACES, left_out, error) : NULL;
+static bool refuse_guess(const FaceInput *input, const char *why, GError **error) {
+    g_autofree char *known = cf_model_modality_names(input->call->engine->model);
+    return api_fail(error, API_MISSING_PARAMETER, "%s: is required %s%s; this model knows %s",
+                    name_of(input->parameters->modality),
+                    call_sees_scores(input->call) ? "" : "as an option of this key, ", why, known);
 }
 
-static bool check_face(const FaceInput *input, const CfCapture *capture, const CfFace *face,
-                       GError **error) {
-    if (input->purpose == PURPOSE_PROBE)
-        return true;
-    const Engine *engine = input->call->engine;
-    CfVisibility visibility = engine->model->modalities[input->modality].description.visibility;
-    return (input->purpose == PURPOSE_REFERENCE || cf_face_check_usable(face, error)) &&
-           cf_face_check_present(cf_extractor_finder(engine->extractor, NULL), capture->pictures[0],
-                                 visibility, face, error);
-}
-
-static GArray *locate(FaceInput *input, const CfCapture *capture, GError **error) {
-    CfPicture *picture = capture->pictures[0];
-    if (input->all_faces && !capture->has_eyes) {
-        g_autoptr(GArray) faces = find_all(input->call, picture, &input->faces_left_out, error);
-        return faces && modality_detect(input, picture, &g_array_index(faces, CfFace, 0), error)
-                   ? g_steal_pointer(&faces)
-                   : NULL;
-    }
-    CfFace face;
-    if (!cf_extractor_locate(input->call->engine->extractor, capture, &face, error) ||
-        !modality_detect(input, picture, &face, error) || !check_face(input, capture, &face, error))
-        return NULL;
-    return g_array_append_val(g_array_new(false, false, sizeof face), face);
-}
-
-static bool embed_faces(FaceInput *input, const CfCapture *capture, const GArray *faces,
-                        GError **error) {
-    const Engine *engine = input->call->engine;
-    input->faces = g_new(EmbeddedFace, faces->len);
-    while (input->count < faces->len) {
-        EmbeddedFace *one = &input->faces[input->count];
-        *one = (EmbeddedFace){g_array_index(faces, CfFace, input->count++), true,
-                              g_new(float, engine->model->dimension)};
-        if (!cf_model_embed(engine->model, engine->extractor, input->modality, capture, &one->face,
-                            one->values, error))
-            return false;
-    }
-    return true;
-}
-
-static bool embed_capture(FaceInput *input, const CfCapture *capture, GError **error) {
+static bool embed_capture(FaceInput *input, const CfReading *reading, const CfCapture *capture,
+                          GError **error) {
     const Call *call = input->call;
     int64_t since = g_get_monotonic_time();
-    g_autoptr(GArray) faces = locate(input, capture, error);
+    GArray *probes = cf_probes_find(reading, capture, &input->faces_left_out, error);
     call_time_stage(call, STAGE_DETECT, &since);
-    if (!faces || !embed_faces(input, capture, faces, error) ||
-        !liveness_judge(input, capture->pictures[0], error))
+    if (!probes)
         return false;
+    input->count = probes->len;
+    input->faces = (CfProbe *)g_array_free(probes, false);
+    if (input->faces->modality == CF_UNKNOWN_MODALITY)
+        return refuse_guess(input, "as the picture does not show which it is", error);
+    for (size_t i = 0; i < input->count; i++)
+        if (!cf_probe_measure(reading, capture, &input->faces[i], error))
+            return false;
     call_time_stage(call, STAGE_EMBED, &since);
     if (!input->wants_crop)
         return true;
@@ -165,19 +138,103 @@ static bool embed_capture(FaceInput *input, const CfCapture *capture, GError **e
     return input->crop;
 }
 
-static bool embed_pictures(FaceInput *input, GError **error) {
+static bool embed_pictures(FaceInput *input, const CfReading *reading, Frame frame,
+                           GError **error) {
     g_auto(Pictures) pictures = {0};
-    if (!open_capture(input, &pictures, error))
+    if (!open_capture(input, frame, &pictures, error))
         return false;
-    if (embed_capture(input, &pictures.capture, error))
+    if (embed_capture(input, reading, &pictures.capture, error))
         return true;
+    if ((*error)->code == API_MISSING_PARAMETER) /* the modality, which it names */
+        return false;
     if ((*error)->code == CF_ERROR_SEVERAL_FACES)
         append_advice(*error, "choose one with face=largest or with eye points");
     bool eyes_at_fault = pictures.capture.has_eyes && (*error)->code == CF_ERROR_INVALID;
-    Parameter eyes = input->eyes ? P_FRAME_EYES : input->parameters->eyes;
-    if ((*error)->code == API_MISSING_PARAMETER) /* the modality, which it names */
-        return false;
+    Parameter eyes = frame.eyes ? P_FRAME_EYES : input->parameters->eyes;
     return blame(error, name_of(eyes_at_fault ? eyes : input->parameters->picture));
+}
+
+typedef struct {
+    const FaceInput *input;
+    const CfReading *reading;
+    size_t count;
+    Frame frames[CF_MAX_FRAMES];
+    Value eyes[CF_MAX_FRAMES];
+    CfProbe probes[CF_MAX_FRAMES]; /* with no values where there is no face */
+} Passage;
+
+static void passage_clear(Passage *passage) {
+    for (size_t i = 0; i < passage->count; i++)
+        cf_probe_clear(&passage->probes[i]);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Passage, passage_clear)
+
+static bool embed_frame(size_t index, void *context, GError **error) {
+    Passage *passage = context;
+    g_auto(FaceInput) one = *passage->input;
+    g_autoptr(GError) cause = NULL;
+    if (embed_pictures(&one, passage->reading, passage->frames[index], &cause)) {
+        passage->probes[index] = one.faces[--one.count];
+        return true;
+    }
+    if (cause->code == CF_ERROR_NO_FACE || cause->code == CF_ERROR_POOR_FACE)
+        return true;
+    g_propagate_prefixed_error(error, g_steal_pointer(&cause), "frame %zu: ", index + 1);
+    return false;
+}
+
+static bool check_passage(const Call *call, GError **error) {
+    if (call_has(call, P_EYES))
+        return cf_fail(error, CF_ERROR_INVALID,
+                       "eyes: belong to one picture, not to several frames; use frame_eyes");
+    return !argument_is(&call->arguments, P_FACE, "all") ||
+           cf_fail(error, CF_ERROR_INVALID,
+                   "face: several frames are of one person, the largest in each; leave out all");
+}
+
+/* An empty entry leaves its frame to the detector. */
+static bool read_frame_eyes(const Call *call, Passage *passage, GError **error) {
+    if (!call_has(call, P_FRAME_EYES))
+        return true;
+    g_auto(GStrv) entries = g_strsplit(call_text(call, P_FRAME_EYES), ";", 0);
+    if (g_strv_length(entries) != passage->count || !call_has(call, P_IMAGE))
+        return cf_fail(error, CF_ERROR_INVALID,
+                       "frame_eyes: must have one entry for each image, between semicolons");
+    for (size_t i = 0; i < passage->count; i++) {
+        if (!*g_strstrip(entries[i]))
+            continue;
+        if (!value_read(&PARAMETERS[P_EYES], span_of(entries[i]), ORIGIN_TEXT, &passage->eyes[i],
+                        error))
+            return blame(error, "frame_eyes");
+        passage->frames[i].eyes = passage->eyes[i].eyes;
+    }
+    return true;
+}
+
+static void take_probe(FaceInput *input, CfProbe probe) {
+    input->faces = g_memdup2(&probe, sizeof probe);
+    input->count = 1;
+}
+
+static bool embed_passage(FaceInput *input, const CfReading *reading, GError **error) {
+    const Call *call = input->call;
+    const GPtrArray *later = call->arguments.later_frames;
+    g_auto(Passage) passage = {input, reading, later ? later->len + 1 : 1};
+    for (size_t i = 1; i < passage.count; i++)
+        passage.frames[i].bytes = later->pdata[i - 1];
+    if (!check_passage(call, error) || !read_frame_eyes(call, &passage, error) ||
+        cf_parallel_until_failure(passage.count, embed_frame, &passage, error) < passage.count)
+        return false;
+    CfProbe faces[CF_MAX_FRAMES];
+    size_t count = 0;
+    for (size_t i = 0; i < passage.count; i++)
+        if (passage.probes[i].values)
+            faces[count++] = passage.probes[i];
+    if (!count)
+        return cf_fail(error, CF_ERROR_NO_FACE, "image: no face was found in any of the %zu frames",
+                       passage.count);
+    take_probe(input, cf_probe_of_passage(reading->model, faces, count, call->key->live));
+    return true;
 }
 
 static bool check_model_id(const CfModel *model, const char *id, GError **error) {
@@ -204,26 +261,33 @@ const float *embedding_check(const CfModel *model, const char *id, GBytes *bytes
     return values;
 }
 
-static bool take_embedding(FaceInput *input, GError **error) {
+/* It takes `values` over. */
+static void take_values(FaceInput *input, int modality, float *values) {
+    CfProbe probe = {modality, values, .liveness = NAN};
+    if (input_needs_liveness(input))
+        probe.not_live = "liveness cannot be judged from an embedding";
+    take_probe(input, probe);
+}
+
+static bool take_embedding(FaceInput *input, const CfReading *reading, GError **error) {
     const Call *call = input->call;
     const CfModel *model = call->engine->model;
+    if (reading->telling == CF_TELLS_ALL)
+        return refuse_guess(input, "with an embedding", error);
     GBytes *bytes = argument_bytes(&call->arguments, input->parameters->embedding);
     const float *values = embedding_check(model, call_text(call, P_MODEL), bytes, error);
     if (!values)
         return blame(error, name_of(input->parameters->embedding));
-    input->faces = g_new0(EmbeddedFace, 1);
-    input->faces[input->count++].values = g_memdup2(values, model->dimension * sizeof *values);
+    take_values(input, reading->modality, g_memdup2(values, model->dimension * sizeof *values));
     return true;
 }
 
 static bool take_template(FaceInput *input, GError **error) {
     const Call *call = input->call;
     StoredProbe stored = {.values = g_new(float, call->engine->model->dimension)};
-    input->faces = g_new0(EmbeddedFace, 1);
-    input->faces[input->count++].values = stored.values;
     bool found = stored_probe_read(call, input->parameters->template, input->parameters->modality,
                                    &stored, error);
-    input->modality = stored.modality;
+    take_values(input, stored.modality, stored.values);
     return found;
 }
 
@@ -264,27 +328,33 @@ static bool check_choice(const FaceInput *input, GError **error) {
            cf_fail(error, CF_ERROR_INVALID, "face: only /identify takes all; use largest");
 }
 
+static bool is_passage(const FaceInput *input) {
+    return input->parameters->picture == P_IMAGE &&
+           (input->call->arguments.later_frames || call_has(input->call, P_FRAME_EYES));
+}
+
 bool input_embed(FaceInput *input, GError **error) {
     const Call *call = input->call;
+    CfReading reading;
     if (!check_choice(input, error))
         return false;
-    if (call_has(call, input->parameters->template))
-        return take_template(input, error) && liveness_judge(input, NULL, error);
-    if (!modality_choose(input, error))
+    if (call_has(call, input->parameters->template) && !is_passage(input))
+        return take_template(input, error);
+    if (!input_reading(input, &reading, error))
         return false;
-    if (call_has(call, input->parameters->embedding))
-        return take_embedding(input, error) && liveness_judge(input, NULL, error);
-    return (check_model_id(call->engine->model, call_text(call, P_MODEL), error) ||
-            blame(error, "model")) &&
-           embed_pictures(input, error);
+    if (call_has(call, input->parameters->embedding) && !is_passage(input))
+        return take_embedding(input, &reading, error);
+    if (!check_model_id(reading.model, call_text(call, P_MODEL), error))
+        return blame(error, "model");
+    return is_passage(input) ? embed_passage(input, &reading, error)
+                             : embed_pictures(input, &reading, (Frame){0}, error);
 }
 
 void input_clear(FaceInput *input) {
     for (size_t i = 0; i < input->count; i++)
-        g_free(input->faces[i].values);
+        cf_probe_clear(&input->faces[i]);
     g_free(input->faces);
     g_bytes_unref(input->crop);
-    cf_matrix_clear(&input->frames);
 }
 
 GArray *input_detect(const Call *call, int *width, int *height, bool *left_out, GError **error) {
@@ -296,7 +366,8 @@ GArray *input_detect(const Call *call, int *width, int *height, bool *left_out, 
     *width = cf_picture_width(picture);
     *height = cf_picture_height(picture);
     int64_t since = g_get_monotonic_time();
-    GArray *faces = find_all(call, picture, left_out, error);
+    CfFinder *finder = cf_extractor_finder(call->engine->extractor, error);
+    GArray *faces = finder ? cf_finder_find(finder, picture, CF_MAX_FACES, left_out, error) : NULL;
     call_time_stage(call, STAGE_DETECT, &since);
     if (!faces)
         g_prefix_error(error, "image: ");

@@ -1,8 +1,6 @@
 #include "core/runtime/enrol/template_id.h"
-#include "server/api/embed.h"
 #include "server/api/faces.h"
 #include "server/api/handlers.h"
-#include "server/api/modality.h"
 #include "server/api/verdict.h"
 #include "server/gallery/galleries.h"
 #include "server/gallery/records.h"
@@ -30,7 +28,7 @@ static const uint8_t *fingerprint(const Call *call, const FaceInput *input,
     if (!(call_has(call, P_ID) || call_flag(call, P_DERIVE_ID)) || !input->faces->has_face)
         return NULL;
     const CfModel *model = call->engine->model;
-    const char *modality = model->modalities[input->modality].name;
+    const char *modality = model->modalities[input->faces->modality].name;
     crypto_generichash_state state;
     crypto_generichash_init(&state, NULL, 0, FINGERPRINT_SIZE);
     hash_text(&state, modality);
@@ -45,30 +43,13 @@ static const uint8_t *fingerprint(const Call *call, const FaceInput *input,
     return out;
 }
 
-/* Another subject whom the face matches. It is only advice, so a failed search gives none. Keys
- * that may enrol may also search, so it tells them nothing new. */
-static const Candidate *find_duplicate(const Call *call, const FaceInput *input,
-                                       SearchResult *found, Verdict *verdict) {
-    Search search = {.probe = input->faces->values, .top_k = 2};
-    if (!call_flag(call, P_CHECK_DUPLICATE) ||
-        !verdict_search(call, search, input->modality, call->api->settings->verify_false_match_rate,
-                        found, verdict, NULL))
-        return NULL;
-    for (size_t i = 0; i < found->count; i++)
-        if (!g_str_equal(found->candidates[i].subject, call_text(call, P_SUBJECT)))
-            return verdict_accepts(verdict, &found->candidates[i].comparison)
-                       ? &found->candidates[i]
-                       : NULL;
-    return NULL;
-}
-
 static bool store(Call *call, const FaceInput *input, const char *id, Enrolled *enrolled,
                   GError **error) {
     uint8_t hash[FINGERPRINT_SIZE];
     Record record = {
         .id = id,
         .subject = call_text(call, P_SUBJECT),
-        .modality = input->modality,
+        .modality = input->faces->modality,
         .embedding = input->faces->values,
         .metadata = call_text(call, P_METADATA),
         .template_metadata = call_text(call, P_TEMPLATE_METADATA),
@@ -82,29 +63,37 @@ static bool store(Call *call, const FaceInput *input, const char *id, Enrolled *
     return stored;
 }
 
-static void put_duplicate(GString *json, const Verdict *verdict, const Candidate *duplicate) {
-    if (!duplicate) {
+/* Another subject whom the face matches. It is only advice, so a failed search gives none. Keys
+ * that may enrol may also search, so it tells them nothing new. */
+static void put_duplicate(GString *json, const Call *call, const CfProbe *probe, int64_t subject) {
+    CfPolicy policy = {call->api->settings->verify_false_match_rate, .top_k = 1};
+    g_auto(CfDecision) decision = {0};
+    if (!call_flag(call, P_CHECK_DUPLICATE) ||
+        !identify_probe(call, &policy, probe, (Search){.skipped_subject = subject}, &decision,
+                        NULL) ||
+        !decision.match) {
         json_put_raw(json, "duplicate_of", NULL);
         return;
     }
     json_open(json, "duplicate_of", '{');
-    json_put_text(json, "subject", duplicate->subject);
-    put_comparison(json, verdict, &duplicate->comparison);
+    json_put_text(json, "subject", cf_match(&decision)->subject);
+    put_evidence(json, cf_match(&decision));
     json_close(json, '}');
 }
 
 /* The id that `crossface import` gives the same picture, names and eye points. */
-static bool derive_id(FaceInput *input, char id[CF_TEMPLATE_ID_SIZE], GError **error) {
+static bool derive_id(const FaceInput *input, char id[CF_TEMPLATE_ID_SIZE], GError **error) {
     const Call *call = input->call;
     const CfModel *model = call->engine->model;
-    if (!modality_choose(input, error))
+    CfReading reading;
+    if (!input_reading(input, &reading, error))
         return false;
-    if (call_has(call, P_ID) || call_has(call, P_EMBEDDING) || input->detects_modality)
+    if (call_has(call, P_ID) || call_has(call, P_EMBEDDING) || reading.telling != CF_TELLS_NOTHING)
         return cf_fail(error, CF_ERROR_INVALID,
                        "derive_id: cannot go with id, embedding or modality=auto");
     const float *at = call->arguments.values[P_EYES].eyes;
     CfPoint eyes[2] = {{at[0], at[1]}, {at[2], at[3]}};
-    g_autofree char *modality = g_utf8_strdown(model->modalities[input->modality].name, -1);
+    g_autofree char *modality = g_utf8_strdown(model->modalities[reading.modality].name, -1);
     CfTemplateSource source = {.subject = call_text(call, P_SUBJECT),
                                .modality = modality,
                                .eyes = call_has(call, P_EYES) ? eyes : NULL,
@@ -147,7 +136,7 @@ static bool send_present(Call *call, const Template *present) {
 bool handle_enroll(Call *call, GError **error) {
     g_auto(FaceInput) input = {.call = call,
                                .parameters = &MAIN_PARAMETERS,
-                               .purpose = PURPOSE_ENROLMENT,
+                               .purpose = CF_PURPOSE_ENROLMENT,
                                .wants_crop = gallery_keeps_crops(call->service, call->gallery)};
     char derived[CF_TEMPLATE_ID_SIZE] = "";
     if (call_flag(call, P_DERIVE_ID) && !derive_id(&input, derived, error))
@@ -160,12 +149,10 @@ bool handle_enroll(Call *call, GError **error) {
         !store(call, &input, *derived ? derived : call_text(call, P_ID), &enrolled, error))
         return false;
     g_autofree char *id = enrolled.id;
-    g_auto(SearchResult) found = {0};
-    Verdict verdict;
-    GString *json =
-        begin_receipt(call, id, call_text(call, P_SUBJECT),
-                      call->engine->model->modalities[input.modality].name, enrolled.repeated);
-    put_duplicate(json, &verdict, find_duplicate(call, &input, &found, &verdict));
+    GString *json = begin_receipt(call, id, call_text(call, P_SUBJECT),
+                                  call->engine->model->modalities[input.faces->modality].name,
+                                  enrolled.repeated);
+    put_duplicate(json, call, input.faces, enrolled.subject_ref);
     put_embedded_face(json, "face", input.faces);
     return reply_send(call, enrolled.repeated ? 200 : 201, json);
 }

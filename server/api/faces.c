@@ -1,7 +1,6 @@
 /* Also /detect and /embed. */
 #include "server/api/faces.h"
 
-#include "server/api/embed.h"
 #include "server/api/handlers.h"
 #include "server/gallery/crop.h"
 
@@ -37,9 +36,9 @@ void put_face(GString *json, const char *name, const CfFace *face) {
     json_close(json, '}');
 }
 
-void put_embedded_face(GString *json, const char *name, const EmbeddedFace *embedded) {
-    if (embedded->has_face)
-        put_face(json, name, &embedded->face);
+void put_embedded_face(GString *json, const char *name, const CfProbe *probe) {
+    if (probe->has_face)
+        put_face(json, name, &probe->face);
     else
         json_put_raw(json, name, NULL);
 }
@@ -76,14 +75,14 @@ static bool put_preview(GString *json, GBytes *crop, GError **error) {
 bool handle_embed(Call *call, GError **error) {
     g_auto(FaceInput) input = {.call = call,
                                .parameters = &MAIN_PARAMETERS,
-                               .purpose = PURPOSE_PROBE,
+                               .purpose = CF_PURPOSE_EMBEDDING,
                                .wants_crop = call_flag(call, P_PREVIEW)};
     if (!input_embed(&input, error))
         return false;
     const CfModel *model = call->engine->model;
     g_autoptr(GString) json = reply_begin();
     json_put_text(json, "model", model->id);
-    json_put_text(json, "modality", model->modalities[input.modality].name);
+    json_put_text(json, "modality", model->modalities[input.faces->modality].name);
     json_put_base64(json, "embedding", input.faces->values, model->dimension * sizeof(float));
     put_embedded_face(json, "face", input.faces);
     return (!input.crop || put_preview(json, input.crop, error)) &&

@@ -1,10 +1,10 @@
 /* How a face looks in every reply. */
 #pragma once
 
-#include "server/api/face_input.h"
+#include "server/api/embed.h"
 
 /* `name` as for json_open(). */
 void put_face(GString *json, const char *name, const CfFace *face);
 
 /* The face of an embedding that was sent is null. */
-void put_embedded_face(GString *json, const char *name, const EmbeddedFace *embedded);
+void put_embedded_face(GString *json, const char *name, const CfProbe *probe);

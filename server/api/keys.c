@@ -2,6 +2,8 @@
 #include "server/api/handlers.h"
 #include "server/gallery/condition.h"
 
+#include <math.h>
+
 static void put_key(GString *json, const void *item) {
     const Key *key = item;
     json_put_integer(json, "id", key->id);
@@ -18,6 +20,7 @@ static void put_key(GString *json, const void *item) {
     json_put_text(json, "modality", key->modality);
     json_put_number(json, "rate", key->rate);
     json_put_bool(json, "live", key->live);
+    json_put_number(json, "false_match_rate", key->false_match_rate ? key->false_match_rate : NAN);
     json_put_raw(json, "filter", key->filter);
     json_put_time(json, "expires", key->expires);
     json_put_time(json, "created", key->created);
@@ -56,6 +59,7 @@ bool handle_add_key(Call *call, GError **error) {
                                        : argument_is(&call->arguments, P_SCOPE, "decide"),
         .filter = (char *)call_text(call, P_FILTER),
         .expires = call_has(call, P_EXPIRES) ? call->arguments.values[P_EXPIRES].time : 0,
+        .false_match_rate = call_number(call, P_FALSE_MATCH_RATE),
     };
     if (!check_rules(call, &settings, error))
         return false;

@@ -13,7 +13,6 @@ libserver_a_SOURCES += \
     server/api/errors.c server/api/errors.h \
     server/api/events.c \
     server/api/export.c \
-    server/api/face_input.h \
     server/api/faces.c server/api/faces.h \
     server/api/fields.c \
     server/api/forms.c server/api/forms.h \
@@ -23,13 +22,11 @@ libserver_a_SOURCES += \
     server/api/import.c \
     server/api/keys.c \
     server/api/layout.c \
-    server/api/liveness.c server/api/liveness.h \
     server/api/metrics.c server/api/metrics.h \
-    server/api/modality.c server/api/modality.h \
     server/api/models.c \
     server/api/pages.c \
     server/api/parameters.c server/api/parameters.h \
-    server/api/passage.c server/api/passage.h \
+    server/api/reading.c \
     server/api/route.h \
     server/api/routes.c server/api/routes.h \
     server/api/routing.c server/api/routing.h \
@@ -39,7 +36,7 @@ libserver_a_SOURCES += \
     server/api/subjects.c \
     server/api/values.c server/api/values.h \
     server/api/verdict.c server/api/verdict.h \
-    server/api/verify.c server/api/verify.h \
+    server/api/verify.c \
     server/compreface/compreface.h \
     server/compreface/examples.c \
     server/compreface/recognition.c \

@@ -1,136 +1,122 @@
 #include "server/api/verdict.h"
 
-#include "server/api/liveness.h"
+#include "server/gallery/condition.h"
 
-#include <math.h>
-
-Verdict verdict_for(const Call *call, int modality, const float *probe, CfCohort cohort,
-                    size_t compared, double usual_rate) {
-    const CfModel *model = call->engine->model;
-    Verdict verdict = {
-        cf_impostors_of(model, modality, cf_drift_of(model, probe), cohort, compared), NAN, NAN,
-        compared ? NULL : "there are no templates to compare with"};
-    if (call_has(call, P_THRESHOLD))
-        verdict.threshold = call_number(call, P_THRESHOLD);
-    else if (call_has(call, P_FALSE_MATCH_RATE))
-        verdict.rate = call_number(call, P_FALSE_MATCH_RATE);
-    else
-        verdict.rate = usual_rate;
-    return verdict;
+CfPolicy policy_of(const Call *call, double usual_rate) {
+    double keys_rate = call->key->false_match_rate ? call->key->false_match_rate : usual_rate;
+    return (CfPolicy){.rate = call_has(call, P_FALSE_MATCH_RATE)
+                                  ? call_number(call, P_FALSE_MATCH_RATE)
+                                  : keys_rate,
+                      .by_threshold = call_has(call, P_THRESHOLD),
+                      .threshold = call_number(call, P_THRESHOLD),
+                      .live = call->key->live,
+                      .top_k = 1};
 }
 
-static CfDecision decide(const Verdict *verdict, const CfComparison *comparison) {
-    if (isnan(verdict->rate) || verdict->reason)
-        return (CfDecision){verdict->threshold, false};
-    return cf_decide(&verdict->impostors, comparison, verdict->rate);
-}
+typedef struct {
+    Service *service;
+    Search search;
+} Galleries;
 
-void verdict_require_live(const Call *call, const EmbeddedFace *face, Verdict *verdict) {
-    if (liveness_refusal(call, face))
-        verdict->veto = face->not_live;
-}
-
-bool verdict_accepts(const Verdict *verdict, const CfComparison *comparison) {
-    return !verdict->veto && comparison->score >= decide(verdict, comparison).threshold;
-}
-
-/* Each modality's scores have their own scale, so in a mixed gallery strangers in one can outscore
- * a match in another. A modality gets a search of its own only where that is possible. */
-static bool search_each_modality(const Call *call, Search search, const Verdict *verdict,
-                                 SearchResult *found, GError **error) {
-    CfComparison best = found->candidates[0].comparison;
-    for (int m = 0; m < call->engine->model->modality_count; m++) {
-        if (m == best.modality || !found->templates[m] ||
-            !verdict_accepts(verdict, &(CfComparison){.score = best.score, .modality = m}))
-            continue;
-        Search narrow = search;
-        narrow.top_k = 1;
-        narrow.wants_cohort = narrow.wants_counts = false;
-        narrow.skipped_modalities = ~(1U << m);
-        g_auto(SearchResult) other = {0};
-        if (!search_gallery(call->service, &narrow, &other, error))
-            return false;
-        if (other.count && verdict_accepts(verdict, &other.candidates[0].comparison)) {
-            search_result_put_first(found, &other.candidates[0]);
-            break;
-        }
+static bool search_galleries(void *context, const float *probe, size_t top_k, int modality,
+                             CfFound *found, GError **error) {
+    const Galleries *galleries = context;
+    Search search = galleries->search;
+    search.probe = probe;
+    search.top_k = top_k;
+    search.wants_cohort = modality == CF_EVERY_MODALITY;
+    if (modality != CF_EVERY_MODALITY) {
+        search.skipped_modalities = ~(1U << modality);
+        search.counts = NULL;
     }
-    return true;
+    return search_gallery(galleries->service, &search, found, error);
 }
 
-bool verdict_search(const Call *call, Search search, int modality, double usual_rate,
-                    SearchResult *found, Verdict *verdict, GError **error) {
+static bool read_galleries(void *context, const CfCandidate *candidates, size_t count, size_t limit,
+                           CfTemplates *templates, GError **error) {
+    const Galleries *galleries = context;
+    return search_read_candidates(galleries->service, galleries->search.engine, candidates, count,
+                                  limit, templates, error);
+}
+
+bool identify_probe(const Call *call, const CfPolicy *policy, const CfProbe *probe, Search search,
+                    CfDecision *decision, GError **error) {
     search.engine = call->engine;
     search.gallery = call->gallery;
     search.galleries = call->galleries;
     search.key_filter = call->key->filter;
-    search.wants_cohort = true;
+    CfGallery gallery = {search_galleries, read_galleries, &(Galleries){call->service, search}};
     int64_t since = g_get_monotonic_time();
-    if (!search_gallery(call->service, &search, found, error))
-        return false;
-    *verdict = verdict_for(call, modality, search.probe, found->cohort,
-                           found->count ? found->searched : 0, usual_rate);
-    bool is_settled = !found->count || search.vector_limit ||
-                      verdict_accepts(verdict, &found->candidates[0].comparison);
-    if (!is_settled && !search_each_modality(call, search, verdict, found, error))
+    if (!cf_identify(call->engine->model, policy, probe, &gallery, decision, error))
         return false;
     call_time_stage(call, STAGE_SEARCH, &since);
     return true;
 }
 
-void put_verdict(GString *json, const Call *call, const Verdict *verdict,
-                 const CfComparison *comparison) {
-    if (!call_sees_scores(call))
-        return;
-    CfDecision decision = decide(verdict, comparison);
-    if (verdict->veto || isnan(decision.threshold))
-        json_put_text(json, "reason", verdict->veto ? verdict->veto : verdict->reason);
-    json_put_number(json, "threshold", decision.threshold);
-    json_put_number(json, "false_match_rate", verdict->rate);
-    json_put_bool(json, "extrapolated", decision.extrapolated);
+static bool apply_key_filter(const Call *call, const char *name, CfClaim *claim, GError **error) {
+    if (!call->key->filter)
+        return true;
+    g_autoptr(Subject) subject = subject_get(call->service, call->gallery, name, error);
+    if (subject && !filter_passes(call->key->filter, subject->metadata))
+        claim->barred = "the key's filter leaves this subject out";
+    return subject;
 }
 
-void put_comparison(GString *json, const Verdict *verdict, const CfComparison *comparison) {
-    json_put_number(json, "score", comparison->score);
-    json_put_number(json, "false_match_chance",
-                    verdict->reason ? NAN : cf_false_match_chance(&verdict->impostors, comparison));
+bool verify_subject(Call *call, const CfPolicy *policy, const CfProbe *probe, const char *name,
+                    CfDecision *decision, GError **error) {
+    g_auto(CfTemplates) templates = {0};
+    CfClaim claim = {&templates};
+    int64_t since = g_get_monotonic_time();
+    if (!search_subject(call->service, call->engine, call->gallery, name, &call->audit.subject,
+                        &templates, error) ||
+        !apply_key_filter(call, name, &claim, error))
+        return false;
+    claim.cohort = search_cohort(call->service, call->engine, call->gallery, probe->values,
+                                 call->audit.subject);
+    *decision = cf_verify(call->engine->model, policy, probe, &claim);
+    g_free(claim.cohort.scores);
+    call_time_stage(call, STAGE_SEARCH, &since);
+    return true;
 }
 
-void put_probe(GString *json, const FaceInput *probe, const EmbeddedFace *face) {
-    const Call *call = probe->call;
+void put_decision(GString *json, const Call *call, const CfPolicy *policy, const CfProbe *probe,
+                  const CfDecision *decision) {
     json_put_text(json, "modality", call->engine->model->modalities[probe->modality].name);
     if (probe->frames.rows)
         json_put_integer(json, "frames", (int64_t)probe->frames.rows);
     if (call_flag(call, P_LIVENESS)) {
         json_open(json, "liveness", '{');
-        json_put_number(json, "score", face->liveness);
-        json_put_text(json, "reason", face->not_live);
+        json_put_number(json, "score", probe->liveness);
+        json_put_text(json, "reason", probe->not_live);
         json_close(json, '}');
     }
-    if (!call_sees_scores(call) && liveness_refusal(call, face))
-        json_put_text(json, "reason", face->not_live);
+    const char *reason = call_sees_scores(call) ? decision->reason : cf_refusal(policy, probe);
+    if (reason)
+        json_put_text(json, "reason", reason);
+    if (!call_sees_scores(call))
+        return;
+    json_put_number(json, "threshold", decision->threshold.score);
+    json_put_number(json, "false_match_rate", policy->by_threshold ? NAN : policy->rate);
+    json_put_bool(json, "extrapolated", decision->threshold.extrapolated);
 }
 
-static void audit_decision(Call *call, const EmbeddedFace *face, bool match, Audit entry,
-                           bool is_first) {
-    entry.outcome = match ? "match" : liveness_refusal(call, face) ? "not_live" : "no_match";
+void put_evidence(GString *json, const CfCandidate *candidate) {
+    json_put_number(json, "score", candidate ? candidate->comparison.score : NAN);
+    json_put_number(json, "false_match_chance", candidate ? candidate->chance : NAN);
+}
+
+void audit_decision(Call *call, const CfProbe *probe, const CfDecision *decision, bool is_first) {
+    Audit entry = call->audit;
+    const CfCandidate *match = cf_match(decision);
+    if (match && match->gallery) {
+        entry.subject = match->subject_ref;
+        entry.gallery = match->gallery;
+    }
+    entry.outcome = match ? "match" : call->key->live && probe->not_live ? "not_live" : "no_match";
     if (is_first) {
         call->audit = entry;
     } else if (match) {
         entry.galleries = NULL;
         audit_record(call->service, &entry);
     }
-}
-
-void audit_search(Call *call, const EmbeddedFace *face, const Candidate *match, bool is_first) {
-    Audit entry = call->audit;
-    if (match) {
-        entry.subject = match->subject_ref;
-        entry.gallery = match->gallery;
-    }
-    audit_decision(call, face, match, entry, is_first);
-}
-
-void audit_verification(Call *call, const EmbeddedFace *face, bool match, bool is_first) {
-    audit_decision(call, face, match, call->audit, is_first);
 }

@@ -1,44 +1,30 @@
-/* From scores to `match`: what /identify, /verify and the check at enrolment share. */
+/* The recogniser as the routes call it: with the request's policy, on the daemon's galleries, and
+ * into replies and the audit trail. */
 #pragma once
 
-#include "server/api/face_input.h"
+#include "server/api/embed.h"
 #include "server/gallery/search.h"
 
-/* What one probe's scores are held against. It owns no memory. */
-typedef struct {
-    CfImpostors impostors;
-    double rate, threshold; /* one is not a number: the caller's `threshold` overrides the rate */
-    const char *reason;     /* why nothing can match, else NULL */
-    const char *veto;       /* why nothing may match, though scores mean what they say; else NULL */
-} Verdict;
+/* With the request's `threshold` or `false_match_rate`, or else the key's rate or `usual_rate`. */
+CfPolicy policy_of(const Call *call, double usual_rate);
 
-/* By the request's `threshold`, or else its `false_match_rate`, or else `usual_rate`. */
-Verdict verdict_for(const Call *call, int modality, const float *probe, CfCohort cohort,
-                    size_t compared, double usual_rate);
+/* In the call's galleries, within the key's filter. Only `filter`, `skipped_subject` and `counts`
+ * are read of `search`. `decision` is the caller's to clear whatever the outcome. */
+bool identify_probe(const Call *call, const CfPolicy *policy, const CfProbe *probe, Search search,
+                    CfDecision *decision, GError **error);
 
-/* Searches the call's gallery with `search`'s probe, top_k, filter and vector_limit, and with the
- * key's filter. The verdict follows what was searched. `found` is the caller's to clear. */
-bool verdict_search(const Call *call, Search search, int modality, double usual_rate,
-                    SearchResult *found, Verdict *verdict, GError **error);
+/* Against a subject of the call's gallery, whom it notes in the call's audit entry. */
+bool verify_subject(Call *call, const CfPolicy *policy, const CfProbe *probe, const char *name,
+                    CfDecision *decision, GError **error);
 
-/* Vetoes a face that is not shown to be live, if the key requires that. */
-void verdict_require_live(const Call *call, const EmbeddedFace *face, Verdict *verdict);
+/* The members beside `match`. A key that sees no scores gets only those that tell nothing of who is
+ * enrolled: `modality`, `frames`, and the `reason` for a face that is not shown to be live. */
+void put_decision(GString *json, const Call *call, const CfPolicy *policy, const CfProbe *probe,
+                  const CfDecision *decision);
 
-bool verdict_accepts(const Verdict *verdict, const CfComparison *comparison);
-
-/* The members beside `match`, for the comparison that decided it, which is NULL if there was none.
- * A key that sees no scores gets none of them: even `reason` depends on what is enrolled. */
-void put_verdict(GString *json, const Call *call, const Verdict *verdict,
-                 const CfComparison *comparison);
-
-/* `score` and `false_match_chance`. */
-void put_comparison(GString *json, const Verdict *verdict, const CfComparison *comparison);
-
-/* What is said of the probe itself, which tells nothing of who is enrolled: `modality`, and where
- * they apply `frames`, `liveness` and, to a key that sees no scores, liveness's `reason`. */
-void put_probe(GString *json, const FaceInput *probe, const EmbeddedFace *face);
+/* `score` and `false_match_chance`, which are null for NULL. */
+void put_evidence(GString *json, const CfCandidate *candidate);
 
 /* The request's own audit entry is for its first face, and each further match gets another. A
- * search's `match` is NULL if there was none; a verification's subject is in the entry already. */
-void audit_search(Call *call, const EmbeddedFace *face, const Candidate *match, bool is_first);
-void audit_verification(Call *call, const EmbeddedFace *face, bool match, bool is_first);
+ * verification's subject is in the entry already. */
+void audit_decision(Call *call, const CfProbe *probe, const CfDecision *decision, bool is_first);

@@ -29,12 +29,12 @@ static char *named_subject(const Call *call) {
 bool compreface_add_example(Call *call, GError **error) {
     g_auto(FaceInput) input = {.call = call,
                                .parameters = &MAIN_PARAMETERS,
-                               .purpose = PURPOSE_ENROLMENT,
+                               .purpose = CF_PURPOSE_ENROLMENT,
                                .wants_crop = gallery_keeps_crops(call->service, call->gallery)};
     if (!input_embed(&input, error))
         return false;
     g_autofree char *id = g_uuid_string_random(), *subject = named_subject(call);
-    Record record = {id, subject, input.modality, input.faces->values, .crop = input.crop};
+    Record record = {id, subject, input.faces->modality, input.faces->values, .crop = input.crop};
     Destination to = {call->engine, call->gallery, .create_gallery = true};
     Enrolled enrolled = {0};
     if (!record_enrol(call->service, &to, &record, &enrolled, &call->audit, error))

@@ -1,12 +1,11 @@
 /* CompreFace's four routes that answer for every face in a picture.
  *
  * Its clients decide by one fixed similarity, so that must stand for a chance and not for a cosine:
- * similarity = ln(chance) / (ln(chance) + ln(rate)), with the daemon's usual false match rate. So
+ * similarity = ln(chance) / (ln(chance) + ln(rate)), with the key's or the daemon's rate. So
  * 0.5 is where our own API matches, and 0.6 is at rate^1.5, which leaves room for many tries. */
 #include "config.h"
 
-#include "server/api/embed.h"
-#include "server/api/verify.h"
+#include "server/api/verdict.h"
 #include "server/compreface/compreface.h"
 
 #include <math.h>
@@ -14,15 +13,14 @@
 /* Clients ask for a probability of 0.8, which every face that our detector confirms deserves. */
 static const float LEAST_PROBABILITY = 0.8f;
 
-/* A key that sees no scores gets a name only from Double Take's threshold, and then with a 1. */
-static const double DECIDING_SIMILARITY = 0.6;
+/* A key that sees no scores gets a name only from Double Take's 0.6, and then with a 1. */
+static const double DECIDING_POWER = 1.5;
 
-static double similarity_of(const Verdict *verdict, const CfComparison *comparison) {
-    if (verdict->reason || verdict->veto)
+static double similarity_of(const CfPolicy *policy, const CfDecision *decision, size_t rank) {
+    if (decision->reason)
         return 0;
-    double evidence =
-        fabs(log(fmax(cf_false_match_chance(&verdict->impostors, comparison), 1e-300)));
-    return evidence / (evidence - log(verdict->rate));
+    double evidence = fabs(log(fmax(decision->found.candidates[rank].chance, 1e-300)));
+    return evidence / (evidence - log(policy->rate));
 }
 
 static float probability_of(const CfFace *face) {
@@ -58,7 +56,7 @@ static void put_landmarks(GString *json, const CfFace *face) {
     json_close(json, ']');
 }
 
-static void put_details(GString *json, const Call *call, const EmbeddedFace *one) {
+static void put_details(GString *json, const Call *call, const CfProbe *one) {
     put_box(json, &one->face);
     if (wants_plugin(call, "landmarks"))
         put_landmarks(json, &one->face);
@@ -80,7 +78,7 @@ typedef struct Task Task;
 struct Task {
     Call *call;
     const FaceInput *probe;
-    bool (*put_answer)(GString *json, Task *task, const EmbeddedFace *face, GError **error);
+    bool (*put_answer)(GString *json, Task *task, const CfProbe *face, GError **error);
     const char *subject;
     const FaceInput *reference;
     size_t answered;
@@ -89,10 +87,10 @@ struct Task {
 static bool put_faces(GString *json, const char *name, Task *task, GError **error) {
     const Call *call = task->call;
     size_t limit =
-        call_number(call, P_FACE_LIMIT) ? (size_t)call_number(call, P_FACE_LIMIT) : MAX_FACES;
+        call_number(call, P_FACE_LIMIT) ? (size_t)call_number(call, P_FACE_LIMIT) : CF_MAX_FACES;
     json_open(json, name, '[');
     for (size_t i = 0; i < task->probe->count && task->answered < limit; i++) {
-        const EmbeddedFace *one = &task->probe->faces[i];
+        const CfProbe *one = &task->probe->faces[i];
         if (probability_of(&one->face) < call_number(call, P_DET_PROB_THRESHOLD))
             continue;
         json_open(json, NULL, '{');
@@ -125,51 +123,34 @@ static bool answer(Task task, GError **error) {
 }
 
 static FaceInput every_face(const Call *call) {
-    return (FaceInput){call, &MAIN_PARAMETERS, PURPOSE_PROBE, .all_faces = true,
-                       .is_decided = true};
-}
-
-typedef struct {
-    const Candidate *candidate;
-    double similarity;
-} Prediction;
-
-/* Candidates lie in the order of their cosines, so their addresses break ties. */
-static int most_similar_first(const void *first, const void *second) {
-    const Prediction *a = first, *b = second;
-    if (a->similarity != b->similarity)
-        return a->similarity > b->similarity ? -1 : 1;
-    return (a->candidate > b->candidate) - (a->candidate < b->candidate);
+    return (FaceInput){call, &MAIN_PARAMETERS, CF_PURPOSE_DECISION, .all_faces = true};
 }
 
 static size_t predictions_wanted(const Call *call) {
-    double count = call_sees_scores(call) ? call_number(call, P_PREDICTION_COUNT) : 1;
+    double count = call_number(call, P_PREDICTION_COUNT);
     return (size_t)CLAMP(count < 0 ? INFINITY : count, 1, PARAMETERS[P_TOP_K].maximum);
 }
 
-static bool put_subjects(GString *json, Task *task, const EmbeddedFace *face, GError **error) {
+/* Clients take the highest similarity for the decision, so none exceeds the one before it. */
+static bool put_subjects(GString *json, Task *task, const CfProbe *face, GError **error) {
     Call *call = task->call;
-    g_auto(SearchResult) found = {0};
-    Verdict verdict;
-    if (!verdict_search(call, (Search){.probe = face->values, .top_k = predictions_wanted(call)},
-                        task->probe->modality, call->api->settings->identify_false_match_rate,
-                        &found, &verdict, error))
-        return false;
-    verdict_require_live(call, face, &verdict);
-    g_autofree Prediction *best = g_new0(Prediction, found.count + 1);
-    for (size_t i = 0; i < found.count; i++)
-        best[i] = (Prediction){&found.candidates[i],
-                               similarity_of(&verdict, &found.candidates[i].comparison)};
-    qsort(best, found.count, sizeof *best, most_similar_first);
     bool is_open = call_sees_scores(call);
-    bool match = found.count && (is_open ? verdict_accepts(&verdict, &best->candidate->comparison)
-                                         : best->similarity >= DECIDING_SIMILARITY);
-    audit_search(call, face, match ? best->candidate : NULL, !task->answered);
+    CfPolicy policy = policy_of(call, call->api->settings->identify_false_match_rate);
+    if (is_open)
+        policy.top_k = predictions_wanted(call);
+    else
+        policy.rate = pow(policy.rate, DECIDING_POWER);
+    g_auto(CfDecision) decision = {0};
+    if (!identify_probe(call, &policy, face, (Search){0}, &decision, error))
+        return false;
+    audit_decision(call, face, &decision, !task->answered);
     json_open(json, "subjects", '[');
-    for (size_t i = 0; i < found.count && (is_open || match); i++) {
+    double similarity = 1;
+    for (size_t i = 0; i < decision.found.count && (is_open || decision.match); i++) {
+        similarity = is_open ? fmin(similarity, similarity_of(&policy, &decision, i)) : 1;
         json_open(json, NULL, '{');
-        json_put_text(json, "subject", best[i].candidate->subject);
-        json_put_number(json, "similarity", is_open ? best[i].similarity : 1);
+        json_put_text(json, "subject", decision.found.candidates[i].subject);
+        json_put_number(json, "similarity", similarity);
         json_close(json, '}');
     }
     json_close(json, ']');
@@ -181,18 +162,18 @@ bool compreface_recognize(Call *call, GError **error) {
     return input_embed(&probe, error) && answer((Task){call, &probe, put_subjects}, error);
 }
 
-static bool put_similarity(GString *json, Task *task, const EmbeddedFace *face, GError **error) {
+static bool put_similarity(GString *json, Task *task, const CfProbe *face, GError **error) {
     Call *call = task->call;
-    Verification outcome;
+    CfPolicy policy = policy_of(call, call->api->settings->verify_false_match_rate);
+    g_auto(CfDecision) decision = {0};
     if (task->reference)
-        outcome = verify_reference(task->probe, face, task->reference);
-    else if (verify_subject(call, task->probe, face, task->subject, &outcome, error))
+        decision = cf_compare(call->engine->model, &policy, face, task->reference->faces);
+    else if (verify_subject(call, &policy, face, task->subject, &decision, error))
         json_put_text(json, "subject", task->subject);
     else
         return false;
-    json_put_number(json, "similarity", similarity_of(&outcome.verdict, &outcome.best));
-    audit_verification(call, face, verdict_accepts(&outcome.verdict, &outcome.best),
-                       !task->answered);
+    json_put_number(json, "similarity", similarity_of(&policy, &decision, 0));
+    audit_decision(call, face, &decision, !task->answered);
     return true;
 }
 
@@ -207,7 +188,7 @@ bool compreface_verify_example(Call *call, GError **error) {
 
 bool compreface_verify(Call *call, GError **error) {
     g_auto(FaceInput) probe = every_face(call),
-                      source = {call, &REFERENCE_PARAMETERS, PURPOSE_REFERENCE};
+                      source = {call, &REFERENCE_PARAMETERS, CF_PURPOSE_REFERENCE};
     if (!input_embed(&source, error) || !input_embed(&probe, error))
         return false;
     g_autoptr(GString) json = reply_begin();
@@ -225,7 +206,7 @@ bool compreface_verify(Call *call, GError **error) {
 }
 
 bool compreface_detect(Call *call, GError **error) {
-    g_auto(FaceInput) probe = {call, &MAIN_PARAMETERS, PURPOSE_PROBE, .all_faces = true};
+    g_auto(FaceInput) probe = {call, &MAIN_PARAMETERS, CF_PURPOSE_EMBEDDING, .all_faces = true};
     if (wants_plugin(call, "calculator"))
         return input_embed(&probe, error) && answer((Task){call, &probe}, error);
     int width, height;
@@ -235,7 +216,7 @@ bool compreface_detect(Call *call, GError **error) {
             : NULL;
     if (!faces)
         return false;
-    probe.faces = g_new0(EmbeddedFace, faces->len);
+    probe.faces = g_new0(CfProbe, faces->len);
     for (; probe.count < faces->len; probe.count++)
         probe.faces[probe.count].face = g_array_index(faces, CfFace, probe.count);
     return answer((Task){call, &probe}, error);

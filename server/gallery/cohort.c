@@ -38,11 +38,11 @@ CfCohort cohort_draw(const CohortSource *sources, size_t count, const float *pro
         return draw_one(*sources, probe, except_subject);
     g_autofree CfCohort *drawn = g_new(CfCohort, count);
     g_autofree double *sizes = g_new(double, count);
-    double total = 0, fraction = 1; /* of each gallery's templates that the pool takes */
+    double total = 0, fraction = 1; /* of each gallery's subjects that the pool takes */
     for (size_t i = 0; i < count; i++) {
         drawn[i] = draw_one(sources[i], probe, except_subject);
-        total += sizes[i] = (double)cf_index_size(sources[i].index);
-        if (sizes[i] > CF_INDEX_COHORT)
+        total += sizes[i] = (double)cf_index_subjects(sources[i].index);
+        if (sizes[i] > CF_INDEX_COHORT / 2.0)
             fraction = fmin(fraction, (double)drawn[i].count / sizes[i]);
     }
     fraction = fmin(fraction, (double)(CF_MAX_COHORT - count) / fmax(total, 1));

@@ -4,7 +4,7 @@
  * proportion to its size. */
 #pragma once
 
-#include "core/runtime/model/decision.h"
+#include "core/runtime/recogniser/decision.h"
 #include "core/runtime/search/index.h"
 
 typedef struct {

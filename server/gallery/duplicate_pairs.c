@@ -1,13 +1,10 @@
 #include "server/gallery/duplicate_pairs.h"
 
-#include "core/runtime/model/decision.h"
+#include "core/runtime/recogniser/recogniser.h"
+#include "server/gallery/cohort.h"
 #include "server/store/vectors.h"
 
 #include <math.h>
-
-/* Such a score is another copy of the picture. Many of them in the cohort would otherwise teach
- * that strangers score so high, and hide each other. */
-#define COPY_SCORE 0.95f
 
 static int compare_ids(const void *first, const void *second) {
     int64_t a = ((const CfEntry *)first)->id, b = ((const CfEntry *)second)->id;
@@ -28,56 +25,65 @@ static bool fetch(const PairSearch *search, const int64_t *ids, size_t count, fl
     return store_end_read(search->store, db, error);
 }
 
-static CfImpostors impostors_of(const PairSearch *search, CfEntry probe, const float *values) {
-    CfIndexScore drawn[CF_INDEX_COHORT];
-    CfCohortScore scores[CF_INDEX_COHORT];
-    CfCohort cohort = {scores, 0};
-    size_t count = cf_index_score_cohort(search->index->codes, values, drawn);
-    for (size_t i = 0; i < count; i++)
-        if (drawn[i].subject != probe.subject && drawn[i].score < COPY_SCORE)
-            scores[cohort.count++] = (CfCohortScore){drawn[i].score, drawn[i].kind, true};
-    return cf_impostors_of(search->model, probe.kind, cf_drift_of(search->model, values), cohort,
-                           1);
+static CfCohort cohort_of(const PairSearch *search, CfEntry probe, const float *values) {
+    return cohort_draw(&(CohortSource){search->index->codes}, 1, values, probe.subject);
+}
+
+static size_t people_in(const PairSearch *search) {
+    return MAX(cf_index_subjects(search->index->codes), 1);
 }
 
 typedef struct {
-    CfImpostors impostors;
     float min_scores[CF_INDEX_KINDS];
-} Probe;
+} Bounds;
 
-/* A template's drift can only raise its threshold, so these are the lowest that a pair can have. */
-static void start_probe(const PairSearch *search, CfRangeSearch *range, Probe *probe) {
-    size_t counts[CF_INDEX_KINDS];
+/* Drift and further templates only raise a threshold, so these are the lowest that a pair has. */
+static void set_bounds(const PairSearch *search, CfRangeSearch *range, Bounds *bounds) {
+    size_t counts[CF_INDEX_KINDS], people = people_in(search);
     cf_index_count(search->index->codes, (CfFilter){0}, counts);
-    probe->impostors = impostors_of(search, range->own, range->values);
-    for (int kind = 0; kind < CF_INDEX_KINDS; kind++) {
-        probe->min_scores[kind] = INFINITY;
-        if (counts[kind])
-            probe->min_scores[kind] =
-                (float)cf_decide(&probe->impostors, &(CfComparison){.modality = kind},
-                                 search->max_chance)
-                    .threshold;
-    }
-    range->min_scores = probe->min_scores;
+    CfCohort cohort = cohort_of(search, range->own, range->values);
+    CfImpostors impostors =
+        cf_impostors_of(search->model, range->own.kind, (CfDrift){0}, cohort, people);
+    g_free(cohort.scores);
+    double rate = cf_chance_in((double)people, search->max_chance);
+    for (int kind = 0; kind < CF_INDEX_KINDS; kind++)
+        bounds->min_scores[kind] =
+            counts[kind]
+                ? (float)cf_threshold(&impostors, &(CfComparison){.modality = kind}, rate).score
+                : INFINITY;
+    range->min_scores = bounds->min_scores;
 }
 
-static void judge_pair(const PairSearch *search, const CfRangeSearch *range, const Probe *probe,
-                       CfEntry earlier, const float *values, GArray *pairs) {
-    float score = cf_cosine(range->values, values, search->model->dimension);
-    CfComparison forward = {score, earlier.kind, cf_drift_of(search->model, values)};
-    double chance = cf_false_match_chance(&probe->impostors, &forward);
-    if (chance > search->max_chance)
-        return;
-    CfImpostors others = impostors_of(search, earlier, values);
-    CfComparison backward = {score, range->own.kind, probe->impostors.drift};
-    TemplatePair pair = {fmax(chance, cf_false_match_chance(&others, &backward)), earlier,
-                         range->own, score};
+typedef struct {
+    CfEntry entry;
+    const float *values;
+} Side;
+
+static double chance_of(const PairSearch *search, Side probe, Side other, float score) {
+    CfCandidate candidate = {
+        .comparison = {
+            score, other.entry.kind, cf_drift_of(search->model, other.values),
+            cf_index_holding(search->index->codes, other.entry.subject, other.entry.kind)}};
+    CfFound found = {&candidate, 1, people_in(search),
+                     .cohort = cohort_of(search, probe.entry, probe.values)};
+    cf_weigh(search->model,
+             &(CfProbe){.modality = probe.entry.kind, .values = (float *)probe.values}, &found);
+    g_free(found.cohort.scores);
+    return cf_chance_in(1 / (double)found.people, candidate.chance);
+}
+
+static void judge_pair(const PairSearch *search, Side earlier, Side later, GArray *pairs) {
+    float score = cf_cosine(later.values, earlier.values, search->model->dimension);
+    TemplatePair pair = {chance_of(search, later, earlier, score), earlier.entry, later.entry,
+                         score};
+    if (pair.chance <= search->max_chance)
+        pair.chance = fmax(pair.chance, chance_of(search, earlier, later, score));
     if (pair.chance <= search->max_chance)
         g_array_append_val(pairs, pair);
 }
 
-static bool judge_hits(const PairSearch *search, const CfRangeSearch *range, const Probe *probe,
-                       GArray *pairs, GError **error) {
+static bool judge_hits(const PairSearch *search, const CfRangeSearch *range, GArray *pairs,
+                       GError **error) {
     size_t dimension = search->model->dimension;
     int64_t ids[CF_RANGE_HITS] = {0};
     bool found[CF_RANGE_HITS] = {0};
@@ -89,7 +95,8 @@ static bool judge_hits(const PairSearch *search, const CfRangeSearch *range, con
     for (size_t i = 0; i < range->hit_count; i++) {
         const CfEntry *earlier = found[i] ? entries_find(search->entries, ids[i]) : NULL;
         if (earlier && earlier->subject != range->own.subject)
-            judge_pair(search, range, probe, *earlier, values + i * dimension, pairs);
+            judge_pair(search, (Side){*earlier, values + i * dimension},
+                       (Side){range->own, range->values}, pairs);
     }
     return true;
 }
@@ -104,16 +111,16 @@ bool pairs_find(const PairSearch *search, const CfEntry *batch, size_t count, GA
     g_autofree float *values = g_malloc_n(count, dimension * sizeof(float));
     if (!fetch(search, ids, count, values, found, error))
         return false;
-    g_autofree Probe *probes = g_new(Probe, count);
+    g_autofree Bounds *bounds = g_new(Bounds, count);
     CfRangeSearch ranges[CF_RANGE_BATCH];
     for (size_t i = 0; i < count; i++)
         if (found[i]) {
             ranges[present] = (CfRangeSearch){.values = values + i * dimension, .own = batch[i]};
-            start_probe(search, &ranges[present], &probes[present]);
+            set_bounds(search, &ranges[present], &bounds[present]);
             present++;
         }
     bool ok = cf_index_range_search(search->index->codes, ranges, present, error);
     for (size_t i = 0; ok && i < present; i++)
-        ok = !ranges[i].hit_count || judge_hits(search, &ranges[i], &probes[i], pairs, error);
+        ok = !ranges[i].hit_count || judge_hits(search, &ranges[i], pairs, error);
     return ok;
 }

@@ -1,8 +1,8 @@
 /* Finds the templates of other subjects that a template resembles more than strangers do.
  *
- * Scores of different modalities have different scales, so a pair is judged by its chance: how
- * likely one pair of strangers is to score as high (core/runtime/model/decision.h). Each of the two
- * templates is taken as the probe in turn, and the higher chance counts. */
+ * Each of the two templates is taken as the probe in turn, and the recogniser must match the other
+ * to it as it would in a search. The higher of the two chances counts. A gallery grows while its
+ * pairs are kept, so a pair's chance is that against one of the gallery's subjects. */
 #pragma once
 
 #include "server/gallery/gallery_index.h"

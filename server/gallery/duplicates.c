@@ -2,11 +2,11 @@
  * far the job lags, it cannot bring up someone who has been erased or merged. */
 #include "server/gallery/duplicates.h"
 
+#include "core/runtime/recogniser/decision.h"
 #include "server/gallery/condition.h"
 #include "server/gallery/duplicate_finder.h"
 #include "server/store/templates.h"
 
-#include <math.h>
 #include <sodium.h>
 
 #define MOST_DEFAULT_RATE 0.01
@@ -111,7 +111,7 @@ static bool read_side(Db *db, int64_t gallery, CfEntry entry, Duplicate *duplica
 }
 
 /* Returns the bytes of metadata that it added. */
-static size_t add_to_page(Db *db, int64_t gallery, const TemplatePair *pair, double templates,
+static size_t add_to_page(Db *db, int64_t gallery, const TemplatePair *pair, double people,
                           DuplicatePage *page) {
     Duplicate *duplicate = g_new0(Duplicate, 1);
     if (!read_side(db, gallery, pair->earlier, duplicate, 0) ||
@@ -121,13 +121,13 @@ static size_t add_to_page(Db *db, int64_t gallery, const TemplatePair *pair, dou
         return 0;
     }
     duplicate->score = pair->score;
-    duplicate->false_match_chance = -expm1(templates * log1p(-pair->chance));
+    duplicate->false_match_chance = cf_chance_in(people, pair->chance);
     g_ptr_array_add(page->duplicates, duplicate);
     return strlen(duplicate->metadata[0]) + strlen(duplicate->metadata[1]);
 }
 
 static void read_page(Db *db, int64_t gallery, const GArray *ranked, Rank after, size_t limit,
-                      double templates, DuplicatePage *page) {
+                      double people, DuplicatePage *page) {
     const TemplatePair *pairs = (const TemplatePair *)ranked->data;
     page->duplicates = g_ptr_array_new_with_free_func(duplicate_free);
     page->total = ranked->len;
@@ -135,7 +135,7 @@ static void read_page(Db *db, int64_t gallery, const GArray *ranked, Rank after,
     while (i < ranked->len && compare_ranks(rank_of(&pairs[i]), after) <= 0)
         i++;
     for (; i < ranked->len && page->duplicates->len < limit && bytes < PAGE_BYTES && db_ok(db); i++)
-        bytes += add_to_page(db, gallery, &pairs[i], templates, page);
+        bytes += add_to_page(db, gallery, &pairs[i], people, page);
     if (i > 0 && i < ranked->len)
         page->next = write_cursor(rank_of(&pairs[i - 1]));
 }
@@ -144,8 +144,9 @@ static bool list_gallery(Service *service, GalleryIndex *index, const DuplicateQ
                          Rank after, DuplicatePage *page, GError **error) {
     double size = (double)MAX(cf_index_size(index->codes), 1), rate = query->false_match_rate;
     page->false_match_rate = rate > 0 ? rate : MIN(MOST_DEFAULT_RATE, 1 / size);
-    double max_chance = -expm1(log1p(-page->false_match_rate) / size);
-    page->expected_false_pairs = max_chance * size * (size - 1) / 2;
+    double people = (double)MAX(cf_index_subjects(index->codes), 1);
+    double max_chance = cf_chance_in(1 / people, page->false_match_rate);
+    page->expected_false_pairs = max_chance * size * (people - 1) / 2;
     FoundPairs found;
     if (!duplicate_finder_ask(service_duplicate_finder(service), index, query->engine, max_chance,
                               &found, error))
@@ -160,7 +161,7 @@ static bool list_gallery(Service *service, GalleryIndex *index, const DuplicateQ
     keep_chosen(pairs, max_chance, selection ? selection_filter(selection) : (CfFilter){0});
     rank_pairs(pairs);
     Db *db = service_read(service, DB_SNAPSHOT);
-    read_page(db, index->id, pairs, after, query->limit, size, page);
+    read_page(db, index->id, pairs, after, query->limit, people, page);
     return service_end_read(service, db, error);
 }
 

@@ -1,8 +1,8 @@
 /* Pairs of subjects who may be one person, likeliest first.
  *
  * Rates and chances mean what they do in a search: that a stranger stands out so much against any
- * of the gallery's n templates. Every template is such a probe, so a rate r gives about r n / 2
- * false pairs. The default rate is therefore 1 / n, or 1% if that is less. */
+ * of the gallery's subjects. Each of its n templates is such a probe, so a rate r gives about
+ * r n / 2 false pairs. The default rate is therefore 1 / n, or 1% if that is less. */
 #pragma once
 
 #include "server/gallery/service.h"

@@ -80,7 +80,8 @@ Key *key_add(Service *service, const Key *settings, const char *secret, Audit *a
                  .rate = settings->rate,
                  .live = settings->live,
                  .filter = g_strdup(settings->filter),
-                 .expires = settings->expires};
+                 .expires = settings->expires,
+                 .false_match_rate = settings->false_match_rate};
     hash_secret(secret, key->hash);
     return service_write(service, add_key, key, audit, error) ? g_steal_pointer(&key) : NULL;
 }

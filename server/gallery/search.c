@@ -7,29 +7,6 @@
 
 enum { ATTEMPTS = 8 };
 
-void search_result_clear(SearchResult *found) {
-    for (size_t i = 0; i < found->count; i++) {
-        g_free(found->candidates[i].subject);
-        g_free(found->candidates[i].metadata);
-        g_free(found->candidates[i].template_id);
-    }
-    g_free(found->candidates);
-    g_free(found->cohort.scores);
-    vectors_clear(&found->vectors);
-    *found = (SearchResult){0};
-}
-
-void search_result_put_first(SearchResult *found, Candidate *candidate) {
-    size_t place = 0;
-    while (place + 1 < found->count &&
-           found->candidates[place].subject_ref != candidate->subject_ref)
-        place++;
-    Candidate displaced = found->candidates[place];
-    memmove(found->candidates + 1, found->candidates, place * sizeof displaced);
-    found->candidates[0] = *candidate;
-    *candidate = displaced;
-}
-
 typedef struct {
     int64_t id;
     CfDrift drift;
@@ -44,7 +21,7 @@ typedef struct {
 
 typedef struct {
     CfHit hit;
-    const char *gallery;
+    const Part *part;
 } Hit;
 
 typedef struct {
@@ -57,7 +34,8 @@ typedef struct {
     size_t part_count;
     GArray *hits;    /* of Hit */
     GArray *fetched; /* of Fetched, so that no candidate's values are read twice */
-    bool overtaken;  /* by a write, so that another attempt is needed */
+    SearchCounts counts;
+    bool overtaken; /* by a write, so that another attempt is needed */
 } Attempt;
 
 static void attempt_clear(Attempt *attempt) {
@@ -121,23 +99,24 @@ static bool count_candidate(Db *db, const OwnerRow *row, size_t *bytes) {
 }
 
 /* Returns whether the database still agrees with every hit. */
-static bool read_candidates(Db *db, const CfModel *model, const GArray *hits, SearchResult *found) {
+static bool read_candidates(Db *db, const CfModel *model, const GArray *hits, CfFound *found) {
     g_autofree int64_t *ids = g_new(int64_t, hits->len);
     for (size_t i = 0; i < hits->len; i++)
         ids[i] = g_array_index(hits, Hit, i).hit.id;
-    found->candidates = g_new0(Candidate, hits->len);
+    found->candidates = g_new0(CfCandidate, hits->len);
     store_query_owners(db, ids, hits->len);
     size_t bytes = 0;
     for (OwnerRow row; store_next_owner(db, &row);) {
         const Hit *one = &g_array_index(hits, Hit, row.position);
+        int modality = cf_model_modality(model, row.modality, NULL);
         if (row.subject == one->hit.subject && count_candidate(db, &row, &bytes))
-            found->candidates[found->count++] = (Candidate){
-                .subject_ref = row.subject,
-                .gallery = one->gallery,
-                .subject = g_strdup(row.subject_name),
-                .metadata = g_strdup(row.subject_metadata),
-                .template_id = g_strdup(row.label),
-                .comparison = {one->hit.score, cf_model_modality(model, row.modality, NULL)}};
+            found->candidates[found->count++] =
+                (CfCandidate){.subject_ref = row.subject,
+                              .gallery = one->part->name,
+                              .subject = g_strdup(row.subject_name),
+                              .metadata = g_strdup(row.subject_metadata),
+                              .template_id = g_strdup(row.label),
+                              .comparison = {one->hit.score, modality}};
     }
     return found->count == hits->len;
 }
@@ -152,23 +131,11 @@ static void count_enrolled(Db *db, const Attempt *attempt, SearchCounts *counts)
         counts->searched = counts->enrolled;
 }
 
-static void read_shortlist(Db *db, const Attempt *attempt, SearchResult *found) {
-    size_t limit = attempt->search->vector_limit, count = MIN(found->count, limit);
-    g_autofree int64_t *subjects = g_new(int64_t, count);
-    for (size_t i = 0; i < count; i++)
-        subjects[i] = found->candidates[i].subject_ref;
-    int64_t generation =
-        current_view_generation(service_view(attempt->service), db, attempt->search->engine);
-    vectors_read(db, generation, attempt->model, subjects, count, limit, &found->vectors);
-}
-
-static bool describe_hits(Attempt *attempt, SearchResult *found, GError **error) {
-    Db *db = service_read(attempt->service, attempt->search->vector_limit ? DB_SNAPSHOT : DB_READ);
+static bool describe_hits(Attempt *attempt, CfFound *found, GError **error) {
+    Db *db = service_read(attempt->service, DB_READ);
     bool agreed = read_candidates(db, attempt->model, attempt->hits, found);
-    if (attempt->search->wants_counts && !attempt->key_conditions)
-        count_enrolled(db, attempt, &found->counts);
-    if (agreed && attempt->search->vector_limit)
-        read_shortlist(db, attempt, found);
+    if (attempt->search->counts && !attempt->key_conditions)
+        count_enrolled(db, attempt, &attempt->counts);
     return service_end_read(attempt->service, db, error) &&
            (agreed || (follower_catch_up(service_follower(attempt->service), 0, error) &&
                        overtaken(attempt, error)));
@@ -180,12 +147,13 @@ static int by_id(const void *first, const void *second) {
 }
 
 /* The index fetches only one of several exact copies, so a hit may still have to be read. */
-static bool add_drifts(Attempt *attempt, SearchResult *found, GError **error) {
+static bool complete_comparisons(Attempt *attempt, CfFound *found, GError **error) {
     GArray *fetched = attempt->fetched;
     g_array_sort(fetched, by_id);
     size_t sorted = fetched->len;
     for (size_t i = 0; i < found->count; i++) {
-        Fetched wanted = {g_array_index(attempt->hits, Hit, i).hit.id};
+        const Hit *one = &g_array_index(attempt->hits, Hit, i);
+        Fetched wanted = {one->hit.id};
         const Fetched *known = bsearch(&wanted, fetched->data, sorted, sizeof wanted, by_id);
         if (!known) {
             g_autofree float *values = g_new(float, attempt->model->dimension);
@@ -196,7 +164,10 @@ static bool add_drifts(Attempt *attempt, SearchResult *found, GError **error) {
                 return overtaken(attempt, error);
             known = &g_array_index(fetched, Fetched, fetched->len - 1);
         }
-        found->candidates[i].comparison.drift = known->drift;
+        CfComparison *comparison = &found->candidates[i].comparison;
+        comparison->drift = known->drift;
+        comparison->templates =
+            cf_index_holding(one->part->index->codes, one->hit.subject, comparison->modality);
     }
     return true;
 }
@@ -205,20 +176,23 @@ static CfFilter filter_of(const Part *part) {
     return part->selection ? selection_filter(part->selection) : (CfFilter){0};
 }
 
-static bool scan_part(Attempt *attempt, const Part *part, SearchResult *found, GError **error) {
+static bool scan_part(Attempt *attempt, const Part *part, CfFound *found, GError **error) {
     const Search *search = attempt->search;
     CfIndex *codes = part->index->codes;
-    g_autofree CfHit *hits = g_new(CfHit, search->top_k);
-    CfSearch scan = {search->probe, search->top_k, filter_of(part), hits};
+    size_t top_k = search->top_k + (search->skipped_subject != 0);
+    g_autofree CfHit *hits = g_new(CfHit, top_k);
+    CfSearch scan = {search->probe, top_k, filter_of(part), hits};
     scan.filter.skipped_kinds = search->skipped_modalities;
     if (!cf_index_search(codes, &scan, 1, (CfSource){fetch, attempt}, error))
         return false;
     for (size_t i = 0; i < scan.hit_count; i++)
-        g_array_append_vals(attempt->hits, &(Hit){hits[i], part->name}, 1);
+        if (hits[i].subject != search->skipped_subject)
+            g_array_append_vals(attempt->hits, &(Hit){hits[i], part}, 1);
     /* Counted after the scan, so that every hit is among them. */
     size_t counts[CF_INDEX_KINDS];
     const Selection *selection = part->selection;
-    found->searched +=
+    found->people += selection ? selection->subjects : cf_index_subjects(codes);
+    attempt->counts.templates +=
         selection ? selection->templates : cf_index_count(codes, scan.filter, counts);
     for (int m = 0; m < CF_MAX_MODALITIES; m++)
         found->templates[m] += selection ? selection->by_modality[m] : counts[m];
@@ -270,15 +244,15 @@ static bool add_part(Attempt *attempt, const char *name, SearchCounts *counts, G
     FilterTarget from = {service_filters(service), service_store(service), part->index};
     part->selection = filter_select(&from, (const Condition *)attempt->conditions->data,
                                     attempt->conditions->len, error);
-    return part->selection && (!attempt->search->wants_counts ||
+    return part->selection && (!attempt->search->counts ||
                                count_filtered(attempt, &from, part->selection, counts, error));
 }
 
-static bool attempt_search(Attempt *attempt, SearchResult *found, GError **error) {
+static bool attempt_search(Attempt *attempt, CfFound *found, GError **error) {
     const Search *search = attempt->search;
     char *const one[] = {(char *)search->gallery, NULL};
     for (char *const *name = search->galleries ? search->galleries : one; *name; name++)
-        if (!add_part(attempt, *name, &found->counts, error))
+        if (!add_part(attempt, *name, &attempt->counts, error))
             return false;
     for (size_t i = 0; i < attempt->part_count; i++) {
         if (!scan_part(attempt, &attempt->parts[i], found, error))
@@ -289,7 +263,11 @@ static bool attempt_search(Attempt *attempt, SearchResult *found, GError **error
     }
     if (search->wants_cohort && attempt->hits->len)
         found->cohort = draw_cohort(attempt);
-    return describe_hits(attempt, found, error) && add_drifts(attempt, found, error);
+    if (!describe_hits(attempt, found, error))
+        return false;
+    if (search->counts)
+        *search->counts = attempt->counts;
+    return complete_comparisons(attempt, found, error);
 }
 
 /* Parses the filter, if there is one, into `*parsed`, and lends its conditions to `all`. */
@@ -299,7 +277,7 @@ static bool add_conditions(const char *filter, GArray **parsed, GArray *all, GEr
     return !filter || *parsed;
 }
 
-bool search_gallery(Service *service, const Search *search, SearchResult *found, GError **error) {
+bool search_gallery(Service *service, const Search *search, CfFound *found, GError **error) {
     g_autoptr(GArray) of_key = NULL, asked = NULL;
     g_autoptr(GArray) conditions = g_array_new(false, false, sizeof(Condition));
     if (!service_check_health(service, error) ||
@@ -319,7 +297,7 @@ bool search_gallery(Service *service, const Search *search, SearchResult *found,
         if (!attempt.overtaken || attempts == ATTEMPTS)
             return false;
         g_clear_error(error);
-        search_result_clear(found);
+        cf_found_clear(found);
     }
 }
 

@@ -6,14 +6,9 @@
 #include "server/store/templates.h"
 #include "server/store/vectors.h"
 
-void vectors_clear(Vectors *vectors) {
-    cf_matrix_clear(&vectors->values);
-    g_clear_pointer(&vectors->owners, g_free);
-    g_clear_pointer(&vectors->modalities, g_free);
-}
-
-void vectors_read(Db *db, int64_t generation, const CfModel *model, const int64_t *subjects,
-                  size_t count, size_t limit, Vectors *vectors) {
+/* Inside a snapshot: the templates of these subjects in turn, up to `limit`. */
+static void vectors_read(Db *db, int64_t generation, const CfModel *model, const int64_t *subjects,
+                         size_t count, size_t limit, CfTemplates *vectors) {
     GArray *values = g_array_new(false, false, model->dimension * sizeof(float));
     GArray *owners = g_array_new(false, false, sizeof(int));
     GArray *modalities = g_array_new(false, false, sizeof(int));
@@ -31,6 +26,17 @@ void vectors_read(Db *db, int64_t generation, const CfModel *model, const int64_
     vectors->values.values = (float *)g_array_free(values, false);
     vectors->owners = (int *)g_array_free(owners, false);
     vectors->modalities = (int *)g_array_free(modalities, false);
+}
+
+bool search_read_candidates(Service *service, Engine *engine, const CfCandidate *candidates,
+                            size_t count, size_t limit, CfTemplates *vectors, GError **error) {
+    g_autofree int64_t *subjects = g_new(int64_t, count);
+    for (size_t i = 0; i < count; i++)
+        subjects[i] = candidates[i].subject_ref;
+    Db *db = service_read(service, DB_SNAPSHOT);
+    int64_t generation = current_view_generation(service_view(service), db, engine);
+    vectors_read(db, generation, engine->model, subjects, count, limit, vectors);
+    return service_end_read(service, db, error);
 }
 
 bool search_read_template(Service *service, Engine *engine, const char *gallery, const char *id,
@@ -51,7 +57,7 @@ bool search_read_template(Service *service, Engine *engine, const char *gallery,
 }
 
 bool search_subject(Service *service, Engine *engine, const char *gallery, const char *name,
-                    int64_t *subject_ref, Vectors *vectors, GError **error) {
+                    int64_t *subject_ref, CfTemplates *vectors, GError **error) {
     if (!service_check_health(service, error))
         return false;
     Db *db = service_read(service, DB_SNAPSHOT);

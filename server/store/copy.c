@@ -31,10 +31,11 @@ static const Table TABLES[] = {
     {"crops", "ib"},
     {"pending", "it"},
     {"erasures", "iii", .kept = true},
-    {"access_keys", "ibttttriiiti", .kept = true,
+    {"access_keys", "ibttttriiitir", .kept = true,
      .earlier = {{2,
                   "SELECT *, CAST(CASE WHEN scope = 'decide' THEN 1 ELSE 0 END AS BIGINT), NULL, "
-                  "CAST(0 AS BIGINT) FROM access_keys"}}},
+                  "CAST(0 AS BIGINT), CAST(0 AS DOUBLE PRECISION) FROM access_keys"},
+                 {3, "SELECT *, CAST(0 AS DOUBLE PRECISION) FROM access_keys"}}},
     {"audit", "iittttii", .kept = true,
      .earlier = {{1, "SELECT id, at, key_name, action, request, outcome, subject, "
                      "CASE WHEN gallery = 'default' THEN 1 "

@@ -30,7 +30,8 @@ libserver_a_SOURCES += \
     server/store/writer.c server/store/writer.h
 
 # In order. Each becomes one C string.
-MIGRATIONS = schema/001-initial.sql schema/002-aliases-and-receipts.sql schema/003-door-rules.sql
+MIGRATIONS = schema/001-initial.sql schema/002-aliases-and-receipts.sql schema/003-door-rules.sql \
+    schema/004-key-rates.sql
 EXTRA_DIST += $(MIGRATIONS)
 BUILT_SOURCES += server/store/migrations.inc
 CLEANFILES += server/store/migrations.inc

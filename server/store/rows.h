@@ -36,15 +36,16 @@ enum { KEY_HASH_SIZE = 32 };
 
 typedef struct {
     int64_t id, created;
-    int64_t revoked;  /* when, or 0 */
-    char *name;       /* unique among the keys in force */
-    char *scope;      /* not interpreted here */
-    char **galleries; /* ends with NULL; NULL itself means all */
-    char *modality;   /* the default for probes, or NULL */
-    double rate;      /* requests a second; 0 means no limit */
-    bool live;        /* only a live face may match */
-    char *filter;     /* on the metadata of the subjects that may match, as JSON; or NULL */
-    int64_t expires;  /* when, or 0 */
+    int64_t revoked;         /* when, or 0 */
+    char *name;              /* unique among the keys in force */
+    char *scope;             /* not interpreted here */
+    char **galleries;        /* ends with NULL; NULL itself means all */
+    char *modality;          /* the default for probes, or NULL */
+    double rate;             /* requests a second; 0 means no limit */
+    bool live;               /* only a live face may match */
+    char *filter;            /* on the metadata of the subjects that may match, as JSON; or NULL */
+    int64_t expires;         /* when, or 0 */
+    double false_match_rate; /* of its decisions; 0 means the daemon's */
     uint8_t hash[KEY_HASH_SIZE];
 } Key;
 

@@ -103,6 +103,8 @@ START_TEST(a_door_camera_cannot_steer_the_decision) {
                  "only sketch");
     assert_error(ask(camera, 400, NO_BODY, "POST /identify?modality=Sketch"), "missing_parameter",
                  "image");
+    ask(camera, 403, NO_BODY, "POST /verify?reference=QUJD");
+    ask(camera, 403, NO_BODY, "POST /verify?reference.photo=QUJD");
     ask(camera, 403, NO_BODY, "POST /verify?reference_modality=sketch");
     ask(camera, 403, span_of("{\"reference_embedding\": \"QUJD\"}"), "POST /verify");
     ask_with_parts(camera, 403, (Part[]){{"reference_eyes", span_of("1,2,3,4")}, {0}}, "/verify");

@@ -70,6 +70,35 @@ class Door(unittest.TestCase):
         for query in ("", "modality=nir", "modality=auto"):
             self.assertEqual(identify(photo(1), key, query), {"match": "1", "modality": "photo"})
 
+    def test_a_door_does_not_choose_its_modality(self):
+        key = new_key("chooser", live=False)
+        for kind in ("photo", "nir"):
+            for named in ("photo", "sketch", "nir"):
+                reply = identify(daemon.face(kind, 1).read_bytes(), key, f"modality={named}")
+                self.assertEqual(reply["modality"], kind)
+        self.refused(400, "sketch", "POST", "/identify?modality=xray", photo(1), key)
+
+    def test_a_key_has_a_rate_of_its_own(self):
+        strict = new_key("strict", live=False, false_match_rate=1e-12)
+        for key, match in ((new_key("usual", live=False), "1"), (strict, None)):
+            self.assertEqual(identify(photo(1, 2), key)["match"], match)
+            verified = daemon.call("POST", "/verify?subject=1", photo(1, 2), key)
+            self.assertEqual(verified["match"], bool(match))
+        self.assertEqual(daemon.call("GET", "/whoami", key=strict)["false_match_rate"], 1e-12)
+        self.refused(403, "may not", "POST", "/identify?false_match_rate=0.5", photo(1), strict)
+        self.refused(
+            400, "false_match_rate", "POST", "/keys?name=a&scope=decide&false_match_rate=0"
+        )
+        analyst = new_key("analyst", "search", false_match_rate=0.2)
+        for query, rate in (("", 0.2), ("false_match_rate=0.3", 0.3)):
+            self.assertEqual(identify(photo(1), analyst, query)["false_match_rate"], rate)
+
+    def test_eye_points_on_no_face_give_candidates_and_no_match(self):
+        noise, eyes = png(Image.effect_noise((400, 400), 40)), "modality=photo&eyes=150,160,250,160"
+        reply = identify(noise, query=eyes)
+        self.assertEqual((reply["match"], len(reply["candidates"])), (None, PEOPLE))
+        self.assertIn("no face is seen", reply["reason"])
+
     def test_a_passage_has_one_answer(self):
         blank = png(Image.new("L", (100, 100), 90))
         reply = identify(frames(photo(1), blank, photo(1, 2)))

@@ -100,11 +100,11 @@ class Duplicates(unittest.TestCase):
 
     def test_each_pair_of_modalities_has_its_own_scale(self):
         people, style = crowd("mixed", 300), stranger()
-        add("mixed", [(f"s{n}", near(style, 0.45)) for n in range(200)], "sketch")
-        add("mixed", [("drawn", near(people["p7"], 0.8))], "sketch")
+        add("mixed", [(f"s{n}", near(style, 0.25)) for n in range(200)], "sketch")
+        add("mixed", [("drawn", near(people["p7"], 0.42))], "sketch")
         (pair,) = listing("mixed")["pairs"]
         self.assertEqual(pair["subjects"], ["p7", "drawn"])
-        self.assertLess(pair["score"], 0.81)  # any two of those sketches score 0.83
+        self.assertLess(pair["score"], 0.93)  # any two of those sketches score 0.94
 
     def test_pages_survive_merges_and_a_gallery_of_copies_stays_bounded(self):
         face = stranger()
@@ -126,7 +126,7 @@ class Duplicates(unittest.TestCase):
 
     def test_a_higher_rate_lists_more(self):
         people = crowd("rates", 300)
-        add("rates", [(f"a{n}", near(people[f"p{n}"], 2 + n / 5)) for n in range(20)])
+        add("rates", [(f"a{n}", near(people[f"p{n}"], 0.35 + n / 50)) for n in range(20)])
         usual, loose = pairs("rates"), pairs("rates", "false_match_rate=0.5")
         self.assertLess(set(usual), set(loose))
         self.assertEqual(pairs("rates"), usual)

@@ -1,7 +1,7 @@
 /* A user's own network beside the built-in ones or in their place, and what calibrate gives it. */
 #include "config.h"
 
-#include "core/runtime/model/decision.h"
+#include "core/runtime/recogniser/decision.h"
 #include "core/runtime/model/model_file.h"
 #include "tests/cli/program.h"
 #include "tests/tune/small_ir.h"

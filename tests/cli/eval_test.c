@@ -90,6 +90,10 @@ START_TEST(decisions_are_split_by_gallery_size_and_by_a_column) {
     ck_assert_double_eq_tol(0.3 * reply_number(reply, "results.0.by_group.0.found.value") +
                                 0.7 * reply_number(reply, "results.0.by_group.2.found.value"),
                             found, 1e-9);
+    assert_text(reply, "results.0.by_group.4.test", "search within");
+    ck_assert_double_eq(reply_number(reply, "results.0.by_group.4.subjects"), 3);
+    assert_text(reply, "results.0.by_group.8.test", "verify within");
+    ck_assert_double_ge(reply_number(reply, "results.0.by_group.8.false_alarms.value"), 0);
     g_autofree char *page = read_scratch("r.html");
     ck_assert_ptr_nonnull(strstr(page, "&lt;north&gt;"));
     ck_assert(strstr(page, reply_text(reply, "version")) &&

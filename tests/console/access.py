@@ -67,6 +67,7 @@ class Access(ConsoleTest):
         card.get_by_label("Needs a live face").select_option("false")
         card.get_by_label("Kind of its pictures").select_option("photo")
         card.get_by_label("Requests a second").fill("500")
+        card.get_by_label("False match rate").fill("0.02")
         card.get_by_label("Expires").fill("2099-01-02T03:04")
         card.locator("input[value=default]").press("Space")
         card.get_by_label("Another gallery").fill("west, upper")
@@ -84,6 +85,7 @@ class Access(ConsoleTest):
         expect(status.locator(".routes")).to_contain_text("enroll")
         key = self.add_key(status.locator(".keys"))
         made = daemon.call("GET", "/whoami", key=key)
+        self.assertEqual(made["false_match_rate"], 0.02)
         expires = datetime.fromisoformat(made["expires"].replace("Z", "+00:00"))
         self.assertEqual(expires, datetime(2099, 1, 2, 3, 4).astimezone())
         self.assertEqual(

@@ -1,6 +1,6 @@
 #include "core/runtime/feature/presets.h"
 #include "core/runtime/model/built_in.h"
-#include "core/runtime/model/decision.h"
+#include "core/runtime/recogniser/decision.h"
 #include "tests/learn/toy.h"
 
 #include <math.h>

@@ -11,8 +11,9 @@
 
 static void add_key(Service *service, char *name) {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Key) key = key_add(service, &(Key){.name = name, .scope = "admin", .rate = 2.5}, name,
-                                 &(Audit){.action = "add_key"}, &error);
+    g_autoptr(Key) key = key_add(
+        service, &(Key){.name = name, .scope = "admin", .rate = 2.5, .false_match_rate = 0.25},
+        name, &(Audit){.action = "add_key"}, &error);
     assert_ok(key);
 }
 
@@ -45,6 +46,8 @@ START_TEST(a_backup_restores_everything_on_either_database) {
         assert_in_step(to, gallery);
     }
     ck_assert(has_key(to, "key"));
+    ck_assert_int_eq(
+        query_integer(other, "SELECT count(*) FROM access_keys WHERE false_match_rate = 0.25"), 1);
     ck_assert_int_eq(query_integer(other, "SELECT count(*) FROM audit"), 2);
     ck_assert_int_eq(query_integer(other, "SELECT count(*) FROM terms"), 1);
 }

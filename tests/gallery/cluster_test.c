@@ -130,7 +130,7 @@ START_TEST(a_daemon_that_falls_behind_stops_and_recovers) {
     assert_soon(is_unavailable(late));
     g_autoptr(Engine) engine = service_engine(late);
     Vector probe = vector_of(1);
-    g_auto(SearchResult) found = {0};
+    g_auto(CfFound) found = {0};
     Search search = {.engine = engine, .gallery = MAIN, .probe = probe.values, .top_k = 1};
     assert_refused(search_gallery(late, &search, &found, &error), CF_ERROR_UNAVAILABLE, "in step");
     assert_refused(key_find(late, "any", &error), CF_ERROR_UNAVAILABLE, "in step");

@@ -124,7 +124,7 @@ const char *best_for(Service *service, const char *gallery, unsigned seed) {
     g_autoptr(GError) error = NULL;
     g_autoptr(Engine) engine = service_engine(service);
     Vector probe = vector_of(seed);
-    g_auto(SearchResult) found = {0};
+    g_auto(CfFound) found = {0};
     Search search = {.engine = engine, .gallery = gallery, .probe = probe.values, .top_k = 1};
     assert_ok(search_gallery(service, &search, &found, &error));
     return found.count ? g_intern_string(found.candidates[0].subject) : "";
@@ -202,11 +202,16 @@ void assert_in_step(Service *service, const char *name) {
     ck_assert_uint_eq(gallery->templates, tally.templates);
     ck_assert_uint_eq(gallery->subjects, g_hash_table_size(best));
 
-    g_auto(SearchResult) found = {0};
-    Search all = {
-        .engine = engine, .gallery = name, .probe = probe, .top_k = gallery->subjects + 1};
+    g_auto(CfFound) found = {0};
+    SearchCounts counts;
+    Search all = {.engine = engine,
+                  .gallery = name,
+                  .probe = probe,
+                  .top_k = gallery->subjects + 1,
+                  .counts = &counts};
     assert_ok(search_gallery(service, &all, &found, &error));
-    ck_assert_uint_eq(found.searched, gallery->templates);
+    ck_assert_uint_eq(counts.templates, gallery->templates);
+    ck_assert_uint_eq(found.people, gallery->subjects);
     ck_assert_uint_eq(found.count, gallery->subjects);
     size_t wrong = 0;
     for (size_t i = 0; i < found.count; i++) {

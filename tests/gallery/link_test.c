@@ -129,7 +129,7 @@ START_TEST(a_daemon_serves_the_old_model_while_it_loads_the_new) {
     g_autoptr(Engine) old = service_engine(slow);
     ck_assert_uint_eq(old->model->dimension, DIMENSION);
     ck_assert(g_str_has_prefix(best_for(slow, MAIN, 1), "person-"));
-    g_auto(Vectors) vectors = {0};
+    g_auto(CfTemplates) vectors = {0};
     assert_ok(search_subject(slow, old, MAIN, "person-1", &(int64_t){0}, &vectors, &error));
 
     test_relay.stall_request = NULL;

@@ -92,7 +92,7 @@ static double search(const Bench *bench, size_t seed, const char *filter) {
     g_autofree float *probe = g_new(float, bench->dimension);
     fill(probe, bench->dimension, seed);
     Search query = {bench->engine, MAIN, probe, 10, filter};
-    g_auto(SearchResult) found = {0};
+    g_auto(CfFound) found = {0};
     double start = now();
     must(search_gallery(bench->service, &query, &found, &error));
     return now() - start;

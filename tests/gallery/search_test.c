@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-static bool search_with(Service *service, Search search, const char *filter, SearchResult *found,
+static bool search_with(Service *service, Search search, const char *filter, CfFound *found,
                         GError **error) {
     g_autoptr(Engine) engine = search.engine = service_engine(service);
     Vector probe = vector_of(0);
@@ -15,15 +15,15 @@ static bool search_with(Service *service, Search search, const char *filter, Sea
 }
 
 static int by_text(const void *a, const void *b) {
-    return strcmp(((const Candidate *)a)->subject, ((const Candidate *)b)->subject);
+    return strcmp(((const CfCandidate *)a)->subject, ((const CfCandidate *)b)->subject);
 }
 
 static void assert_selects(Service *service, const char *filter, const char *expected) {
     g_autoptr(GError) error = NULL;
-    g_auto(SearchResult) found = {0};
+    g_auto(CfFound) found = {0};
     assert_ok(search_with(service, (Search){.top_k = 100}, filter, &found, &error));
     if (found.count)
-        qsort(found.candidates, found.count, sizeof(Candidate), by_text);
+        qsort(found.candidates, found.count, sizeof(CfCandidate), by_text);
     g_autoptr(GString) names = g_string_new(NULL);
     for (size_t i = 0; i < found.count; i++)
         g_string_append(names, found.candidates[i].subject);
@@ -118,7 +118,7 @@ START_TEST(a_bad_filter_is_refused) {
         {"{\"a\":{\"gt\":1,\"lt\":\"z\"}}", "both"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_auto(SearchResult) found = {0};
+        g_auto(CfFound) found = {0};
         assert_refused(search_with(service, (Search){.top_k = 1}, cases[i][0], &found, &error),
                        CF_ERROR_INVALID, cases[i][1]);
     }
@@ -134,21 +134,24 @@ START_TEST(a_search_gives_counts_samples_and_vectors) {
     kept.id = "best";
     assert_ok(try_enrol(service, MAIN, kept, 0, &error));
     enrol(service, MAIN, "b", 2);
-    g_auto(SearchResult) found = {0};
-    Search search = {.top_k = 5, .wants_cohort = true, .vector_limit = 10};
+    g_auto(CfFound) found = {0};
+    SearchCounts counts;
+    Search search = {.top_k = 5, .wants_cohort = true, .counts = &counts};
     assert_ok(search_with(service, search, "{\"in\":true}", &found, &error));
-    ck_assert(found.searched == 2 && found.templates[0] == 1 && found.templates[1] == 1);
-    ck_assert(found.count == 1 && found.cohort.count == 1 && found.vectors.values.rows == 2);
+    ck_assert(counts.templates == 2 && found.templates[0] == 1 && found.templates[1] == 1);
+    ck_assert(found.count == 1 && found.cohort.count == 1 && found.people == 1);
     ck_assert_str_eq(found.candidates[0].template_id, "best");
     ck_assert_str_eq(found.candidates[0].metadata, kept.metadata);
     ck_assert_int_eq(found.candidates[0].comparison.modality, 1);
-    g_auto(SearchResult) all = {0};
+    g_auto(CfFound) all = {0};
     assert_ok(search_with(service, search, NULL, &all, &error));
     ck_assert(all.cohort.count == 1 && all.cohort.scores[0].score < 0.9f);
     ck_assert(all.cohort.scores[0].searched && !found.cohort.scores[0].searched);
 
     g_autoptr(Engine) engine = service_engine(service);
-    g_auto(Vectors) vectors = {0};
+    g_auto(CfTemplates) vectors = {0}, read = {0};
+    assert_ok(search_read_candidates(service, engine, all.candidates, 2, 10, &read, &error));
+    ck_assert(all.people == 2 && read.values.rows == 3 && read.owners[2] == 1);
     int64_t subject = 0;
     assert_ok(search_subject(service, engine, MAIN, "a", &subject, &vectors, &error));
     ck_assert(subject == found.candidates[0].subject_ref && vectors.modalities[1] == 1);
@@ -198,9 +201,11 @@ static void assert_filter_in_step(Service *service) {
         }
     }
     assert_selects(service, "{\"n\":{\"gte\":2}}", names->str);
-    g_auto(SearchResult) found = {0};
-    assert_ok(search_with(service, (Search){.top_k = 1}, "{\"n\":{\"gte\":2}}", &found, &error));
-    ck_assert_uint_eq(found.searched, templates);
+    g_auto(CfFound) found = {0};
+    SearchCounts counts;
+    assert_ok(search_with(service, (Search){.top_k = 1, .counts = &counts}, "{\"n\":{\"gte\":2}}",
+                          &found, &error));
+    ck_assert_uint_eq(counts.templates, templates);
 }
 
 START_TEST(every_write_is_seen_by_the_next_search) {
@@ -225,10 +230,10 @@ static void *write_and_search(void *service) {
     g_autoptr(GRand) random = g_rand_new_with_seed(seeds++);
     for (int i = 0; i < 80; i++) {
         g_autoptr(GError) error = NULL;
-        g_auto(SearchResult) found = {0};
+        g_auto(CfFound) found = {0};
         write_at_random(service, random);
-        assert_ok(search_with(service, (Search){.top_k = 3, .vector_limit = 4},
-                              i % 2 ? "{\"n\":{\"gte\":2}}" : NULL, &found, &error));
+        assert_ok(search_with(service, (Search){.top_k = 3}, i % 2 ? "{\"n\":{\"gte\":2}}" : NULL,
+                              &found, &error));
         audit_record(service, &(Audit){.action = "identify"});
     }
     return NULL;

@@ -18,7 +18,7 @@ static void assert_carried(Service *service, unsigned person) {
     g_autoptr(Engine) engine = service_engine(service);
     g_autofree float *probe = embed_drawn(engine, person, NULL);
     g_autofree char *name = g_strdup_printf("person-%u", person);
-    g_auto(SearchResult) found = {0};
+    g_auto(CfFound) found = {0};
     Search search = {.engine = engine, .gallery = MAIN, .probe = probe, .top_k = 1};
     assert_ok(search_gallery(service, &search, &found, &error));
     ck_assert_str_eq(found.candidates[0].subject, name);
@@ -96,7 +96,7 @@ START_TEST(a_switch_carries_everyone_and_is_not_undone) {
     assert_refused(record_enrol(service, &(Destination){old, MAIN, false}, &record, &(Enrolled){0},
                                 NULL, &error),
                    CF_ERROR_WRONG_MODEL, "changed");
-    g_auto(SearchResult) found = {0};
+    g_auto(CfFound) found = {0};
     Search search = {.engine = old, .gallery = MAIN, .probe = vector.values, .top_k = 1};
     assert_refused(search_gallery(service, &search, &found, &error), CF_ERROR_WRONG_MODEL,
                    "changed");

@@ -1,8 +1,8 @@
 #include "core/trainer/calibrate/recalibration.h"
 
 #include "core/runtime/model/built_in.h"
-#include "core/runtime/model/decision.h"
 #include "core/runtime/model/layout.h"
+#include "core/runtime/recogniser/decision.h"
 #include "core/trainer/calibrate/statistics.h"
 #include "core/trainer/learn/cross_validation.h"
 #include "core/trainer/learn/describe.h"

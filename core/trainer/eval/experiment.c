@@ -70,7 +70,7 @@ static bool test(const CfExperiment *experiment, const CfModel *model, const CfF
         return false;
     if (trial.classifier == CF_CLASSIFIER_COSINE &&
         (result->system->model || experiment->group_column)) {
-        trial.searches = cf_decisions_search(&trial, SIZE_MAX);
+        trial.searches = cf_decisions_search(&trial, SIZE_MAX, NULL);
         result->breakdown = result->breakdown ? result->breakdown : cf_breakdown_new();
         cf_breakdown_add(result->breakdown, experiment->figures, experiment->group_column, &trial);
     }

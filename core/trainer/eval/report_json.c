@@ -74,8 +74,10 @@ static void add_breakdown(cJSON *object, const GArray *breakdown) {
         const CfBreakdownRow *entry = &g_array_index(breakdown, CfBreakdownRow, i);
         cJSON *row = cJSON_CreateObject();
         cJSON_AddItemToArray(entry->group ? groups : sizes, row);
-        if (entry->group)
+        if (entry->group) {
             add_text(row, "group", entry->group);
+            add_text(row, "test", cf_test_names[entry->test]);
+        }
         cJSON_AddNumberToObject(row, "people", entry->people);
         cJSON_AddNumberToObject(row, "subjects", entry->size);
         cJSON_AddNumberToObject(row, "asked", entry->asked);

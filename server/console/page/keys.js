@@ -6,11 +6,12 @@ import {button, confirmed, el, failure, fill, find, message, onSubmit, table, ti
 import {existing, offerGalleries, tickedGalleries} from './gallery_choice.js';
 import {session} from './session.js';
 
-function rules({live, modality, rate, filter, expires}) {
+function rules({live, modality, rate, filter, expires, false_match_rate}) {
   const lines = [
     live && 'live faces only',
     modality && `${modality} pictures`,
     rate > 0 && `${rate} requests a second`,
+    false_match_rate && `false match rate ${false_match_rate}`,
     filter && el('code', JSON.stringify(filter)),
     expires && `${new Date(expires) < Date.now() ? 'expired' : 'until'} ${time(expires)}`,
   ];

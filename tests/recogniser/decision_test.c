@@ -1,5 +1,5 @@
 #include "core/runtime/model/built_in.h"
-#include "core/runtime/model/decision.h"
+#include "core/runtime/recogniser/decision.h"
 #include "tests/support/test.h"
 
 #include <math.h>
@@ -42,7 +42,7 @@ static CfImpostors impostors_in(const CfModel *model, int probe, Crowd *crowd) {
 
 static double threshold_in(const CfModel *model, Crowd *crowd, int modality) {
     CfImpostors impostors = impostors_in(model, SKETCH, crowd);
-    return cf_decide(&impostors, &(CfComparison){.modality = modality}, 0.01).threshold;
+    return cf_threshold(&impostors, &(CfComparison){.modality = modality}, 0.01).score;
 }
 
 START_TEST(selection_finds_the_ranked_score_among_ties) {
@@ -113,12 +113,12 @@ START_TEST(the_chance_at_the_threshold_is_the_rate) {
         CfDrift drift = {.faults = {_i % 2 * 0.25f}};
         CfImpostors impostors = cf_impostors_of(model, PHOTO, drift, (CfCohort){0}, compared);
         CfComparison comparison = {.drift = drift};
-        CfDecision decision = cf_decide(&impostors, &comparison, rate);
-        comparison.score = decision.threshold;
+        CfThreshold threshold = cf_threshold(&impostors, &comparison, rate);
+        comparison.score = threshold.score;
         ck_assert_double_eq_tol(cf_false_match_chance(&impostors, &comparison) / rate, 1, 0.01);
-        ck_assert_double_gt(decision.threshold, previous);
-        ck_assert(decision.extrapolated == (rate / compared < 3 / 50000.));
-        previous = decision.threshold;
+        ck_assert_double_gt(threshold.score, previous);
+        ck_assert(threshold.extrapolated == (rate / compared < 3 / 50000.));
+        previous = threshold.score;
     }
 }
 END_TEST
