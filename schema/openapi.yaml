@@ -729,8 +729,8 @@ components:
     Scope: {type: string, enum: [decide, monitor, search, enroll, admin]}
     Key:
       type: object
-      required: [id, name, scope, galleries, modality, rate, live, false_match_rate, filter, expires,
-                 created, revoked]
+      required: [id, name, scope, galleries, modality, rate, live, live_at_night, false_match_rate,
+                 filter, expires, created, revoked]
       properties:
         key: {type: string, description: The secret. Only the reply that makes the key has it.}
         id: *long
@@ -741,6 +741,7 @@ components:
         rate: *number
         created: *time
         live: *flag
+        live_at_night: *flag
         false_match_rate: {type: number, nullable: true, description: Null means the daemon's.}
         filter: {type: object, nullable: true, additionalProperties: true}
         expires: {<<: *time, nullable: true}
@@ -752,7 +753,7 @@ components:
     AuditEntry:
       type: object
       required: [id, time, key, action, gallery, gallery_erased, subject, subject_erased, outcome,
-                 request]
+                 liveness_test, request]
       properties:
         id: *long
         time: *time
@@ -768,6 +769,9 @@ components:
             ok, match, no_match, not_live, abandoned or an error's code. A search of several
             galleries has an entry in each, with searched in those that lack the match. A stored
             template that stood in for a picture has another, with template_used.
+        liveness_test:
+          <<: *text_or_null
+          description: The test of liveness that a decision made, texture or turn; null for none.
         request: {<<: *text_or_null, description: The reply's X-Request-Id.}
     AuditPage:
       type: object
@@ -1321,11 +1325,15 @@ paths:
                 modality:
                   <<: *name
                   description: >-
-                    The default for the key's probes. nir applies only to frames with no colour,
-                    which then pass without a test of liveness.
+                    The default for the key's probes. nir applies only to frames with no colour.
                 live:
                   type: boolean
                   description: Whether only a live face matches; by default true for decide keys.
+                live_at_night:
+                  type: boolean
+                  description: >-
+                    Whether frames with no colour must show a turn of the head; if false, they pass
+                    untested. It follows `live` unless given, and cannot be true without it.
                 false_match_rate:
                   <<: *false_match_rate
                   description: For the key's searches and verifications, in place of the daemon's.
@@ -1370,8 +1378,8 @@ paths:
       summary: Stream decisions as server-sent events
       description: >-
         Each event's data is JSON with `id`, `time`, `key`, `action`, `gallery`, `outcome` (match,
-        no_match or not_live), `match` and `request`. The stream starts after the id in the header
-        Last-Event-ID or in `after`, or else now.
+        no_match or not_live), `match`, `liveness_test` (texture, turn or null) and `request`. The
+        stream starts after the id in the header Last-Event-ID or in `after`, or else now.
       x-scope: search
       parameters:
         - name: galleries

@@ -141,11 +141,24 @@ static Service *open_service(const Settings *settings, GError **error) {
     return service_open(&options, error);
 }
 
+/* At every start, since a migration or a restore gives keys this setting unasked. */
+static void name_keys_untested_by_night(Service *service) {
+    g_autoptr(GPtrArray) keys = key_list(service);
+    for (size_t i = 0; i < keys->len; i++) {
+        const Key *key = keys->pdata[i];
+        if (key->live && !key->live_at_night && key_is_in_force(service, key->id))
+            log_write(LEVEL_WARNING,
+                      "the key \"%s\" has live_at_night=false: it tests no liveness by night",
+                      key->name);
+    }
+}
+
 static void announce(Service *service, const HttpServer *server) {
     g_autoptr(Engine) engine = service_engine(service);
     g_autoptr(GError) error = NULL;
     if (!cf_extractor_finder(engine->extractor, &error))
         log_write(LEVEL_WARNING, "every picture will need eye points: %s", error->message);
+    name_keys_untested_by_night(service);
     log_write(LEVEL_INFO, "crossfaced " PACKAGE_VERSION " has %zu templates of model %s (%s)",
               service_status(service).templates, engine->model->id, engine->model->method);
     log_write(LEVEL_INFO, "listening on %s", http_server_url(server));

@@ -13,6 +13,7 @@ static void put_entry(GString *json, const void *item) {
     json_put_text(json, "subject", entry->subject);
     json_put_bool(json, "subject_erased", entry->subject_ref && !entry->subject);
     json_put_text(json, "outcome", entry->outcome ? entry->outcome : "ok");
+    json_put_text(json, "liveness_test", entry->liveness_test);
     json_put_text(json, "request", entry->request);
 }
 

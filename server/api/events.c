@@ -42,6 +42,7 @@ static void put_event(GString *text, const AuditEntry *entry) {
     json_put_text(json, "gallery", entry->gallery);
     json_put_text(json, "outcome", entry->outcome);
     json_put_text(json, "match", g_str_equal(entry->outcome, "match") ? entry->subject : NULL);
+    json_put_text(json, "liveness_test", entry->liveness_test);
     json_put_text(json, "request", entry->request);
     g_string_append_printf(text, "id: %s\ndata: %s}\n\n", id, json->str);
 }

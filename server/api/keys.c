@@ -20,6 +20,7 @@ static void put_key(GString *json, const void *item) {
     json_put_text(json, "modality", key->modality);
     json_put_number(json, "rate", key->rate);
     json_put_bool(json, "live", key->live);
+    json_put_bool(json, "live_at_night", key->live_at_night);
     json_put_number(json, "false_match_rate", key->false_match_rate ? key->false_match_rate : NAN);
     json_put_raw(json, "filter", key->filter);
     json_put_time(json, "expires", key->expires);
@@ -43,20 +44,26 @@ bool handle_list_keys(Call *call, G_GNUC_UNUSED GError **error) {
 static bool check_rules(const Call *call, const Key *key, GError **error) {
     if (key->modality && cf_model_modality(call->engine->model, key->modality, error) < 0)
         return blame(error, "modality");
+    if (key->live_at_night && !key->live)
+        return cf_fail(
+            error, CF_ERROR_INVALID,
+            "live_at_night: cannot be true for a key whose live is false; send live=true too");
     if (call_has(call, P_EXPIRES) && key->expires <= g_get_real_time())
         return cf_fail(error, CF_ERROR_INVALID, "expires: that time has passed");
     return !key->filter || filter_check(key->filter, error);
 }
 
 bool handle_add_key(Call *call, GError **error) {
+    bool live = call_has(call, P_LIVE) ? call_flag(call, P_LIVE)
+                                       : argument_is(&call->arguments, P_SCOPE, "decide");
     Key settings = {
         .name = (char *)call_text(call, P_NAME),
         .scope = (char *)call_text(call, P_SCOPE),
         .galleries = call_has(call, P_GALLERIES) ? call->arguments.values[P_GALLERIES].names : NULL,
         .modality = (char *)call_text(call, P_MODALITY),
         .rate = call_number(call, P_RATE),
-        .live = call_has(call, P_LIVE) ? call_flag(call, P_LIVE)
-                                       : argument_is(&call->arguments, P_SCOPE, "decide"),
+        .live = live,
+        .live_at_night = call_has(call, P_LIVE_AT_NIGHT) ? call_flag(call, P_LIVE_AT_NIGHT) : live,
         .filter = (char *)call_text(call, P_FILTER),
         .expires = call_has(call, P_EXPIRES) ? call->arguments.values[P_EXPIRES].time : 0,
         .false_match_rate = call_number(call, P_FALSE_MATCH_RATE),

@@ -84,6 +84,8 @@ const ParameterSpec PARAMETERS[PARAMETER_COUNT] = {
     PARAMETER(KEY, "key", NAME, "Only entries of the key with this name."),
     PARAMETER(ACTION, "action", NAME, "Only entries of this action."),
     PARAMETER(LIVE, "live", BOOLEAN, "Whether only a live face matches; true for decide keys."),
+    PARAMETER(LIVE_AT_NIGHT, "live_at_night", BOOLEAN,
+              "Whether frames with no colour must show a turn of the head."),
     PARAMETER(EXPIRES, "expires", TIME, "When the key stops working."),
     PARAMETER(LIVENESS, "liveness", BOOLEAN, "Whether to score the face's liveness.",
               NOT_FOR_CAMERAS),

@@ -55,6 +55,7 @@ typedef enum {
     P_KEY,
     P_ACTION,
     P_LIVE,
+    P_LIVE_AT_NIGHT,
     P_EXPIRES,
     P_LIVENESS,
     /* Only CompreFace's routes take the rest. */

@@ -94,7 +94,8 @@ const Route ROUTES[] = {
     {ROUTE(GET, "/keys", list_keys, ADMIN), .whole_service = true, .unaudited = true},
     {ROUTE(POST, "/keys", add_key, ADMIN), STORAGE, .whole_service = true,
      .parameters = TAKES(NAME) | TAKES(SCOPE) | TAKES(GALLERIES) | TAKES(MODALITY) | TAKES(RATE) |
-                   TAKES(LIVE) | TAKES(FILTER) | TAKES(EXPIRES) | TAKES(FALSE_MATCH_RATE),
+                   TAKES(LIVE) | TAKES(LIVE_AT_NIGHT) | TAKES(FILTER) | TAKES(EXPIRES) |
+                   TAKES(FALSE_MATCH_RATE),
      .required = TAKES(NAME) | TAKES(SCOPE)},
     {ROUTE(DELETE, "/keys/{name}", revoke_key, ADMIN), STORAGE, .whole_service = true,
      .parameters = TAKES(NAME)},

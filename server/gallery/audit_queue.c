@@ -59,6 +59,7 @@ static AuditEntry *entry_of(AuditQueue *queue, const Audit *audit) {
                         .request = storable(audit->request),
                         .gallery_ref = known_gallery(queue, audit->gallery),
                         .outcome = storable(audit->outcome ? audit->outcome : "ok"),
+                        .liveness_test = g_strdup(audit->liveness_test),
                         .subject_ref = audit->subject};
     return g_memdup2(&entry, sizeof entry);
 }

@@ -9,12 +9,13 @@
 
 /* One request. It borrows its strings. */
 typedef struct {
-    const char *key;     /* the key's name; NULL if there was none */
-    const char *action;  /* such as "identify" */
-    const char *request; /* the request's id, or NULL */
-    const char *gallery; /* or NULL */
-    const char *outcome; /* NULL for "ok"; else such as "match" or an error's code */
-    int64_t subject;     /* a Subject's `ref`, or 0; writes set it themselves */
+    const char *key;           /* the key's name; NULL if there was none */
+    const char *action;        /* such as "identify" */
+    const char *request;       /* the request's id, or NULL */
+    const char *gallery;       /* or NULL */
+    const char *outcome;       /* NULL for "ok"; else such as "match" or an error's code */
+    const char *liveness_test; /* of a decision: "texture", "turn", or NULL for none */
+    int64_t subject;           /* a Subject's `ref`, or 0; writes set it themselves */
     bool recorded;
     /* All that a search of several covered, or NULL. Each but `gallery` gets an entry too, with no
      * subject, and "searched" in place of "match". The entries of one Audit lie together. */

@@ -79,6 +79,7 @@ Key *key_add(Service *service, const Key *settings, const char *secret, Audit *a
                  .modality = g_strdup(settings->modality),
                  .rate = settings->rate,
                  .live = settings->live,
+                 .live_at_night = settings->live_at_night,
                  .filter = g_strdup(settings->filter),
                  .expires = settings->expires,
                  .false_match_rate = settings->false_match_rate};

@@ -14,10 +14,11 @@ int64_t store_gallery_ref(Db *db, const char *name) {
 }
 
 void store_add_audit(Txn *txn, const AuditEntry *entry) {
-    db_insert(txn->db, "INSERT INTO audit VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
+    db_insert(txn->db, "INSERT INTO audit VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
               as_integer(txn_new_id(txn)), as_integer(entry->time), as_text(entry->key),
               as_text(entry->action), as_text(entry->request), as_text(entry->outcome),
-              as_reference(entry->subject_ref), as_reference(entry->gallery_ref));
+              as_reference(entry->subject_ref), as_reference(entry->gallery_ref),
+              as_text(entry->liveness_test));
 }
 
 /* The entries from an id up to ?2, newest first: all of them (?1 is 0), or those of the subject ?1.
@@ -34,7 +35,8 @@ void store_add_audit(Txn *txn, const AuditEntry *entry) {
     "SELECT id, at, key_name, action, request, outcome, subject, gallery_id, "                     \
     "(SELECT name FROM subjects s WHERE s.id = coalesce("                                          \
     "(SELECT survivor FROM aliases a WHERE a.subject = audit.subject), audit.subject)), "          \
-    "(SELECT name FROM galleries g WHERE g.id = audit.gallery_id) FROM audit WHERE "
+    "(SELECT name FROM galleries g WHERE g.id = audit.gallery_id), liveness_test "                 \
+    "FROM audit WHERE "
 
 #define SELECT_ENTRIES(which, order)                                                               \
     FROM_ENTRIES which "AND (?4 IS NULL OR key_name = ?4) AND (?5 IS NULL OR action = ?5) "        \
@@ -63,7 +65,8 @@ static AuditEntry *read_entry(Db *db) {
                         .subject_ref = db_integer(db, 6),
                         .gallery_ref = db_integer(db, 7),
                         .subject = db_string(db, 8),
-                        .gallery = db_string(db, 9)};
+                        .gallery = db_string(db, 9),
+                        .liveness_test = db_string(db, 10)};
     if (entry.gallery_ref == DEFAULT_GALLERY_REF)
         entry.gallery = g_strdup(DEFAULT_GALLERY);
     return g_memdup2(&entry, sizeof entry);

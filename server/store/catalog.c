@@ -110,7 +110,8 @@ static Key *read_key(Db *db) {
                  .live = db_integer(db, 9),
                  .filter = db_string(db, 10),
                  .expires = db_integer(db, 11),
-                 .false_match_rate = db_value(db, 12, DB_REAL).real};
+                 .false_match_rate = db_value(db, 12, DB_REAL).real,
+                 .live_at_night = db_integer(db, 13)};
     DbValue hash = db_value(db, 1, DB_BLOB);
     if (hash.size == sizeof key->hash)
         memcpy(key->hash, hash.data, hash.size);
@@ -120,7 +121,8 @@ static Key *read_key(Db *db) {
 GPtrArray *store_keys(Db *db) {
     GPtrArray *keys = g_ptr_array_new_with_free_func(key_unref);
     db_query(db, "SELECT id, hash, name, scope, galleries, modality, rate, created, revoked, "
-                 "live, conditions, expires, false_match_rate FROM access_keys ORDER BY id");
+                 "live, conditions, expires, false_match_rate, live_at_night "
+                 "FROM access_keys ORDER BY id");
     while (db_next(db))
         g_ptr_array_add(keys, read_key(db));
     return keys;
@@ -129,11 +131,13 @@ GPtrArray *store_keys(Db *db) {
 void store_add_key(Txn *txn, const Key *key) {
     g_autofree char *galleries = print_names(key->galleries);
     db_run(txn->db,
-           "INSERT INTO access_keys VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, 0, ?9, ?10, ?11, ?12)",
+           "INSERT INTO access_keys "
+           "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, 0, ?9, ?10, ?11, ?12, ?13)",
            as_integer(key->id), as_blob(key->hash, sizeof key->hash), as_text(key->name),
            as_text(key->scope), as_text(galleries), as_text(key->modality), as_real(key->rate),
            as_integer(key->created), as_integer(key->live), as_text(key->filter),
-           as_integer(key->expires), as_real(key->false_match_rate));
+           as_integer(key->expires), as_real(key->false_match_rate),
+           as_integer(key->live_at_night));
     store_log_catalog_change(txn);
 }
 

@@ -16,6 +16,14 @@ typedef struct {
     Conversion earlier[MAX_CONVERSIONS]; /* oldest first */
 } Table;
 
+/* What migrations 3 and 4 make of the keys. */
+#define KEYS_OF_SCHEMA_3                                                                           \
+    "(SELECT *, CAST(CASE WHEN scope = 'decide' THEN 1 ELSE 0 END AS BIGINT) AS live, "            \
+    "NULL AS conditions, CAST(0 AS BIGINT) AS expires FROM access_keys) AS earlier"
+#define KEYS_OF_SCHEMA_4(keys)                                                                     \
+    "SELECT *, CAST(0 AS DOUBLE PRECISION), "                                                      \
+    "CASE WHEN lower(modality) = 'nir' THEN 0 ELSE live END FROM " keys
+
 /* `changes` is left out: without it, every follower loads afresh. So is `receipts`. Whoever adds a
  * migration must also bring an older backup's rows into these shapes. */
 static const Table TABLES[] = {
@@ -31,15 +39,14 @@ static const Table TABLES[] = {
     {"crops", "ib"},
     {"pending", "it"},
     {"erasures", "iii", .kept = true},
-    {"access_keys", "ibttttriiitir", .kept = true,
-     .earlier = {{2,
-                  "SELECT *, CAST(CASE WHEN scope = 'decide' THEN 1 ELSE 0 END AS BIGINT), NULL, "
-                  "CAST(0 AS BIGINT), CAST(0 AS DOUBLE PRECISION) FROM access_keys"},
-                 {3, "SELECT *, CAST(0 AS DOUBLE PRECISION) FROM access_keys"}}},
-    {"audit", "iittttii", .kept = true,
+    {"access_keys", "ibttttriiitiri", .kept = true,
+     .earlier = {{2, KEYS_OF_SCHEMA_4(KEYS_OF_SCHEMA_3)}, {3, KEYS_OF_SCHEMA_4("access_keys")}}},
+    {"audit", "iittttiit", .kept = true,
      .earlier = {{1, "SELECT id, at, key_name, action, request, outcome, subject, "
                      "CASE WHEN gallery = 'default' THEN 1 "
-                     "ELSE (SELECT id FROM galleries WHERE name = audit.gallery) END FROM audit"}}},
+                     "ELSE (SELECT id FROM galleries WHERE name = audit.gallery) END, NULL "
+                     "FROM audit"},
+                 {3, "SELECT *, NULL FROM audit"}}},
 };
 
 static const char *interned_sql(char *sql) {

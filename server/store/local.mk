@@ -31,7 +31,7 @@ libserver_a_SOURCES += \
 
 # In order. Each becomes one C string.
 MIGRATIONS = schema/001-initial.sql schema/002-aliases-and-receipts.sql schema/003-door-rules.sql \
-    schema/004-key-rates.sql
+    schema/004-rates-and-liveness.sql
 EXTRA_DIST += $(MIGRATIONS)
 BUILT_SOURCES += server/store/migrations.inc
 CLEANFILES += server/store/migrations.inc

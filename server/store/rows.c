@@ -32,7 +32,7 @@ void audit_entry_free(void *entry) {
     AuditEntry *row = entry;
     if (row)
         FREE_ALL(row->key, row->action, row->request, row->gallery, row->outcome, row->subject,
-                 row);
+                 row->liveness_test, row);
 }
 
 void obstacle_free(void *obstacle) {

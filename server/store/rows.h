@@ -43,6 +43,7 @@ typedef struct {
     char *modality;          /* the default for probes, or NULL */
     double rate;             /* requests a second; 0 means no limit */
     bool live;               /* only a live face may match */
+    bool live_at_night;      /* and frames with no colour must show a turn of the head */
     char *filter;            /* on the metadata of the subjects that may match, as JSON; or NULL */
     int64_t expires;         /* when, or 0 */
     double false_match_rate; /* of its decisions; 0 means the daemon's */
@@ -51,8 +52,8 @@ typedef struct {
 
 typedef struct {
     int64_t id, time;
-    char *key, *action, *request, *outcome; /* NULL where the Audit had none */
-    int64_t subject_ref, gallery_ref;       /* 0 if there was none */
+    char *key, *action, *request, *outcome, *liveness_test; /* NULL where the Audit had none */
+    int64_t subject_ref, gallery_ref;                       /* 0 if there was none */
     char *subject, *gallery; /* the present names; NULL if there was none, or it is erased */
 } AuditEntry;
 

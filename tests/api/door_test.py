@@ -146,6 +146,14 @@ class Door(unittest.TestCase):
         asked = identify(from_afar(1), query="liveness=true")
         self.assertEqual((asked["match"], asked["liveness"]["score"]), ("1", None))
 
+    def test_a_turn_by_night_follows_live_unless_it_is_given(self):
+        cases = (({}, True), ({"live": False}, False), ({"live_at_night": False}, False))
+        for number, (options, turns) in enumerate(cases):
+            key = daemon.call("GET", "/whoami", key=new_key(f"turn-{number}", **options))
+            self.assertEqual((key["live"], key["live_at_night"]), ("live" not in options, turns))
+        for rules in ("scope=decide&live=false", "scope=search"):
+            self.refused(400, "live=true", "POST", f"/keys?name=a&live_at_night=true&{rules}")
+
     def test_a_key_matches_only_within_its_filter(self):
         key = new_key("odd", live=False, filter={"odd": 1})
         for person, inside in ((1, True), (2, False)):

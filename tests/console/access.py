@@ -60,6 +60,7 @@ class Access(ConsoleTest):
             events = self.open("Events")
         match = daemon.call("POST", "/identify", daemon.face("photo", 2).read_bytes())["match"]
         expect(events.locator("tbody tr").first).to_contain_text(match)
+        expect(events.locator("tbody tr").first).to_contain_text("Not tested")
 
     def add_key(self, card):
         card.get_by_text("New key").press("Enter")

@@ -60,6 +60,16 @@ START_TEST(a_deleted_gallery_leaves_no_name_in_the_trail) {
 }
 END_TEST
 
+START_TEST(a_decision_keeps_its_test_of_liveness) {
+    g_autoptr(Service) service = open_first(test_database(_i));
+    audit_record(service, &(Audit){.outcome = "match", .liveness_test = "turn"});
+    audit_record(service, &(Audit){.outcome = "match"});
+    g_autoptr(GPtrArray) entries = listed(service, (AuditQuery){.limit = 2});
+    ck_assert_ptr_null(((AuditEntry *)entries->pdata[0])->liveness_test);
+    ck_assert_str_eq(((AuditEntry *)entries->pdata[1])->liveness_test, "turn");
+}
+END_TEST
+
 START_TEST(a_long_trail_is_searched_in_short_reads) {
     const char *database = test_database(_i);
     service_close(open_first(database));
@@ -86,5 +96,6 @@ void add_tests(TCase *tests) {
     int databases = test_databases();
     tcase_add_loop_test(tests, entries_follow_a_subject_through_merges_and_moves, 0, databases);
     tcase_add_loop_test(tests, a_deleted_gallery_leaves_no_name_in_the_trail, 0, databases);
+    tcase_add_loop_test(tests, a_decision_keeps_its_test_of_liveness, 0, databases);
     tcase_add_loop_test(tests, a_long_trail_is_searched_in_short_reads, 0, databases);
 }

@@ -6,8 +6,10 @@ network of the user's own, or the built-in model on the makers' networks, which 
 
 import array
 import base64
+import contextlib
 import json
 import shutil
+import sqlite3
 import subprocess
 import tempfile
 import unittest
@@ -87,8 +89,14 @@ class Databases:
         door = daemon.call("GET", "/whoami", key=record["keys"]["door"])
         self.assertEqual((door["scope"], door["galleries"]), ("decide", ["visitors"]))
         self.assertEqual((door["live"], door["filter"], door["expires"]), (True, None, None))
+        self.assert_untested_by_night(daemon, record)
         with self.assertRaisesRegex(urllib.error.HTTPError, "401"):
             daemon.call("GET", "/whoami", key=record["keys"]["lost"])
+
+    def assert_untested_by_night(self, daemon, record):
+        door = daemon.call("GET", "/whoami", key=record["keys"]["door"])
+        self.assertEqual((door["live"], door["live_at_night"]), (True, False))
+        self.assertIn('the key "door" has live_at_night=false', daemon.log.read_text())
 
     def first_entries(self, daemon, count):
         return daemon.call("GET", "/audit?limit=1000")["entries"][-count:]
@@ -121,6 +129,17 @@ class Databases:
             self.assert_found(daemon, record)
         return record["lists"]["/model"]["id"], now["id"]
 
+    def test_only_keys_for_night_cameras_need_no_turn_of_the_head(self):
+        for modality, needs_turn in (("'NIR'", False), ("'photo'", True), ("NULL", True)):
+            db = self.load(f"basic-{self.backend}")
+            self.run_sql(db, f"UPDATE access_keys SET modality = {modality} WHERE name = 'door'")
+            for migrated in self.ways_to_migrate(db):
+                with self.serve(migrated, "--model", "basic") as daemon:
+                    keys = daemon.call("GET", "/keys")["keys"]
+                    turning = [key["name"] for key in keys if key["live_at_night"]]
+                    self.assertEqual(turning, ["door"] * needs_turn)
+                    self.assertEqual("live_at_night" in daemon.log.read_text(), not needs_turn)
+
     def test_the_basic_model(self):
         self.assertNotEqual(*self.upgrade("basic", "weights", "--model", "basic"))
 
@@ -144,13 +163,24 @@ class Sqlite(Databases, Fixtures):
     backend = "sqlite"
 
     def load(self, name):
-        return f"{name}.db"
+        copy = Path(tempfile.mkdtemp(dir=self.folder), "gallery.db")
+        return shutil.copy(self.folder / f"{name}.db", copy)
+
+    def run_sql(self, db, statement):
+        with contextlib.closing(sqlite3.connect(db)) as connection, connection:
+            connection.execute(statement)
+
+    def restore(self, backup, db):
+        restore = [BUILD / "crossfaced", "--db", db, "--restore", backup]
+        subprocess.run(restore, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
+        return db
+
+    def ways_to_migrate(self, db):
+        return [self.restore(db, f"{db}.restored"), self.restore(db, new_database()), db]
 
     def test_a_backup_is_restored(self):
-        backup = "own-sqlite.db.backups/backup.db"
-        restore = [BUILD / "crossfaced", "--db", "new.db", "--restore", backup]
-        subprocess.run(restore, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
-        with self.serve("new.db") as daemon:
+        with self.serve(self.restore("own-sqlite.db.backups/backup.db", "new.db")) as daemon:
+            self.assert_untested_by_night(daemon, self.record("own-sqlite"))
             self.assert_lists_kept(daemon, self.record("own-sqlite"), "/")
             self.assert_searches_kept(daemon, self.record("own-sqlite"))
 
@@ -169,6 +199,12 @@ class Postgresql(Databases, Fixtures):
         load = ["psql", "-Xq", "-v", "ON_ERROR_STOP=1", "-f", self.folder / f"{name}.sql", url]
         subprocess.run(load, check=True, stdout=subprocess.DEVNULL)
         return url
+
+    def run_sql(self, url, statement):
+        subprocess.run(["psql", "-Xqc", statement, url], check=True)
+
+    def ways_to_migrate(self, url):
+        return [url]
 
 
 class Models(Fixtures):

@@ -9,8 +9,21 @@ const OUTCOMES = {
   not_live: 'Not shown to be live'
 };
 
+const TESTS = {
+  texture: 'texture of the face',
+  turn: 'turn of the head'
+};
+const HEADINGS = ['Time', 'Key', 'Gallery', 'Decision', 'Subject', 'Liveness'];
+
+// Of an event or an audit entry. Only a match is known to have passed its test.
+export function livenessOf({outcome, liveness_test}) {
+  if (!(outcome in OUTCOMES)) return null;
+  if (!liveness_test) return 'Not tested';
+  return `${{match: 'Live', not_live: 'Failed'}[outcome] ?? 'Tested'}: ${TESTS[liveness_test]}`;
+}
+
 const row = event => [time(event.time), event.key, event.gallery, OUTCOMES[event.outcome],
-                      event.match && el('strong', event.match)];
+                      event.match && el('strong', event.match), livenessOf(event)];
 
 export function eventsPage(page) {
   const notice = find('.notice', page), list = find('.list', page);
@@ -18,7 +31,7 @@ export function eventsPage(page) {
 
   const show = () =>
     fill(list,
-         events.length ? table(['Time', 'Key', 'Gallery', 'Decision', 'Subject'], events.map(row)) :
+         events.length ? table(HEADINGS, events.map(row)) :
                          el('p.hint', 'No decision has been made since this page was opened.'));
 
   async function follow() {

@@ -6,9 +6,12 @@ import {button, confirmed, el, failure, fill, find, message, onSubmit, table, ti
 import {existing, offerGalleries, tickedGalleries} from './gallery_choice.js';
 import {session} from './session.js';
 
-function rules({live, modality, rate, filter, expires, false_match_rate}) {
+const LIVE_ALWAYS = 'live faces only; a turn of the head by night';
+const LIVE_BY_DAY = 'live faces by day only; no test by night';
+
+function rules({live, live_at_night, modality, rate, filter, expires, false_match_rate}) {
   const lines = [
-    live && 'live faces only',
+    live && (live_at_night ? LIVE_ALWAYS : LIVE_BY_DAY),
     modality && `${modality} pictures`,
     rate > 0 && `${rate} requests a second`,
     false_match_rate && `false match rate ${false_match_rate}`,

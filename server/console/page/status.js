@@ -1,6 +1,7 @@
 // The Status page. Each card appears only for keys that may read it.
 import {call, path} from './api.js';
 import {el, failure, fill, find, onSubmit, table, terms, time, whole} from './dom.js';
+import {livenessOf} from './events.js';
 import {keysCard} from './keys.js';
 import {loadGalleries, may, session} from './session.js';
 
@@ -67,13 +68,13 @@ function galleriesCard(card) {
   };
 }
 
-const auditRow =
-  entry => [time(entry.time), entry.key, entry.action, entry.gallery,
-            entry.subject_erased ? el('i.hint', 'erased') : entry.subject, entry.outcome];
+const auditRow = entry => [time(entry.time), entry.key, entry.action, entry.gallery,
+                           entry.subject_erased ? el('i.hint', 'erased') : entry.subject,
+                           entry.outcome, livenessOf(entry)];
 
 function auditCard(card) {
   const action = find('select', card), more = find('.more', card), list = find('.list', card);
-  const headings = ['Time', 'Key', 'Action', 'Gallery', 'Subject', 'Outcome'];
+  const headings = ['Time', 'Key', 'Action', 'Gallery', 'Subject', 'Outcome', 'Liveness'];
   const showFailure = error => fill(list, failure('The trail could not be read', error));
 
   async function show(earlier = [], after = null) {
