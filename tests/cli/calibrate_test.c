@@ -1,8 +1,8 @@
 /* A user's own network beside the built-in ones or in their place, and what calibrate gives it. */
 #include "config.h"
 
-#include "core/runtime/recogniser/decision.h"
 #include "core/runtime/model/model_file.h"
+#include "core/runtime/recogniser/decision.h"
 #include "tests/cli/program.h"
 #include "tests/tune/small_ir.h"
 
@@ -13,6 +13,12 @@ static CfModel *open_model(const char *name, const char *networks) {
     CfModel *model = cf_model_open(name, networks, &error);
     assert_ok(model);
     return model;
+}
+
+static double strangers_score(const CfModel *model) {
+    double mean, deviation;
+    cf_calibration_moments(&model->calibration[PHOTO][PHOTO], &mean, &deviation);
+    return tanh(mean);
 }
 
 /* Photos of all 50 people, and the other pictures of half of them. */
@@ -44,8 +50,7 @@ START_TEST(calibrate_gives_a_network_what_the_built_in_ones_have) {
     assert_ok(cf_model_save(raw, test_scratch_path("raw"), &error));
     crossface(0, "calibrate raw faces/train.csv -o raw");
     g_autoptr(CfModel) uncentred = open_model(test_scratch_path("raw"), NULL);
-    ck_assert_double_lt(cf_pair_threshold(model, PHOTO, PHOTO, 0.5),
-                        cf_pair_threshold(uncentred, PHOTO, PHOTO, 0.5) / 2);
+    ck_assert_double_lt(strangers_score(model), strangers_score(uncentred) / 2);
 }
 END_TEST
 

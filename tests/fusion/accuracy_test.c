@@ -1,5 +1,5 @@
-/* The built-in model on real faces: a part of each set, to keep the test short. The floors lie
- * under the measured figures, since processors round the networks differently. */
+/* The built-in model and a trained one on real faces: a part of each set, to keep the test short.
+ * The floors lie under the measured figures, since processors round the networks differently. */
 #include "tests/cli/program.h"
 
 #include <unistd.h>
@@ -8,7 +8,7 @@ static const struct {
     const char *name;
     int people;
     double rank1;
-} sets[] = {{"fs2k-other", 40, 0.55}, {"rap3df", 12, 0.85}};
+} sets[] = {{"fs2k-other", 40, 0.65}, {"rap3df", 12, 0.85}};
 
 /* Copies the rows of a manifest that show one of `people`, who are its first if there are none,
  * up to three of a person. */
@@ -43,7 +43,25 @@ START_TEST(real_probes_are_found_and_strangers_are_not) {
 }
 END_TEST
 
+/* A fifth of the training set and a third of the passes gain about half as much as all of them. */
+START_TEST(training_finds_more_sketches_than_the_built_in_model) {
+    ck_assert_int_eq(symlink(test_shared_path("data/fs2k-other"), test_scratch_path("set")), 0);
+    g_autoptr(GHashTable) trained = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) tested = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    write_subset("train.csv", trained, 150);
+    write_subset("probe.csv", tested, 40);
+    write_subset("gallery.csv", tested, 0);
+    assert_says(crossface(0, "train train.csv -o m --set epochs=4"), "and tuned");
+    const Reply *reply =
+        crossface(0, "eval m built-in --gallery gallery.csv --probe probe.csv --json");
+    double trained_rank1 = reply_number(reply, "results.0.rank1");
+    ck_assert_double_ge(trained_rank1, 0.74);
+    ck_assert_double_ge(trained_rank1, reply_number(reply, "results.1.rank1") + 0.02);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     test_require_many_faces();
     tcase_add_loop_test(tests, real_probes_are_found_and_strangers_are_not, 0, G_N_ELEMENTS(sets));
+    tcase_add_test(tests, training_finds_more_sketches_than_the_built_in_model);
 }
