@@ -1,9 +1,9 @@
-"""Fits the weights in core/runtime/face/appearance.c, and shows its colour thresholds' effect.
+"""Fits the weights in core/runtime/face/appearance.c, and shows the evidence for its limit on hues.
 
 Usage: build/scripts/measure-appearance < PATHS | python3 scripts/measure-appearance.py
 
 Each picture lies in a folder named photo, sketch or nir. The committed weights come from the
-training pictures of CUHK, every second of RAP3DF's and every third of FS2K's.
+training pictures of CUHK and RAP3DF, and every third pair of FS2K's.
 """
 
 import sys
@@ -29,9 +29,10 @@ def main() -> None:
         weights -= np.linalg.solve(curvature, inputs.T @ (chance - drawn) + RIDGE * weights)
     for folder in sorted(set(folders)):
         these = folders == folder
-        warmth, hues = np.percentile(numbers[these, :2], [0, 2, 50, 98, 100], axis=0).T.round(1)
+        colour = numbers[these, 0].mean()
+        hues = np.percentile(numbers[these, 1], [0, 2, 50, 98, 100]).round(1)
         share = (inputs[these] @ weights > 0).mean()
-        print(f"{folder}: {these.sum()}, {share:.1%} drawn; warmth {warmth}, hues {hues}")
+        print(f"{folder}: {these.sum()}, {share:.1%} drawn; {colour:.1%} in colour, hues {hues}")
     plain = weights[:-1] / deviation
     print("weights:", ", ".join(f"{weight:.3f}f" for weight in plain))
     print(f"bias: {weights[-1] - plain @ mean:.3f}f")

@@ -79,16 +79,17 @@ static bool print_range(CfLayers head, const CfLayer *layer, const CfFeature *fe
 /* Pictures that cannot be read or show no face are passed over. */
 static bool add_faces(const char *path, const CfFeature *feature, GArray *faces, GError **error) {
     g_autoptr(CfManifest) manifest = cf_manifest_open(path, "photo", error);
-    g_autoptr(CfFinder) finder = manifest ? cf_finder_open(CF_DETECTOR_YUNET, "cpu", error) : NULL;
+    g_autoptr(CfFinder) finder =
+        manifest ? cf_finder_open(CF_DETECTOR_YUNET, CF_PREPROCESSING, "cpu", error) : NULL;
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (size_t i = 0; finder && i < FACES_PER_SET; i++) {
         const CfManifestEntry *entry =
             cf_manifest_entry(manifest, g_rand_int_range(random, 0, (int)manifest->entries->len));
         g_autoptr(CfPicture) picture = cf_picture_read(entry->path, NULL);
-        CfFace face;
+        g_auto(CfFaceView) view = {0};
         CfAligned aligned;
-        if (picture && cf_finder_find_one(finder, picture, true, &face, NULL) &&
-            cf_feature_align(feature, picture, &face, &aligned, NULL))
+        if (picture && cf_finder_find_one(finder, picture, true, &view, NULL) &&
+            cf_feature_align(feature, view.picture, &view.face, &aligned, NULL))
             g_array_append_val(faces, aligned);
     }
     return finder != NULL;

@@ -119,21 +119,25 @@ static bool embed_capture(FaceInput *input, const CfReading *reading, const CfCa
                           GError **error) {
     const Call *call = input->call;
     int64_t since = g_get_monotonic_time();
-    GArray *probes = cf_probes_find(reading, capture, &input->faces_left_out, error);
+    g_autoptr(GArray) views = cf_probe_views(reading, capture, &input->faces_left_out, error);
     call_time_stage(call, STAGE_DETECT, &since);
-    if (!probes)
+    const CfFaceView *view = views ? (CfFaceView *)views->data : NULL;
+    int modality;
+    if (!view || !cf_probe_modality(reading, view, &modality, error))
         return false;
-    input->count = probes->len;
-    input->faces = (CfProbe *)g_array_free(probes, false);
-    if (input->faces->modality == CF_UNKNOWN_MODALITY)
+    if (modality == CF_UNKNOWN_MODALITY)
         return refuse_guess(input, "as the picture does not show which it is", error);
-    for (size_t i = 0; i < input->count; i++)
-        if (!cf_probe_measure(reading, capture, &input->faces[i], error))
+    input->count = views->len;
+    input->faces = g_new0(CfProbe, views->len);
+    for (size_t i = 0; i < input->count; i++) {
+        input->faces[i].modality = modality;
+        if (!cf_probe_measure(reading, capture, &view[i], &input->faces[i], error))
             return false;
+    }
     call_time_stage(call, STAGE_EMBED, &since);
     if (!input->wants_crop)
         return true;
-    input->crop = crop_make(&call->engine->model->recipe, capture, &input->faces->face, error);
+    input->crop = crop_make(&call->engine->model->recipe, capture, view, error);
     call_time_stage(call, STAGE_CROP, &since);
     return input->crop;
 }
@@ -367,9 +371,15 @@ GArray *input_detect(const Call *call, int *width, int *height, bool *left_out, 
     *height = cf_picture_height(picture);
     int64_t since = g_get_monotonic_time();
     CfFinder *finder = cf_extractor_finder(call->engine->extractor, error);
-    GArray *faces = finder ? cf_finder_find(finder, picture, CF_MAX_FACES, left_out, error) : NULL;
+    g_autoptr(GArray) views =
+        finder ? cf_finder_find(finder, picture, CF_MAX_FACES, left_out, error) : NULL;
     call_time_stage(call, STAGE_DETECT, &since);
-    if (!faces)
+    if (!views) {
         g_prefix_error(error, "image: ");
+        return NULL;
+    }
+    GArray *faces = g_array_set_size(cf_faces_new(), views->len);
+    for (guint i = 0; i < views->len; i++)
+        g_array_index(faces, CfFace, i) = cf_face_view_found(&g_array_index(views, CfFaceView, i));
     return faces;
 }

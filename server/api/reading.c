@@ -26,8 +26,10 @@ static bool choose_modality(const FaceInput *input, CfReading *reading, GError *
         return true;
     if (!has_say && is_probe(input) && call->key->modality) {
         reading->modality = cf_model_modality(model, call->key->modality, error);
-        if (is_for_night(model, reading->modality))
+        if (is_for_night(model, reading->modality)) {
             reading->telling = CF_TELLS_DAYLIGHT;
+            reading->is_camera = true;
+        }
     } else if (model->modality_count == 1) {
         reading->modality = 0;
     } else if (is_probe(input) || is_auto || call->route->native_action) {
@@ -45,10 +47,10 @@ static bool choose_modality(const FaceInput *input, CfReading *reading, GError *
 
 static void ask_for_liveness(const Call *call, CfReading *reading) {
     Api *api = call->api;
-    const char *modality = call->key->modality;
     g_autoptr(GError) error = NULL;
     reading->judge = api->liveness;
-    reading->trusts_night = modality && g_ascii_strcasecmp(modality, "nir") == 0;
+    reading->is_camera = call->key->live;
+    reading->trusts_night = call->key->live && !call->key->live_at_night;
     if (!cf_liveness_load(api->liveness, &error) && !atomic_exchange(&api->liveness_missed, true))
         log_write(LEVEL_WARNING, "keys that require a live face match nobody in colour: %s",
                   error->message);

@@ -79,18 +79,26 @@ bool verify_subject(Call *call, const CfPolicy *policy, const CfProbe *probe, co
     return true;
 }
 
+static const char *test_made(const CfProbe *probe) {
+    static const char *const names[] = {[CF_TEST_TEXTURE] = "texture", [CF_TEST_TURN] = "turn"};
+    return names[probe->test];
+}
+
 void put_decision(GString *json, const Call *call, const CfPolicy *policy, const CfProbe *probe,
                   const CfDecision *decision) {
     json_put_text(json, "modality", call->engine->model->modalities[probe->modality].name);
     if (probe->frames.rows)
         json_put_integer(json, "frames", (int64_t)probe->frames.rows);
+    if (policy->live || call_flag(call, P_LIVENESS))
+        json_put_text(json, "liveness_test", test_made(probe));
     if (call_flag(call, P_LIVENESS)) {
         json_open(json, "liveness", '{');
         json_put_number(json, "score", probe->liveness);
         json_put_text(json, "reason", probe->not_live);
         json_close(json, '}');
     }
-    const char *reason = call_sees_scores(call) ? decision->reason : cf_refusal(policy, probe);
+    const char *reason =
+        call_sees_scores(call) ? decision->reason : cf_refusal(policy, probe, decision);
     if (reason)
         json_put_text(json, "reason", reason);
     if (!call_sees_scores(call))
@@ -112,7 +120,8 @@ void audit_decision(Call *call, const CfProbe *probe, const CfDecision *decision
         entry.subject = match->subject_ref;
         entry.gallery = match->gallery;
     }
-    entry.outcome = match ? "match" : call->key->live && probe->not_live ? "not_live" : "no_match";
+    entry.outcome = match ? "match" : decision->is_not_live ? "not_live" : "no_match";
+    entry.liveness_test = call->key->live ? test_made(probe) : NULL;
     if (is_first) {
         call->audit = entry;
     } else if (match) {

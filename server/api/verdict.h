@@ -18,7 +18,7 @@ bool verify_subject(Call *call, const CfPolicy *policy, const CfProbe *probe, co
                     CfDecision *decision, GError **error);
 
 /* The members beside `match`. A key that sees no scores gets only those that tell nothing of who is
- * enrolled: `modality`, `frames`, and the `reason` for a face that is not shown to be live. */
+ * enrolled: `modality`, `frames`, `liveness_test`, and the `reason` for a face that is not live. */
 void put_decision(GString *json, const Call *call, const CfPolicy *policy, const CfProbe *probe,
                   const CfDecision *decision);
 

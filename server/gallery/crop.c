@@ -51,12 +51,14 @@ static int jpeg_quality(const CfImage *image) {
     return CLAMP(107 - image->width / 18, 93, 100);
 }
 
-static GBytes *cut_band(const CfCapture *capture, int band, CfSimilarity map, CfImage *image,
-                        GError **error) {
-    CfPicture *picture = capture->pictures[band];
-    float scale = (float)cf_picture_width(picture) / cf_picture_width(capture->pictures[0]);
+static GBytes *cut_band(const CfRecipe *recipe, const CfCapture *capture, const CfFaceView *first,
+                        int band, CfSimilarity map, CfImage *image, GError **error) {
+    g_auto(CfFaceView) view = {0};
+    if (!cf_capture_view(recipe, capture, first, band, &view, error))
+        return NULL;
+    float scale = (float)cf_picture_width(view.picture) / cf_picture_width(first->picture);
     map = (CfSimilarity){map.a * scale, map.b * scale, map.dx * scale, map.dy * scale};
-    return cf_picture_warp(picture, map, image, error)
+    return cf_picture_warp(view.picture, map, image, error)
                ? cf_image_encode_jpeg(image, jpeg_quality(image), error)
                : NULL;
 }
@@ -70,14 +72,15 @@ static GVariant *pack_points(const CfFace *face, CfSimilarity to_crop) {
     return g_variant_builder_end(&points);
 }
 
-GBytes *crop_make(const CfRecipe *recipe, const CfCapture *capture, const CfFace *face,
+GBytes *crop_make(const CfRecipe *recipe, const CfCapture *capture, const CfFaceView *view,
                   GError **error) {
+    const CfFace *face = &view->face;
     int width = 0, height = 0;
-    CfSimilarity map = place_crop(capture->pictures[0], face, &width, &height);
+    CfSimilarity map = place_crop(view->picture, face, &width, &height);
     g_auto(CfImage) image = cf_image_new(width, height, 3);
     g_auto(GVariantBuilder) bands = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(say)"));
     for (int band = 0; band < MAX(recipe->band_count, 1); band++) {
-        g_autoptr(GBytes) jpeg = cut_band(capture, band, map, &image, error);
+        g_autoptr(GBytes) jpeg = cut_band(recipe, capture, view, band, map, &image, error);
         if (!jpeg)
             return NULL;
         g_variant_builder_add(&bands, "(s@ay)", recipe->band_count ? recipe->bands[band] : "",
@@ -170,16 +173,17 @@ static bool open_bands(const Unpacked *crop, const CfRecipe *recipe, CfCapture *
 
 /* Detectors differ in where they put the points, and the model's probes will have its own
  * detector's. The stored points stand if it finds no face there. */
-static CfFace face_for(const Unpacked *crop, const CfModel *model, const CfExtractor *extractor,
-                       const CfCapture *capture) {
+static CfFaceView view_for(const Unpacked *crop, const CfModel *model, const CfExtractor *extractor,
+                           const CfCapture *capture) {
     const CfPoint *known = crop->face.points;
     float reach = distance(known[CF_LEFT_EYE], known[CF_RIGHT_EYE]) / 2;
-    CfFace found;
+    g_auto(CfFaceView) found = {0};
     bool moved = !crop->face.from_eyes && crop->detector != model->recipe.detector &&
                  cf_extractor_locate(extractor, capture, &found, NULL) &&
-                 distance(found.points[CF_LEFT_EYE], known[CF_LEFT_EYE]) < reach &&
-                 distance(found.points[CF_RIGHT_EYE], known[CF_RIGHT_EYE]) < reach;
-    return moved ? found : crop->face;
+                 distance(found.face.points[CF_LEFT_EYE], known[CF_LEFT_EYE]) < reach &&
+                 distance(found.face.points[CF_RIGHT_EYE], known[CF_RIGHT_EYE]) < reach;
+    return moved ? cf_face_view_copy(&found)
+                 : cf_face_view_plain(capture->pictures[0], &crop->face);
 }
 
 bool crop_embed(GBytes *crop, const CfModel *model, const CfExtractor *extractor, int modality,
@@ -189,8 +193,8 @@ bool crop_embed(GBytes *crop, const CfModel *model, const CfExtractor *extractor
     bool embedded =
         unpack(crop, &unpacked, error) && open_bands(&unpacked, &model->recipe, &capture, error);
     if (embedded) {
-        CfFace face = face_for(&unpacked, model, extractor, &capture);
-        embedded = cf_model_embed(model, extractor, modality, &capture, &face, embedding, error);
+        g_auto(CfFaceView) view = view_for(&unpacked, model, extractor, &capture);
+        embedded = cf_model_embed(model, extractor, modality, &capture, &view, embedding, error);
     }
     for (int band = 0; band < CF_MAX_BANDS; band++)
         g_clear_pointer(&capture.pictures[band], cf_picture_free);

@@ -7,7 +7,7 @@
 enum { MAX_CROP_BYTES = 4 << 20 };
 
 /* The caller unrefs the bytes, here and in crop_picture(). */
-GBytes *crop_make(const CfRecipe *recipe, const CfCapture *capture, const CfFace *face,
+GBytes *crop_make(const CfRecipe *recipe, const CfCapture *capture, const CfFaceView *view,
                   GError **error);
 
 /* Checks the packing of a crop that came from outside, without decoding its pictures. */

@@ -128,11 +128,11 @@ class Door(unittest.TestCase):
         self.refused(400, "four numbers", "POST", "/identify?frame_eyes=;1,2", frames(crop, crop))
 
     def test_a_door_stays_shut_where_liveness_cannot_be_judged(self):
-        day, night = new_key("day"), new_key("night", modality="nir")
+        day, night = new_key("day"), new_key("night", modality="nir", live_at_night=False)
         for key, picture, words in (
             (day, from_afar(1), "lacks the networks"),
             (night, from_afar(1), "lacks the networks"),
-            (day, from_afar(1, "L"), "without colour"),
+            (day, from_afar(1, "L"), "turn their head"),
             (night, frames(from_afar(1), from_afar(1, "L")), "lacks the networks"),
         ):
             reply = identify(picture, key)
@@ -142,7 +142,10 @@ class Door(unittest.TestCase):
             daemon.call("POST", f"/verify?subject={name}", from_afar(1), day) for name in "1x"
         )
         self.assertEqual((known, known["match"]), (unknown, False))
-        self.assertNotIn("reason", identify(from_afar(1, "L"), night))
+        untested = identify(from_afar(1, "L"), night)
+        self.assertEqual(("reason" in untested, untested["liveness_test"]), (False, None))
+        still = identify(frames(*[from_afar(1, "L")] * 3), new_key("dark", modality="nir"))
+        self.assertEqual((still["match"], still["liveness_test"]), (None, "turn"))
         asked = identify(from_afar(1), query="liveness=true")
         self.assertEqual((asked["match"], asked["liveness"]["score"]), ("1", None))
 

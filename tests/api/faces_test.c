@@ -153,7 +153,7 @@ void add_tests(TCase *tests) {
 #ifndef HAVE_OPENVINO
     test_skip("needs OpenVINO");
 #endif
-    g_autoptr(CfFinder) dlib = cf_finder_open(CF_DETECTOR_DLIB, NULL, NULL);
+    g_autoptr(CfFinder) dlib = cf_finder_open(CF_DETECTOR_DLIB, CF_PREPROCESSING, NULL, NULL);
     tcase_add_loop_test(tests, eye_points_do_not_vouch_for_a_face, 0, 2);
     tcase_add_loop_test(tests, a_built_in_model_finds_a_sketch_with_no_eye_points, 0, dlib ? 2 : 1);
     tcase_add_test(tests, several_faces_are_chosen_from_or_all_answered);

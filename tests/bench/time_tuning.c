@@ -16,9 +16,9 @@ static bool draw(const CfFeature *block, int person, CfSyntheticModality modalit
     CfPoint eyes[2];
     g_autoptr(CfPicture) picture = cf_picture_from_image(
         cf_synthetic_draw((CfSyntheticShot){.person = person, .modality = modality}, eyes));
-    CfFace face;
-    return cf_face_from_eyes(picture, eyes, &face, error) &&
-           cf_align_wide(block, picture, &face, wide, error);
+    g_auto(CfFaceView) view = {0};
+    return cf_face_from_eyes(picture, CF_PREPROCESSING, eyes, &view, error) &&
+           cf_align_wide(block, view.picture, &view.face, wide, error);
 }
 
 static bool report(size_t steps, GError **error) {

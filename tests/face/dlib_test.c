@@ -29,14 +29,14 @@ START_TEST(the_five_point_file_is_preferred_and_checked) {
     g_setenv("CROSSFACE_WEIGHTS", test_scratch_path("."), true);
     assert_ok(g_file_set_contents(test_scratch_path("shape_predictor_5_face_landmarks.dat"), "text",
                                   -1, &error));
-    assert_refused(cf_finder_open(CF_DETECTOR_DLIB, NULL, &error), CF_ERROR_BAD_MODEL,
-                   "5_face_landmarks.dat is not a dlib predictor");
+    assert_refused(cf_finder_open(CF_DETECTOR_DLIB, CF_PREPROCESSING, NULL, &error),
+                   CF_ERROR_BAD_MODEL, "5_face_landmarks.dat is not a dlib predictor");
 }
 END_TEST
 
 void add_tests(TCase *tests) {
     static GError *error;
-    finder = cf_finder_open(CF_DETECTOR_DLIB, NULL, &error);
+    finder = cf_finder_open(CF_DETECTOR_DLIB, CF_PREPROCESSING, NULL, &error);
     if (!finder)
         test_skip(error->message);
     CfSyntheticShot shot = {.seed = 1, .person = 1};

@@ -15,12 +15,13 @@ START_TEST(given_eyes_are_kept_exactly) {
     g_autoptr(GError) error = NULL;
     g_autoptr(CfPicture) picture = drawn_face(NULL);
     CfPoint eyes[] = {{100, 70.5f}, {100, 120.5f}};
-    CfFace face;
-    assert_ok(cf_face_from_eyes(picture, eyes, &face, &error));
-    ck_assert_mem_eq(face.points, eyes, sizeof eyes);
-    ck_assert(face.from_eyes && face.points[CF_NOSE].x < 100 && face.width > face.height);
-    ck_assert_float_eq_tol(face.quality.roll, 90, 0.5f);
-    ck_assert_float_eq_tol(face.quality.size, 106, 1);
+    g_auto(CfFaceView) view = {0};
+    assert_ok(cf_face_from_eyes(picture, CF_PREPROCESSING, eyes, &view, &error));
+    ck_assert_mem_eq(view.face.points, eyes, sizeof eyes);
+    ck_assert(view.face.from_eyes && view.face.points[CF_NOSE].x < 100 &&
+              view.face.width > view.face.height);
+    ck_assert_float_eq_tol(view.face.quality.roll, 90, 0.5f);
+    ck_assert_float_eq_tol(view.face.quality.size, 106, 1);
 }
 END_TEST
 
@@ -35,9 +36,9 @@ static const struct {
 START_TEST(impossible_eyes_are_refused) {
     g_autoptr(GError) error = NULL;
     g_autoptr(CfPicture) picture = drawn_face(NULL);
-    CfFace face;
-    assert_refused(cf_face_from_eyes(picture, impossible[_i].eyes, &face, &error), CF_ERROR_INVALID,
-                   impossible[_i].words);
+    g_auto(CfFaceView) view = {0};
+    assert_refused(cf_face_from_eyes(picture, CF_PREPROCESSING, impossible[_i].eyes, &view, &error),
+                   CF_ERROR_INVALID, impossible[_i].words);
 }
 END_TEST
 
@@ -51,18 +52,22 @@ static CfPicture *rescaled(CfPicture *picture, float step) {
 START_TEST(a_tiny_face_is_unusable_even_when_enlarged) {
     g_autoptr(GError) error = NULL;
     CfPoint eyes[2];
-    CfFace face;
+    g_auto(CfFaceView) view = {0};
     g_autoptr(CfPicture) crisp = drawn_face(eyes);
-    assert_ok(cf_face_from_eyes(crisp, eyes, &face, &error) && cf_face_check_usable(&face, &error));
-    ck_assert_float_gt(face.quality.sharpness, 0.3f);
+    assert_ok(cf_face_from_eyes(crisp, CF_PREPROCESSING, eyes, &view, &error) &&
+              cf_face_check_usable(&view.face, &error));
+    ck_assert_float_gt(view.face.quality.sharpness, 0.3f);
 
     g_autoptr(CfPicture) tiny = rescaled(crisp, 25);
-    assert_ok(cf_face_from_eyes(tiny, (CfPoint[]){{1, 4}, {7, 4}}, &face, &error));
-    assert_refused(cf_face_check_usable(&face, &error), CF_ERROR_POOR_FACE, "too small");
+    cf_face_view_clear(&view);
+    assert_ok(
+        cf_face_from_eyes(tiny, CF_PREPROCESSING, (CfPoint[]){{1, 4}, {7, 4}}, &view, &error));
+    assert_refused(cf_face_check_usable(&view.face, &error), CF_ERROR_POOR_FACE, "too small");
 
     g_autoptr(CfPicture) smear = rescaled(tiny, 1.f / 25);
-    assert_ok(cf_face_from_eyes(smear, eyes, &face, &error));
-    assert_refused(cf_face_check_usable(&face, &error), CF_ERROR_POOR_FACE, "too blurred");
+    cf_face_view_clear(&view);
+    assert_ok(cf_face_from_eyes(smear, CF_PREPROCESSING, eyes, &view, &error));
+    assert_refused(cf_face_check_usable(&view.face, &error), CF_ERROR_POOR_FACE, "too blurred");
 }
 END_TEST
 
@@ -94,7 +99,7 @@ END_TEST
 START_TEST(without_a_detector_the_eyes_are_asked_for) {
     g_autoptr(GError) error = NULL;
     g_autoptr(CfPicture) picture = drawn_face(NULL);
-    g_autoptr(CfFinder) finder = cf_finder_open(CF_DETECTOR_NONE, NULL, &error);
+    g_autoptr(CfFinder) finder = cf_finder_open(CF_DETECTOR_NONE, CF_PREPROCESSING, NULL, &error);
     assert_refused(cf_finder_find(finder, picture, 1, &(bool){false}, &error), CF_ERROR_NO_FACE,
                    "eye points");
 }
@@ -103,10 +108,11 @@ END_TEST
 START_TEST(missing_or_altered_detector_weights_are_named) {
     g_autoptr(GError) error = NULL;
     g_setenv("CROSSFACE_WEIGHTS", test_scratch_path("."), true);
-    assert_refused(cf_finder_open(CF_DETECTOR_YUNET, NULL, &error), CF_ERROR_BAD_MODEL,
-                   "crossface-get-weights");
+    assert_refused(cf_finder_open(CF_DETECTOR_YUNET, CF_PREPROCESSING, NULL, &error),
+                   CF_ERROR_BAD_MODEL, "crossface-get-weights");
     assert_ok(g_file_set_contents(test_scratch_path("yunet_n_dynamic.onnx"), "other", -1, &error));
-    assert_refused(cf_finder_open(CF_DETECTOR_YUNET, NULL, &error), CF_ERROR_BAD_MODEL, "SHA-256");
+    assert_refused(cf_finder_open(CF_DETECTOR_YUNET, CF_PREPROCESSING, NULL, &error),
+                   CF_ERROR_BAD_MODEL, "SHA-256");
 }
 END_TEST
 

@@ -1,7 +1,6 @@
 /* Reading checkpoints and, with ../shared, the networks against their makers' logits. */
 #include "config.h"
 
-#include "core/runtime/face/appearance.h"
 #include "core/runtime/face/liveness.h"
 #include "core/runtime/network/formats/checkpoint.h"
 #include "tests/support/test.h"
@@ -40,24 +39,6 @@ START_TEST(a_checkpoint_is_read_whole_or_not_at_all) {
 }
 END_TEST
 
-/* A ramp of brightness, times a gain for each channel. */
-static bool has_colour(float red, float green, float blue) {
-    CfImage image = cf_image_new(100, 100, 3);
-    for (int i = 0; i < 3 * 100 * 100; i++)
-        image.pixels[i] =
-            (uint8_t)((50 + floorf((float)i / 300)) * (float[]){red, green, blue}[i % 3]);
-    g_autoptr(CfPicture) picture = cf_picture_from_image(image);
-    CfFace face = {.points = {{40, 45}, {60, 45}, {50, 55}, {42, 65}, {58, 65}}};
-    CfAppearance appearance;
-    ck_assert(cf_appearance_of(picture, &face, &appearance, NULL));
-    return appearance.has_colour;
-}
-
-START_TEST(a_purple_tint_is_no_colour_but_skins_is) {
-    ck_assert(!has_colour(1, 1, 1) && !has_colour(1.2f, 1, 1.3f) && has_colour(1.2f, 1, 0.8f));
-}
-END_TEST
-
 START_TEST(the_networks_give_their_makers_logits) {
     static const struct {
         const char *path;
@@ -80,7 +61,12 @@ START_TEST(the_networks_give_their_makers_logits) {
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
         g_autoptr(CfPicture) picture = cf_picture_read(test_shared_path(CASES[i].path), &error);
         CfLivenessScore score;
-        assert_ok(picture && cf_liveness_score(judge, picture, &CASES[i].face, &score, &error));
+        assert_ok(picture);
+        CfFace face = CASES[i].face;
+        memcpy(face.points, cf_mean_face,
+               sizeof face.points); /* they say only that it is upright */
+        g_auto(CfFaceView) view = cf_face_view_plain(picture, &face);
+        assert_ok(cf_liveness_score(judge, &view, &score, &error));
         for (int n = 0; n < CF_LIVENESS_NETWORKS; n++)
             for (int c = 0; c < CF_MINIFASNET_CLASSES; c++) /* the makers resize in 8 bits */
                 ck_assert_float_eq_tol(score.logits[n][c], CASES[i].logits[n][c], 0.4f);
@@ -90,7 +76,6 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_test(tests, a_checkpoint_is_read_whole_or_not_at_all);
-    tcase_add_test(tests, a_purple_tint_is_no_colour_but_skins_is);
 #ifdef HAVE_OPENVINO
     if (g_file_test(test_shared_path("weights"), G_FILE_TEST_IS_DIR)) {
         test_require_shared();

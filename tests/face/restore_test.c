@@ -26,15 +26,15 @@ static Drawing clean_drawing(void) {
 static CfImage crop_of(Drawing drawing, bool restored) {
     g_autoptr(GError) error = NULL;
     g_autoptr(CfPicture) picture = cf_picture_from_image(drawing.image);
-    CfFace face;
+    g_auto(CfFaceView) view = {0};
     if (restored) {
-        assert_ok(cf_face_from_eyes(picture, drawing.eyes, &face, &error));
+        assert_ok(cf_face_from_eyes(picture, CF_PREPROCESSING, drawing.eyes, &view, &error));
         for (int i = 0; i < 2; i++)
-            ck_assert_float_lt(cf_point_distance(face.points[i], drawing.eyes[i]), 0.01f);
+            ck_assert_float_lt(cf_point_distance(view.face.points[i], drawing.eyes[i]), 0.01f);
     }
     CfImage crop = cf_image_new(CROP, CROP, 1);
     CfSimilarity map = cf_similarity_fit((CfPoint[]){{19, 22}, {45, 22}}, drawing.eyes, 2);
-    assert_ok(cf_picture_warp(picture, map, &crop, &error));
+    assert_ok(cf_picture_warp(restored ? view.picture : picture, map, &crop, &error));
     return crop;
 }
 
@@ -72,6 +72,40 @@ static void add_slanted_squares(Drawing *drawing) {
     rule(drawing, 17, true);
 }
 
+/* `ink` is the darkness at so many pixels across and down from a point of a slanted grid. */
+static void print_grid(Drawing *drawing, float (*ink)(float across, float down)) {
+    CfImage *image = &drawing->image;
+    for (int y = 0; y < image->height; y++)
+        for (int x = 0; x < image->width; x++)
+            image->pixels[y * image->width + x] *=
+                1 -
+                CLAMP(ink(remainderf(x + 0.2f * y, 9.3f), remainderf(y - 0.2f * x, 9.3f)), 0, 0.7f);
+}
+
+static float dot(float across, float down) {
+    return 2 - hypotf(across, down);
+}
+
+static float cross(float across, float down) {
+    return fmaxf(fabsf(across), fabsf(down)) < 2.5f ? 1 - fminf(fabsf(across), fabsf(down)) : 0;
+}
+
+static void add_dots(Drawing *drawing) {
+    print_grid(drawing, dot);
+}
+
+static void add_crosses(Drawing *drawing) {
+    print_grid(drawing, cross);
+}
+
+/* The head has moved between the two fields. */
+static void interlace(Drawing *drawing) {
+    CfImage *image = &drawing->image;
+    for (int y = 1; y < image->height; y += 2)
+        memmove(image->pixels + y * image->width + 14, image->pixels + y * image->width,
+                image->width - 14);
+}
+
 static void darken(Drawing *drawing) {
     for (int i = 0; i < drawing->image.width * drawing->image.height; i++)
         drawing->image.pixels[i] /= 10;
@@ -100,7 +134,8 @@ static void lay_on_desk(Drawing *drawing) {
         drawing->eyes[i] = cf_homography_apply(&to_desk, drawing->eyes[i]);
 }
 
-static void (*const faults[])(Drawing *) = {add_lines, add_slanted_squares, darken, lay_on_desk};
+static void (*const faults[])(Drawing *) = {
+    add_lines, add_slanted_squares, add_dots, add_crosses, interlace, darken, lay_on_desk};
 
 static CfImage spoilt_crop(int fault, bool restored) {
     Drawing drawing = clean_drawing();

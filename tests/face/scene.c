@@ -47,29 +47,31 @@ void expect_found(CfFinder *finder, const Portrait *portrait, int width, int hei
                   Placement placement) {
     g_autoptr(GError) error = NULL;
     g_autoptr(CfPicture) scene = scene_with(portrait, width, height, &placement, 1);
-    CfFace face;
-    assert_ok(cf_finder_find_one(finder, scene, false, &face, &error));
-    expect_face_at(&face, placement);
-    assert_ok(cf_face_check_usable(&face, &error));
+    g_auto(CfFaceView) view = {0};
+    assert_ok(cf_finder_find_one(finder, scene, false, &view, &error));
+    expect_face_at(&view.face, placement);
+    assert_ok(cf_face_check_usable(&view.face, &error));
 }
 
 void expect_several_faces_handled(CfFinder *finder, const Portrait *portrait) {
     g_autoptr(GError) error = NULL;
     Placement people[] = {{{120, 130}, 42, 0}, {{360, 130}, 52, 0}, {{530, 130}, 22, 0}};
     g_autoptr(CfPicture) group = scene_with(portrait, 600, 280, people, 3);
-    CfFace face;
-    assert_refused(cf_finder_find_one(finder, group, false, &face, &error), CF_ERROR_SEVERAL_FACES,
+    g_auto(CfFaceView) view = {0};
+    assert_refused(cf_finder_find_one(finder, group, false, &view, &error), CF_ERROR_SEVERAL_FACES,
                    "comparable size");
-    assert_ok(cf_finder_find_one(finder, group, true, &face, &error));
-    expect_face_at(&face, people[1]);
+    cf_face_view_clear(&view);
+    assert_ok(cf_finder_find_one(finder, group, true, &view, &error));
+    expect_face_at(&view.face, people[1]);
 
     g_autoptr(GArray) all = cf_finder_find(finder, group, 10, &(bool){false}, &error);
     assert_ok(all);
     ck_assert_int_eq(all->len, 3);
-    expect_face_at(&g_array_index(all, CfFace, 1), people[0]);
-    expect_face_at(&g_array_index(all, CfFace, 2), people[2]);
+    expect_face_at(&g_array_index(all, CfFaceView, 1).face, people[0]);
+    expect_face_at(&g_array_index(all, CfFaceView, 2).face, people[2]);
 
     g_autoptr(CfPicture) with_bystander = scene_with(portrait, 600, 280, people + 1, 2);
-    assert_ok(cf_finder_find_one(finder, with_bystander, false, &face, &error));
-    expect_face_at(&face, people[1]);
+    cf_face_view_clear(&view);
+    assert_ok(cf_finder_find_one(finder, with_bystander, false, &view, &error));
+    expect_face_at(&view.face, people[1]);
 }

@@ -56,7 +56,7 @@ START_TEST(finds_distant_faces_beside_a_near_one) {
     g_autoptr(GArray) all = cf_finder_find(finder, scene, 10, &(bool){false}, NULL);
     ck_assert(all && all->len == 3);
     for (int i = 0; i < 3; i++)
-        expect_face_at(&g_array_index(all, CfFace, i), people[i]);
+        expect_face_at(&g_array_index(all, CfFaceView, i).face, people[i]);
 }
 END_TEST
 
@@ -69,10 +69,10 @@ START_TEST(finds_a_face_in_the_dark_or_on_squared_paper) {
         spoilt.pixels[i] /= _i == 0 ? 20 : i % 10 == 0 || i / 300 % 10 == 0 ? 3 : 1;
     g_autoptr(CfPicture) picture = cf_picture_from_image(spoilt);
     g_autoptr(GError) error = NULL;
-    CfFace face;
-    assert_ok(cf_finder_find_one(finder, picture, false, &face, &error));
-    expect_face_at(&face, placement);
-    ck_assert_float_gt(face.confidence, 0.88f);
+    g_auto(CfFaceView) view = {0};
+    assert_ok(cf_finder_find_one(finder, picture, false, &view, &error));
+    expect_face_at(&view.face, placement);
+    ck_assert_float_gt(view.face.confidence, 0.88f);
 }
 END_TEST
 
@@ -85,9 +85,9 @@ START_TEST(finds_a_face_in_a_dim_picture) {
         dim.pixels[i] = 100 + dim.pixels[i] / 20;
     g_autoptr(CfPicture) picture = cf_picture_from_image(dim);
     g_autoptr(GError) error = NULL;
-    CfFace face;
-    assert_ok(cf_finder_find_one(finder, picture, false, &face, &error));
-    expect_face_at(&face, placement);
+    g_auto(CfFaceView) view = {0};
+    assert_ok(cf_finder_find_one(finder, picture, false, &view, &error));
+    expect_face_at(&view.face, placement);
 }
 END_TEST
 
@@ -120,10 +120,10 @@ typedef struct {
 static void try_picture(size_t index, void *context) {
     Tally *tally = context;
     g_autoptr(CfPicture) picture = cf_picture_read(tally->paths.gl_pathv[index], NULL);
-    CfFace face;
-    if (picture && cf_finder_find_one(finder, picture, false, &face, NULL)) {
+    g_auto(CfFaceView) view = {0};
+    if (picture && cf_finder_find_one(finder, picture, false, &view, NULL)) {
         tally->found++;
-        tally->usable += cf_face_check_usable(&face, NULL);
+        tally->usable += cf_face_check_usable(&view.face, NULL);
     }
 }
 
@@ -139,19 +139,19 @@ END_TEST
 
 START_TEST(float32_places_the_same_points) {
     g_autoptr(GError) error = NULL;
-    g_autoptr(CfFinder) plain = cf_finder_open(CF_DETECTOR_YUNET, "cpu", &error);
-    CfFace expected, face;
+    g_autoptr(CfFinder) plain = cf_finder_open(CF_DETECTOR_YUNET, CF_PREPROCESSING, "cpu", &error);
+    g_auto(CfFaceView) expected = {0}, view = {0};
     assert_ok(plain && cf_finder_find_one(plain, portrait.picture, false, &expected, &error));
-    assert_ok(cf_finder_find_one(finder, portrait.picture, false, &face, &error));
+    assert_ok(cf_finder_find_one(finder, portrait.picture, false, &view, &error));
     for (int i = 0; i < CF_LANDMARKS; i++)
-        ck_assert_float_lt(cf_point_distance(face.points[i], expected.points[i]), 0.3f);
+        ck_assert_float_lt(cf_point_distance(view.face.points[i], expected.face.points[i]), 0.3f);
 }
 END_TEST
 
 /* A network's threads do not survive the fork before each test. */
 static void open_finder(void) {
     g_autoptr(GError) error = NULL;
-    assert_ok(finder = cf_finder_open(CF_DETECTOR_YUNET, NULL, &error));
+    assert_ok(finder = cf_finder_open(CF_DETECTOR_YUNET, CF_PREPROCESSING, NULL, &error));
 }
 
 static void close_finder(void) {

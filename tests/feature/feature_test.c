@@ -37,10 +37,10 @@ static CfMatrix measure(const CfRecipe *recipe, CfCapture capture) {
     g_autoptr(GError) error = NULL;
     g_autoptr(CfExtractor) extractor = cf_extractor_open(recipe, NULL, &error);
     assert_ok(extractor);
-    CfFace face;
+    g_auto(CfFaceView) view = {0};
     CfMatrix features = cf_matrix_new(1, cf_recipe_length(recipe));
-    assert_ok(cf_extractor_locate(extractor, &capture, &face, &error));
-    assert_ok(cf_extractor_measure(extractor, "photo", &capture, &face, features.values, &error));
+    assert_ok(cf_extractor_locate(extractor, &capture, &view, &error));
+    assert_ok(cf_extractor_measure(extractor, "photo", &capture, &view, features.values, &error));
     return features;
 }
 
@@ -89,12 +89,12 @@ START_TEST(bands_are_measured_in_order_at_their_own_size) {
 
     g_autoptr(GError) error = NULL;
     g_autoptr(CfExtractor) extractor = cf_extractor_open(&recipe, NULL, &error);
-    assert_refused(cf_extractor_locate(extractor, &capture, &(CfFace){0}, &error),
+    assert_refused(cf_extractor_locate(extractor, &capture, &(CfFaceView){0}, &error),
                    CF_ERROR_MISSING_BAND, "'thermal'");
     g_autoptr(CfPicture) wide = cf_picture_from_image(cf_image_new(300, 100, 1));
     capture.pictures[1] = wide;
-    assert_refused(cf_extractor_locate(extractor, &capture, &(CfFace){0}, &error), CF_ERROR_INVALID,
-                   "not registered");
+    assert_refused(cf_extractor_locate(extractor, &capture, &(CfFaceView){0}, &error),
+                   CF_ERROR_INVALID, "not registered");
 
     capture.pictures[1] = small;
     g_auto(CfMatrix) features = measure(&recipe, capture);

@@ -85,9 +85,9 @@ static void embed(const CfModel *model, CfSyntheticShot shot, float *embedding) 
     CfCapture capture = {.has_eyes = true};
     g_autoptr(CfPicture) picture = cf_picture_from_image(cf_synthetic_draw(shot, capture.eyes));
     capture.pictures[0] = picture;
-    CfFace face;
-    assert_ok(cf_extractor_locate(extractor, &capture, &face, &error));
-    assert_ok(cf_model_embed(model, extractor, shot.modality, &capture, &face, embedding, &error));
+    g_auto(CfFaceView) view = {0};
+    assert_ok(cf_extractor_locate(extractor, &capture, &view, &error));
+    assert_ok(cf_model_embed(model, extractor, shot.modality, &capture, &view, embedding, &error));
 }
 
 START_TEST(each_modality_has_its_own_share_of_the_network) {

@@ -17,10 +17,10 @@ static void embed(const CfModel *model) {
     CfCapture capture = {.has_eyes = true, .eyes = {{22, 26}, {42, 26}}};
     for (int band = 0; band < MAX(model->recipe.band_count, 1); band++)
         capture.pictures[band] = picture;
-    CfFace face;
+    g_auto(CfFaceView) view = {0};
     g_autofree float *embedding = g_new(float, model->dimension);
-    if (extractor && cf_extractor_locate(extractor, &capture, &face, NULL))
-        cf_model_embed(model, extractor, model->modality_count - 1, &capture, &face, embedding,
+    if (extractor && cf_extractor_locate(extractor, &capture, &view, NULL))
+        cf_model_embed(model, extractor, model->modality_count - 1, &capture, &view, embedding,
                        NULL);
 }
 

@@ -17,17 +17,17 @@ static float compare(const CfModel *model, const CfExtractor *extractor, const c
     g_autoptr(GError) error = NULL;
     g_autoptr(CfPicture) picture = cf_picture_read(path, &error);
     CfCapture capture = {.pictures = {picture}, .take_largest = true};
-    CfFace face;
+    g_auto(CfFaceView) view = {0};
     g_auto(CfMatrix) both = cf_matrix_new(2, model->dimension);
-    assert_ok(picture && cf_extractor_locate(extractor, &capture, &face, &error));
-    assert_ok(cf_model_embed(model, extractor, 0, &capture, &face, both.values, &error));
+    assert_ok(picture && cf_extractor_locate(extractor, &capture, &view, &error));
+    assert_ok(cf_model_embed(model, extractor, 0, &capture, &view, both.values, &error));
     CfRecipe recipe = model->recipe;
     if (other_detector) { /* which put the points elsewhere */
         recipe.detector = CF_DETECTOR_DLIB;
         for (int i = 0; i < CF_LANDMARKS; i++)
-            face.points[i].y += face.width / 10;
+            view.face.points[i].y += view.face.width / 10;
     }
-    g_autoptr(GBytes) crop = crop_make(&recipe, &capture, &face, &error);
+    g_autoptr(GBytes) crop = crop_make(&recipe, &capture, &view, &error);
     assert_ok(crop && crop_embed(crop, model, extractor, 0, cf_matrix_row(&both, 1), &error));
     *bytes += g_bytes_get_size(crop);
     return cf_dot(both.values, cf_matrix_row(&both, 1), model->dimension);

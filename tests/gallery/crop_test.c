@@ -28,10 +28,10 @@ static GBytes *assert_crop_embeds_alike(const CfModel *model, const CfCapture *c
     g_autoptr(GError) error = NULL;
     g_autoptr(CfExtractor) extractor = cf_extractor_open(&model->recipe, NULL, &error);
     g_auto(CfMatrix) both = cf_matrix_new(2, model->dimension);
-    CfFace face;
-    assert_ok(cf_extractor_locate(extractor, capture, &face, &error));
-    assert_ok(cf_model_embed(model, extractor, 0, capture, &face, both.values, &error));
-    GBytes *crop = crop_make(&model->recipe, capture, &face, &error);
+    g_auto(CfFaceView) view = {0};
+    assert_ok(cf_extractor_locate(extractor, capture, &view, &error));
+    assert_ok(cf_model_embed(model, extractor, 0, capture, &view, both.values, &error));
+    GBytes *crop = crop_make(&model->recipe, capture, &view, &error);
     assert_ok(crop && crop_embed(crop, model, extractor, 0, cf_matrix_row(&both, 1), &error));
     ck_assert_float_gt(cf_dot(both.values, cf_matrix_row(&both, 1), model->dimension), 0.9999f);
     ck_assert_uint_lt(g_bytes_get_size(crop), 60000);

@@ -91,12 +91,12 @@ float *embed_drawn(const Engine *engine, unsigned person, GBytes **crop) {
     CfCapture capture = {.has_eyes = true};
     g_autoptr(CfPicture) picture = capture.pictures[0] =
         cf_picture_from_image(cf_synthetic_draw((CfSyntheticShot){.person = person}, capture.eyes));
-    CfFace face;
+    g_auto(CfFaceView) view = {0};
     float *embedding = g_new(float, engine->model->dimension);
-    assert_ok(cf_extractor_locate(engine->extractor, &capture, &face, &error));
+    assert_ok(cf_extractor_locate(engine->extractor, &capture, &view, &error));
     assert_ok(
-        cf_model_embed(engine->model, engine->extractor, 0, &capture, &face, embedding, &error));
-    assert_ok(!crop || (*crop = crop_make(&engine->model->recipe, &capture, &face, &error)));
+        cf_model_embed(engine->model, engine->extractor, 0, &capture, &view, embedding, &error));
+    assert_ok(!crop || (*crop = crop_make(&engine->model->recipe, &capture, &view, &error)));
     return embedding;
 }
 

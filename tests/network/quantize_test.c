@@ -114,15 +114,15 @@ START_TEST(built_in_networks_agree_with_float32_on_faces) {
     assert_ok(cf_network_spec_read(names[_i], &feature, &error));
     g_autoptr(CfNetwork) exact = cf_network_spec_open(&feature.network, "cpu", &error);
     g_autoptr(CfNetwork) quick = cf_network_spec_open(&feature.network, "auto", &error);
-    g_autoptr(CfFinder) finder = cf_finder_open(CF_DETECTOR_YUNET, NULL, &error);
+    g_autoptr(CfFinder) finder = cf_finder_open(CF_DETECTOR_YUNET, CF_PREPROCESSING, NULL, &error);
     assert_ok(exact && quick && finder);
     for (int person = 1; person <= 4; person++) {
         g_autofree char *name = g_strdup_printf("data/orl/s%d/1.pgm", person);
         g_autoptr(CfPicture) picture = cf_picture_read(test_shared_path(name), &error);
         g_auto(CfAligned) aligned = {0};
-        CfFace face;
-        assert_ok(picture && cf_finder_find_one(finder, picture, true, &face, &error) &&
-                  cf_feature_align(&feature, picture, &face, &aligned, &error));
+        g_auto(CfFaceView) view = {0};
+        assert_ok(picture && cf_finder_find_one(finder, picture, true, &view, &error) &&
+                  cf_feature_align(&feature, view.picture, &view.face, &aligned, &error));
         ck_assert_float_gt(agreement(exact, quick, &feature.network.input, &aligned.image,
                                      feature.network.outputs),
                            0.99f);

@@ -273,6 +273,43 @@ START_TEST(most_frames_of_a_passage_must_be_live_and_of_its_match) {
 }
 END_TEST
 
+/* By night. Each pair of characters is a subject, and a yaw: l, f or r, or e for given eyes. */
+static CfProbe night_passage_of(const char *script) {
+    g_autoptr(CfModel) model = new_model();
+    Vector vectors[CF_MAX_FRAMES];
+    CfProbe frames[CF_MAX_FRAMES];
+    size_t count = strlen(script) / 2;
+    for (size_t i = 0; i < count; i++) {
+        char pose = script[2 * i + 1];
+        vectors[i] = scoring(0.8f, vector_of(script[2 * i] - '0'), 100 + i);
+        frames[i] = (CfProbe){NIR, vectors[i].values, .not_live = cf_turn_is_needed,
+                              .test = CF_TEST_TURN, .is_night = true};
+        frames[i].face.quality.yaw = pose == 'l' ? -30 : pose == 'r' ? 30 : 0;
+        frames[i].face.from_eyes = pose == 'e';
+    }
+    return cf_probe_of_passage(model, frames, count, true);
+}
+
+START_TEST(by_night_the_matched_person_must_turn) {
+    static const struct {
+        const char *script;
+        bool opens, is_not_live;
+    } cases[] = {{"0f0l0r", true},        {"0f0r", true},          {"0f0f0f", false, true},
+                 {"0l0l0l", false, true}, {"0l0e0e", false, true}, {"0f0f0f0f1l1r", false, true},
+                 {"9f9l9r", false, false}};
+    g_autoptr(CfModel) model = new_model();
+    g_autofree Gallery *gallery = gallery_of(9);
+    g_auto(CfProbe) passage = night_passage_of(cases[_i].script);
+    g_auto(CfDecision) decision = {0};
+    CfPolicy live = {0.01, .live = true, .top_k = 1};
+    ck_assert(cf_identify(model, &live, &passage, &(CfGallery){search, read_one, gallery},
+                          &decision, NULL));
+    ck_assert(decision.match == cases[_i].opens && decision.is_not_live == cases[_i].is_not_live);
+    ck_assert(cf_refusal(&live, &passage, &decision) ==
+              (decision.match ? NULL : cf_turn_is_needed));
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_test(tests, a_match_is_a_chance_within_the_rate_and_a_score_past_the_threshold);
     tcase_add_test(tests, no_majority_lowers_what_a_person_needs);
@@ -281,4 +318,5 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_person_has_their_best_evidence_across_modalities, 0, 2);
     tcase_add_test(tests, a_doubt_yields_to_a_threshold_and_liveness_to_nothing);
     tcase_add_loop_test(tests, most_frames_of_a_passage_must_be_live_and_of_its_match, 0, 7);
+    tcase_add_loop_test(tests, by_night_the_matched_person_must_turn, 0, 7);
 }

@@ -214,10 +214,10 @@ static CfAligned drawn(const CfFeature *block, int person, CfSyntheticModality m
     CfPoint eyes[2];
     g_autoptr(CfPicture) picture = cf_picture_from_image(
         cf_synthetic_draw((CfSyntheticShot){.person = person, .modality = modality}, eyes));
-    CfFace face;
+    g_auto(CfFaceView) view = {0};
     CfAligned wide = {0};
-    assert_ok(cf_face_from_eyes(picture, eyes, &face, &error) &&
-              cf_align_wide(block, picture, &face, &wide, &error));
+    assert_ok(cf_face_from_eyes(picture, CF_PREPROCESSING, eyes, &view, &error) &&
+              cf_align_wide(block, view.picture, &view.face, &wide, &error));
     return wide;
 }
 

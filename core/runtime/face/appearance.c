@@ -1,7 +1,5 @@
 #include "core/runtime/face/appearance.h"
 
-#include "core/runtime/face/detector.h"
-
 #include <math.h>
 
 /* The thumbnail is so coarse that a distant face gives the same cues as a near one. */
@@ -11,39 +9,40 @@ enum { SIDE = 64, FACE_SIDE = 40, PIXELS = SIDE * SIDE, LEVELS = 256 };
 enum { INNER_LEFT = 22, INNER_RIGHT = 42, INNER_TOP = 26, INNER_BOTTOM = 48 };
 
 /* scripts/measure-appearance.py gives the evidence for these, and the weights. */
-static const float LEAST_HUES = 2.5f, LEAST_WARMTH = 6, MOST_DRAWN_HUES = 4;
-static const float DRAWING_WEIGHTS[CF_DRAWING_CUES] = {1.865f, 7.111f, 7.040f,  7.299f,  2.446f,
-                                                       4.597f, 3.102f, -4.392f, -8.609f, 8.905f,
-                                                       4.634f, 6.872f, -1.833f, 7.759f};
-static const float DRAWING_BIAS = -9.625f;
+static const float MOST_DRAWN_HUES = 7;
+static const float DRAWING_WEIGHTS[CF_DRAWING_CUES] = {3.111f,  6.360f, 10.036f, 2.153f,  1.810f,
+                                                       21.710f, 3.088f, 3.588f,  -7.854f, 8.614f,
+                                                       4.447f,  2.320f, 9.138f,  4.209f};
+static const float DRAWING_BIAS = -32.153f;
 
-static bool make_thumbnail(CfPicture *picture, const CfFace *face, CfImage *out, GError **error) {
+static bool make_thumbnail(const CfFaceView *view, CfImage *out, GError **error) {
     CfPoint points[CF_LANDMARKS];
     float margin = (SIDE - FACE_SIDE) / 2.f;
     for (int i = 0; i < CF_LANDMARKS; i++)
         points[i] = (CfPoint){margin + FACE_SIDE * cf_mean_face[i].x,
                               margin + FACE_SIDE * cf_mean_face[i].y};
-    return cf_picture_warp_unpatched(picture, cf_similarity_fit(points, face->points, CF_LANDMARKS),
-                                     out, error);
+    return cf_picture_warp(view->frame, cf_similarity_fit(points, view->face.points, CF_LANDMARKS),
+                           out, error);
 }
 
-/* Regresses each of two chroma planes on brightness. */
-static void measure_colour(const CfImage *rgb, const CfImage *grey, CfAppearance *appearance) {
-    double unexplained = 0, means[2];
+/* Regresses each of two chroma planes on brightness. Only the face's own square counts, since a
+ * border or a heading may lie beside it. */
+static float measure_hues(const CfImage *rgb, const CfImage *grey) {
+    enum { MARGIN = (SIDE - FACE_SIDE) / 2, COUNT = FACE_SIDE * FACE_SIDE };
+    double unexplained = 0;
     for (int plane = 0; plane < 2; plane++) {
         double y = 0, c = 0, yy = 0, yc = 0, cc = 0;
-        for (int i = 0; i < PIXELS; i++) {
+        for (int n = 0; n < COUNT; n++) {
+            int i = (MARGIN + n / FACE_SIDE) * SIDE + MARGIN + n % FACE_SIDE;
             double level = grey->pixels[i];
             double chroma = rgb->pixels[3 * i + 2 * plane] - rgb->pixels[3 * i + 1];
             y += level, c += chroma;
             yy += level * level, yc += level * chroma, cc += chroma * chroma;
         }
-        double covariance = yc - y * c / PIXELS;
-        unexplained += cc - c * c / PIXELS - covariance * covariance / (yy - y * y / PIXELS + 1);
-        means[plane] = c / PIXELS;
+        double covariance = yc - y * c / COUNT;
+        unexplained += cc - c * c / COUNT - covariance * covariance / (yy - y * y / COUNT + 1);
     }
-    appearance->hues = (float)sqrt(fmax(unexplained, 0) / PIXELS);
-    appearance->warmth = (float)(means[0] - means[1]);
+    return (float)sqrt(fmax(unexplained, 0) / COUNT);
 }
 
 static bool is_inner(int x, int y) {
@@ -86,13 +85,13 @@ static void measure_lines(const CfImage *grey, bool inner, float white, float cu
     cues[3] = light / count;
 }
 
-bool cf_appearance_of(CfPicture *picture, const CfFace *face, CfAppearance *appearance,
-                      GError **error) {
+bool cf_appearance_of(const CfFaceView *view, CfAppearance *appearance, GError **error) {
     g_auto(CfImage) rgb = cf_image_new(SIDE, SIDE, 3);
-    if (!make_thumbnail(picture, face, &rgb, error))
+    if (!make_thumbnail(view, &rgb, error))
         return false;
+    cf_tone_balance(&rgb, view->white);
     g_auto(CfImage) grey = cf_image_grey(&rgb);
-    measure_colour(&rgb, &grey, appearance);
+    appearance->hues = measure_hues(&rgb, &grey);
     float *cues = appearance->cues, odds = DRAWING_BIAS;
     measure_tones(&grey, true, cues);
     measure_tones(&grey, false, cues + 3);
@@ -101,7 +100,7 @@ bool cf_appearance_of(CfPicture *picture, const CfFace *face, CfAppearance *appe
     measure_lines(&grey, false, white, cues + 10);
     for (int i = 0; i < CF_DRAWING_CUES; i++)
         odds += DRAWING_WEIGHTS[i] * cues[i];
-    appearance->has_colour = appearance->hues >= LEAST_HUES || appearance->warmth >= LEAST_WARMTH;
+    appearance->has_colour = !view->is_night;
     appearance->is_drawing = appearance->hues < MOST_DRAWN_HUES && odds > 0;
     return true;
 }

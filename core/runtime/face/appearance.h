@@ -1,19 +1,17 @@
 /* What kind of picture a face is in, told from a thumbnail of the face and its surround.
  *
- * A picture is in colour if its chroma is more than one tint of its brightness, or if that tint is
- * skin's; so the purple of a camera without an infrared filter is no colour. A picture of one tint
- * is a drawing if a logistic regression on its tones and lines says so. No model is involved. */
+ * A face in one ink is a drawing if a logistic regression on its tones and lines says so. Any other
+ * is in colour or not as its view says. No model is involved. */
 #pragma once
 
-#include "core/runtime/face/face.h"
+#include "core/runtime/face/view.h"
 
 enum { CF_DRAWING_CUES = 14 };
 
 typedef struct {
     bool has_colour, is_drawing;
-    /* What those two come from: */
-    float warmth; /* the mean of red less blue, in grey levels */
-    float hues;   /* the root mean square of the chroma that one tint leaves unexplained */
+    /* What the latter comes from: */
+    float hues; /* the root mean square of the face's chroma that one ink leaves unexplained */
     float cues[CF_DRAWING_CUES];
 } CfAppearance;
 
@@ -25,5 +23,4 @@ static inline CfLook cf_look_of(const CfAppearance *appearance) {
     return appearance->has_colour ? CF_LOOK_COLOUR : CF_LOOK_MONOCHROME;
 }
 
-bool cf_appearance_of(CfPicture *picture, const CfFace *face, CfAppearance *appearance,
-                      GError **error);
+bool cf_appearance_of(const CfFaceView *view, CfAppearance *appearance, GError **error);

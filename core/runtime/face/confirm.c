@@ -72,6 +72,15 @@ bool cf_face_confirm(CfDetector *detector, CfPicture *picture, CfFace *face, GEr
     return true;
 }
 
+bool cf_face_confirm_again(CfDetector *detector, CfPicture *picture, CfFace *face, GError **error) {
+    CfFace again = *face;
+    if (detector && !cf_face_confirm(detector, picture, &again, error))
+        return false;
+    if (again.confidence >= fminf(face->confidence, CF_CONVINCING))
+        *face = again;
+    return true;
+}
+
 bool cf_face_settle_tilt(CfDetector *detector, CfPicture *picture, CfFace *face, GError **error) {
     if (fabsf(cf_face_roll(face)) < TILTED)
         return true;

@@ -45,6 +45,21 @@ CfPoint cf_face_centre(const CfFace *face) {
     return (CfPoint){face->x + face->width / 2, face->y + face->height / 2};
 }
 
+float cf_face_size(const CfFace *face) {
+    return sqrtf(face->width * face->height);
+}
+
+CfFace cf_face_scaled(const CfFace *face, CfPoint scale) {
+    CfFace scaled = *face;
+    scaled.x *= scale.x;
+    scaled.y *= scale.y;
+    scaled.width *= scale.x;
+    scaled.height *= scale.y;
+    for (int i = 0; i < CF_LANDMARKS; i++)
+        scaled.points[i] = (CfPoint){face->points[i].x * scale.x, face->points[i].y * scale.y};
+    return scaled;
+}
+
 void cf_face_move(CfFace *face, CfSimilarity map) {
     CfPoint centre = cf_similarity_apply(map, cf_face_centre(face));
     float scale = cf_similarity_scale(map);

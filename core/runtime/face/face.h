@@ -41,6 +41,11 @@ void cf_face_blend(CfFace *face, const CfFace *other, float share);
 /* Degrees clockwise. */
 float cf_face_roll(const CfFace *face);
 CfPoint cf_face_centre(const CfFace *face);
+/* The side of a square as large as its box. */
+float cf_face_size(const CfFace *face);
+
+/* The face in a picture that is so many times as wide and as high. */
+CfFace cf_face_scaled(const CfFace *face, CfPoint scale);
 
 /* Moves a face's points and box. The box stays level, and turns only by quarters. */
 void cf_face_move(CfFace *face, CfSimilarity map);

@@ -3,7 +3,6 @@
 #include "core/runtime/face/confirm.h"
 #include "core/runtime/face/quality.h"
 #include "core/runtime/face/refine.h"
-#include "core/runtime/face/restore.h"
 #include "core/runtime/face/search.h"
 
 static const float COMPARABLE = 0.6f; /* of the largest face's size */
@@ -15,10 +14,11 @@ static const float LEAST_CONFIDENCE[] = {[CF_VISIBLE_FAINTLY] = 0.45f, [CF_VISIB
 
 struct CfFinder {
     CfDetector *detector; /* NULL for a model that takes only eye points */
+    int revision;
 };
 
-CfFinder *cf_finder_open(CfDetectorKind kind, const char *provider, GError **error) {
-    CfFinder finder = {NULL};
+CfFinder *cf_finder_open(CfDetectorKind kind, int revision, const char *provider, GError **error) {
+    CfFinder finder = {NULL, revision};
     if (kind == CF_DETECTOR_DLIB)
         finder.detector = cf_dlib_open(error);
     if (kind == CF_DETECTOR_YUNET)
@@ -42,27 +42,40 @@ static bool fail_without_face(const CfPicture *picture, GError **error) {
         cf_picture_pages(picture));
 }
 
+static bool assess(CfFaceView *view, GError **error) {
+    return cf_face_assess(&view->face, view->picture, error) &&
+           cf_face_check_intact(&view->face, view->frame, error);
+}
+
+static GArray *open_views(CfDetector *detector, CfFrame *frame, const GArray *faces, guint count,
+                          GError **error) {
+    g_autoptr(GArray) views = cf_face_views_new(count);
+    for (guint i = 0; i < count; i++) {
+        CfFaceView *view = &g_array_index(views, CfFaceView, i);
+        if (!cf_face_view_open(frame, detector, &g_array_index(faces, CfFace, i), view, error) ||
+            !cf_face_settle_tilt(detector, view->picture, &view->face, error) ||
+            !assess(view, error))
+            return NULL;
+    }
+    return g_steal_pointer(&views);
+}
+
 /* The `most` largest of the wanted faces, and whether there are others. */
 static GArray *find(CfFinder *finder, CfPicture *picture, CfWanted wanted, guint most,
                     bool *has_more, GError **error) {
     if (!finder->detector)
         return cf_fail_null(error, CF_ERROR_NO_FACE,
                             "this model has no face detector: give the eye points");
-    cf_picture_drop_patches(picture);
+    g_auto(CfFrame) frame = cf_frame_of(picture, finder->revision);
     bool left_out = false;
-    g_autoptr(GArray) faces = cf_search_faces(finder->detector, picture, wanted, &left_out, error);
+    g_autoptr(GArray) faces =
+        cf_frame_measure(&frame, error)
+            ? cf_search_faces(finder->detector, &frame, wanted, &left_out, error)
+            : NULL;
     if (!faces || (faces->len == 0 && !fail_without_face(picture, error)))
         return NULL;
     *has_more = faces->len > most || (left_out && wanted.least_share == 0);
-    g_array_set_size(faces, MIN(faces->len, most));
-    for (guint i = 0; i < faces->len; i++) {
-        CfFace *face = &g_array_index(faces, CfFace, i);
-        if (!cf_restore_face(finder->detector, picture, face, error) ||
-            !cf_face_settle_tilt(finder->detector, picture, face, error) ||
-            !cf_face_assess(face, picture, error) || !cf_face_check_intact(face, picture, error))
-            return NULL;
-    }
-    return g_steal_pointer(&faces);
+    return open_views(finder->detector, &frame, faces, MIN(faces->len, most), error);
 }
 
 GArray *cf_finder_find(CfFinder *finder, CfPicture *picture, int limit, bool *left_out,
@@ -71,19 +84,21 @@ GArray *cf_finder_find(CfFinder *finder, CfPicture *picture, int limit, bool *le
     return find(finder, picture, (CfWanted){most + 1, 0}, most, left_out, error);
 }
 
-bool cf_finder_find_one(CfFinder *finder, CfPicture *picture, bool take_largest, CfFace *face,
+bool cf_finder_find_one(CfFinder *finder, CfPicture *picture, bool take_largest, CfFaceView *view,
                         GError **error) {
     bool several = false;
-    g_autoptr(GArray) faces =
+    g_autoptr(GArray) views =
         find(finder, picture, (CfWanted){take_largest ? 1 : 2, COMPARABLE}, 1, &several, error);
-    if (!faces)
+    if (!views)
         return false;
-    *face = g_array_index(faces, CfFace, 0);
+    *view = g_array_index(views, CfFaceView, 0);
+    g_array_index(views, CfFaceView, 0) = (CfFaceView){0};
     return !several || cf_fail(error, CF_ERROR_SEVERAL_FACES,
                                "the picture has several faces of comparable size");
 }
 
-bool cf_face_from_eyes(CfPicture *picture, const CfPoint eyes[2], CfFace *face, GError **error) {
+bool cf_face_from_eyes(CfPicture *picture, int revision, const CfPoint eyes[2], CfFaceView *view,
+                       GError **error) {
     int width = cf_picture_width(picture), height = cf_picture_height(picture);
     for (int i = 0; i < 2; i++)
         if (!(eyes[i].x >= 0 && eyes[i].x <= width && eyes[i].y >= 0 && eyes[i].y <= height))
@@ -94,17 +109,21 @@ bool cf_face_from_eyes(CfPicture *picture, const CfPoint eyes[2], CfFace *face, 
         return cf_fail(error, CF_ERROR_INVALID,
                        "the eyes are less than %g pixels apart: give them in pixels",
                        MIN_EYE_DISTANCE);
-    *face = cf_face_from_points(eyes, 2);
-    face->from_eyes = true;
-    face->confidence = 1;
-    cf_picture_drop_patches(picture);
-    /* Assessed first too, so that the face and not the test for faults sets the decoded scale. */
-    return cf_face_assess(face, picture, error) && cf_restore_face(NULL, picture, face, error) &&
-           cf_face_assess(face, picture, error) && cf_face_check_intact(face, picture, error);
+    g_auto(CfFrame) frame = cf_frame_of(picture, revision);
+    CfPoint pixel = cf_picture_pixel(frame.picture);
+    CfFace face = cf_face_from_points((CfPoint[]){{eyes[0].x * pixel.x, eyes[0].y * pixel.y},
+                                                  {eyes[1].x * pixel.x, eyes[1].y * pixel.y}},
+                                      2);
+    face.from_eyes = true;
+    face.confidence = 1;
+    /* Assessed first too, so that the face and not the tests for faults sets the decoded scale. */
+    return cf_face_assess(&face, frame.picture, error) && cf_frame_measure(&frame, error) &&
+           cf_face_view_open(&frame, NULL, &face, view, error) && assess(view, error);
 }
 
-bool cf_face_check_present(CfFinder *finder, CfPicture *picture, CfVisibility visibility,
-                           const CfFace *face, GError **error) {
+bool cf_face_check_present(CfFinder *finder, const CfFaceView *view, CfVisibility visibility,
+                           GError **error) {
+    const CfFace *face = &view->face;
     CfDetector *detector = finder ? finder->detector : NULL;
     if (!detector || visibility == CF_VISIBLE_UNKNOWN ||
         face->quality.size < detector->smallest_face)
@@ -116,7 +135,7 @@ bool cf_face_check_present(CfFinder *finder, CfPicture *picture, CfVisibility vi
                        "least %g; use a clearer picture, or give the eye points",
                        face->confidence, CF_CONVINCING);
     CfFace seen = *face;
-    if (!cf_face_refine(detector, picture, &seen, error))
+    if (!cf_face_refine(detector, view->picture, &seen, error))
         return false;
     return seen.confidence >= LEAST_CONFIDENCE[visibility] ||
            cf_fail(error, CF_ERROR_POOR_FACE,

@@ -54,26 +54,12 @@ bool cf_liveness_load(CfLiveness *judge, GError **error) {
     return loaded;
 }
 
-static float box_side(const CfFace *face) {
-    return sqrtf(face->width * face->height);
+static float widest_side(const CfFaceView *view) {
+    return (float)MIN(cf_picture_width(view->frame), cf_picture_height(view->frame)) - 1;
 }
 
-static float widest_side(const CfPicture *picture) {
-    return (float)MIN(cf_picture_width(picture), cf_picture_height(picture)) - 1;
-}
-
-bool cf_liveness_has_surround(const CfPicture *picture, const CfFace *face) {
-    return widest_side(picture) >= LEAST_BOXES * box_side(face);
-}
-
-/* Whole pixels from `first`, about `centre` but slid to lie within `limit`. */
-typedef struct {
-    int first, count;
-} Extent;
-
-static Extent extent_of(float centre, float side, int limit) {
-    float start = fmaxf(fminf(centre - side / 2, (float)limit - 1 - side), 0);
-    return (Extent){(int)start, (int)(start + side) - (int)start + 1};
+bool cf_liveness_has_surround(const CfFaceView *view) {
+    return widest_side(view) >= LEAST_BOXES * cf_face_size(&view->face);
 }
 
 /* The two source pixels of an output pixel, and the second's share. */
@@ -108,17 +94,12 @@ static void resize(const CfImage *window, CfImage *out) {
     }
 }
 
-static bool cut_input(CfPicture *picture, const CfFace *face, float side, CfImage *out,
-                      GError **error) {
-    Extent x = extent_of(face->x + face->width / 2, side, cf_picture_width(picture));
-    Extent y = extent_of(face->y + face->height / 2, side, cf_picture_height(picture));
-    float step = fmaxf(side / WIDEST_WINDOW, 1);
-    g_auto(CfImage) window =
-        cf_image_new((int)((float)x.count / step), (int)((float)y.count / step), 3);
-    CfSimilarity to_picture = {step, 0, (float)x.first, (float)y.first};
-    if (!cf_picture_warp_unpatched(picture, to_picture, &window, error))
+static bool cut_input(const CfFaceView *view, float side, CfImage *out, GError **error) {
+    g_auto(CfImage) window = {0};
+    if (!cf_face_view_window(view, side, WIDEST_WINDOW, &window, error))
         return false;
     resize(&window, out);
+    cf_tone_balance(out, view->white);
     return true;
 }
 
@@ -129,15 +110,15 @@ static float live_chance(const float *logits) {
     return 1 / sum;
 }
 
-bool cf_liveness_score(const CfLiveness *judge, CfPicture *picture, const CfFace *face,
-                       CfLivenessScore *score, GError **error) {
+bool cf_liveness_score(const CfLiveness *judge, const CfFaceView *view, CfLivenessScore *score,
+                       GError **error) {
     static const CfNetworkInput input = {.bgr = true, .scale = {1, 1, 1}};
     g_auto(CfImage) image = cf_image_new(SIDE, SIDE, 3);
     score->live = 0;
     float side_cut = 0; /* near the camera, both windows are the whole height of the frame */
     for (int i = 0; i < CF_LIVENESS_NETWORKS; i++) {
-        float side = fminf(NETWORKS[i].boxes * box_side(face), widest_side(picture));
-        if ((side != side_cut && !cut_input(picture, face, side, &image, error)) ||
+        float side = fminf(NETWORKS[i].boxes * cf_face_size(&view->face), widest_side(view));
+        if ((side != side_cut && !cut_input(view, side, &image, error)) ||
             !cf_network_embed(judge->networks[i], &input, &image, score->logits[i],
                               CF_MINIFASNET_CLASSES, error))
             return false;

@@ -1,10 +1,10 @@
-/* Whether a face is in front of the camera or on a print: the mean of two MiniFASNets' chances,
- * each from a square window of 2.7 or 4 face boxes. They can judge only pictures in colour.
+/* Whether a face is in front of the camera or on a print. It is the mean of two MiniFASNets'
+ * chances, each from a window of 2.7 or 4 face boxes, upright and in white light. They need colour.
  *
  * Any thread may enter. The first to need the networks loads them, under a lock of the judge's. */
 #pragma once
 
-#include "core/runtime/face/face.h"
+#include "core/runtime/face/view.h"
 #include "core/runtime/network/formats/minifasnet.h"
 
 enum { CF_LIVENESS_NETWORKS = 2 };
@@ -21,7 +21,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfLiveness, cf_liveness_free)
 bool cf_liveness_load(CfLiveness *judge, GError **error);
 
 /* Whether the picture has enough round the face to judge it by. */
-bool cf_liveness_has_surround(const CfPicture *picture, const CfFace *face);
+bool cf_liveness_has_surround(const CfFaceView *view);
 
 typedef struct {
     float live; /* from 0 to 1 */
@@ -29,5 +29,5 @@ typedef struct {
 } CfLivenessScore;
 
 /* The judge must be loaded. */
-bool cf_liveness_score(const CfLiveness *judge, CfPicture *picture, const CfFace *face,
-                       CfLivenessScore *score, GError **error);
+bool cf_liveness_score(const CfLiveness *judge, const CfFaceView *view, CfLivenessScore *score,
+                       GError **error);

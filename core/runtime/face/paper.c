@@ -13,10 +13,6 @@ static const float FARTHEST_SIDE = 4, NEAREST_SIDE = 0.45f, WIDEST_INK = 0.8f;
 /* Of the sheet, left out so that no desk shows. */
 static const float BORDER = 0.012f;
 
-static float size_of(const CfFace *face) {
-    return sqrtf(face->width * face->height);
-}
-
 /* The picture round the face, turned so that the face is upright. */
 static bool view_upright(CfPicture *picture, const CfFace *face, float reach, int side,
                          CfPatch *view, GError **error) {
@@ -33,15 +29,16 @@ bool cf_paper_find(CfPicture *picture, const CfFace *face, CfPaper *paper, bool 
             centre = cf_face_centre(face);
     float nearest = fminf(fminf(centre.x, size.x - centre.x), fminf(centre.y, size.y - centre.y));
     float farthest = fmaxf(fmaxf(centre.x, size.x - centre.x), fmaxf(centre.y, size.y - centre.y));
-    if (nearest < 1.5f * NEAREST_SIDE * size_of(face))
+    if (nearest < 1.5f * NEAREST_SIDE * cf_face_size(face))
         return true;
-    float reach = fminf(1.1f * farthest, FARTHEST_SIDE * size_of(face));
+    float reach = fminf(1.1f * farthest, FARTHEST_SIDE * cf_face_size(face));
     int side = fminf(VIEW, 2 * reach / cf_picture_decoded_step(picture));
     g_auto(CfPatch) view = {0};
     if (!view_upright(picture, face, reach, side, &view, error))
         return false;
-    *found = cf_outline_find(&view.image, (CfPoint){side / 2.f, side / 2.f},
-                             NEAREST_SIDE * size_of(face) * side / (2 * reach), paper->corners);
+    *found =
+        cf_outline_find(&view.image, (CfPoint){side / 2.f, side / 2.f},
+                        NEAREST_SIDE * cf_face_size(face) * side / (2 * reach), paper->corners);
     if (!*found)
         return true;
     for (int i = 0; i < 4; i++)
@@ -72,7 +69,7 @@ static CfPoint size_of_sheet(const CfPaper *paper, const CfFace *face, float fac
     for (int i = 0; i < CF_LANDMARKS; i++)
         points[i] = cf_homography_apply(&to_sheet, face->points[i]);
     float scale = cf_similarity_scale(cf_similarity_fit(face->points, points, CF_LANDMARKS));
-    float height = face_pixels / (scale * size_of(face));
+    float height = face_pixels / (scale * cf_face_size(face));
     return (CfPoint){paper->aspect * height, height};
 }
 
@@ -108,7 +105,7 @@ static bool is_slanted(const CfPaper *paper) {
 /* The picture is enlarged a little, so that interpolation does not soften the strokes. */
 bool cf_paper_straighten(const CfPaper *paper, const CfFace *face, float reach, CfPatch *patch,
                          CfHomography *to_picture) {
-    float face_pixels = 1.25f * size_of(face) / cf_similarity_scale(patch->placement);
+    float face_pixels = 1.25f * cf_face_size(face) / cf_similarity_scale(patch->placement);
     CfPoint size = size_of_sheet(paper, face, face_pixels);
     *to_picture = cf_homography_onto(size, paper->corners);
     CfHomography to_sheet = cf_homography_invert(to_picture);

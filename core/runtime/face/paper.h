@@ -4,17 +4,7 @@
 
 #include "core/runtime/face/face.h"
 #include "core/runtime/image/homography.h"
-
-/* A part of a picture, cut out. */
-typedef struct {
-    CfImage image;
-    CfSimilarity placement; /* from the image to the picture */
-} CfPatch;
-
-static inline void cf_patch_clear(CfPatch *patch) {
-    cf_image_clear(&patch->image);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CfPatch, cf_patch_clear)
+#include "core/runtime/image/patch.h"
 
 typedef struct {
     CfPoint corners[4]; /* in the picture, clockwise from the face's top left */

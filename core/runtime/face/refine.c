@@ -46,7 +46,7 @@ static bool refine_at(CfDetector *detector, CfPicture *picture, int side, CfFace
     g_auto(CfImage) crop = cf_image_new(side, side, 3);
     if (!cf_picture_warp(picture, to_picture, &crop, error))
         return false;
-    cf_view_stretch(&crop, LEAST_SPREAD);
+    cf_region_stretch(&crop, LEAST_SPREAD);
     g_auto(CfImage) mirror = cf_image_mirrored(&crop);
     g_autoptr(GArray) in_crop = cf_faces_new();
     g_autoptr(GArray) in_mirror = cf_faces_new();

@@ -27,7 +27,7 @@ static float middle_in_tile(Tiling tiling, int index) {
     return (tiling.size + (tiling.count - 1) * tiling.stride) / 2.f - index * tiling.stride;
 }
 
-void cf_view_stretch(CfImage *view, float wanted) {
+void cf_region_stretch(CfImage *view, float wanted) {
     const float most_gain = 4;
     size_t length = 3 * (size_t)view->width;
     int64_t count = 0, sum = 0, squares = 0;
@@ -117,7 +117,7 @@ bool cf_detect_in_region(CfDetector *detector, CfPicture *picture, CfRegion regi
         if (!cf_picture_warp(picture, to_picture, view, error))
             return false;
         if (region.stretched)
-            cf_view_stretch(view, PHOTO_SPREAD);
+            cf_region_stretch(view, PHOTO_SPREAD);
         if ((tiles.count == TILES_AT_ONCE || i == count - 1) &&
             !detect_in_tiles(detector, &tiles, confidence, faces, error))
             return false;

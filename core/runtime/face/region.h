@@ -17,7 +17,7 @@ bool cf_detect_each(CfDetector *detector, const CfImage *views, size_t count, fl
                     GArray **faces, GError **error);
 
 /* Raises the standard deviation of the view's middle towards `wanted` levels. */
-void cf_view_stretch(CfImage *view, float wanted);
+void cf_region_stretch(CfImage *view, float wanted);
 
 /* Appends the faces seen, in the picture's coordinates. */
 bool cf_detect_in_region(CfDetector *detector, CfPicture *picture, CfRegion region,

@@ -2,7 +2,6 @@
 
 #include "core/runtime/face/confirm.h"
 #include "core/runtime/face/region.h"
-#include "core/runtime/face/restore.h"
 
 #include <math.h>
 
@@ -15,42 +14,41 @@ static const float UPRIGHT = 45, UPRIGHT_MARGIN = 0.02f, LEAST_GAIN = 0.005f;
 
 /* Bounds the work on a crowd or a texture, in confirmations beyond the faces asked for. */
 enum { MAX_REJECTIONS = 24 };
-enum { TURNED_SIDE = 320, FINE_SIDE = 1920, FINEST_SIDE = 3840 };
+enum { TURNED_SIDE = 320, FINE_SIDE = 1920 };
 
-typedef struct {
-    int side;     /* of the view, for the picture's longer side */
-    float spread; /* above 1, a border is added, for a face that fills the frame */
-    bool finer;   /* it sees smaller faces than those before it */
-    bool stretched;
-} Pass;
+/* The searches that take a pass: of the frame, of its restored copy, or of either turned. */
+typedef enum { PLAIN = 1, RESTORED = 2, TURNED = 4, UPRIGHT_ONES = PLAIN | RESTORED, ALL = 7 } Kind;
 
-/* For a picture's subject, which may show in one of these and not in the others. */
-static const Pass subject_passes[] = {
-    {.side = 192, .spread = 1, .finer = true},
-    {.side = 128, .spread = 1.6f},
-    {.side = 160, .spread = 1},
-    {.side = 256, .spread = 1, .stretched = true},
-};
-
-/* The search for faces that are one way up. */
+/* The search of one picture for faces that are one way up. */
 typedef struct {
     CfDetector *detector;
-    CfPicture *picture;
+    const CfFrame *frame;
     CfWanted wanted;
+    Kind kind;
+    CfPicture *picture;
     int degrees;
     GArray *faces; /* largest first */
     float finest_step;
     int rejections;
     bool glimpsed; /* something large that is a little like a face */
-    bool left_out;
+    bool left_out, is_settled;
 } Search;
 
-static float size_of(const CfFace *face) {
-    return sqrtf(face->width * face->height);
-}
+/* A row of PASSES. */
+typedef struct Pass Pass;
+struct Pass {
+    Kind kinds;
+    bool (*is_due)(const Search *search);
+    bool (*run)(Search *search, const Pass *pass, GError **error);
+    int side;     /* of the view, for the picture's longer side */
+    bool finer;   /* it sees smaller faces than those before it */
+    float border; /* in shorter sides of the picture, for a face that fills the frame */
+    bool stretched;
+    int degrees; /* the first of the turns, which are a quarter apart */
+};
 
 static int largest_first(const void *a, const void *b) {
-    return (size_of(a) < size_of(b)) - (size_of(a) > size_of(b));
+    return (cf_face_size(a) < cf_face_size(b)) - (cf_face_size(a) > cf_face_size(b));
 }
 
 static CfFace *face_at(const GArray *faces, guint index) {
@@ -64,9 +62,9 @@ static float size_that_matters(const Search *search) {
         const CfFace *face = face_at(search->faces, i);
         if (face->confidence < CF_CONVINCING)
             continue;
-        size = fmaxf(size, fmaxf(search->wanted.least_share * size_of(face), 1));
+        size = fmaxf(size, fmaxf(search->wanted.least_share * cf_face_size(face), 1));
         if (++convincing == search->wanted.limit)
-            return fmaxf(size, size_of(face));
+            return fmaxf(size, cf_face_size(face));
     }
     return size;
 }
@@ -76,7 +74,7 @@ static float longer_side(const Search *search) {
 }
 
 static bool is_prominent(const Search *search, const CfFace *face) {
-    return size_of(face) >= PROMINENT * longer_side(search);
+    return cf_face_size(face) >= PROMINENT * longer_side(search);
 }
 
 static bool is_subject(const Search *search, const CfFace *face) {
@@ -89,7 +87,7 @@ static bool is_worth_confirming(const Search *search, const CfFace *proposal) {
     float matters = size_that_matters(search);
     if (known && known->confidence >= fminf(proposal->confidence, CF_CONVINCING))
         return false;
-    return 1.2f * size_of(proposal) >= matters && /* its size is still rough */
+    return 1.2f * cf_face_size(proposal) >= matters && /* its size is still rough */
            (proposal->confidence >= CF_PLAUSIBLE || (matters == 0 && is_subject(search, proposal)));
 }
 
@@ -97,7 +95,7 @@ static bool is_worth_confirming(const Search *search, const CfFace *proposal) {
 static float confidence_needed(const Search *search, const CfFace *face) {
     if (is_subject(search, face))
         return CF_PLAUSIBLE;
-    return size_of(face) < CF_MIN_FACE_SIZE ? 0.88f : CF_CONVINCING;
+    return cf_face_size(face) < CF_MIN_FACE_SIZE ? 0.88f : CF_CONVINCING;
 }
 
 static bool consider(Search *search, CfFace face, GError **error) {
@@ -115,27 +113,25 @@ static bool consider(Search *search, CfFace face, GError **error) {
     return true;
 }
 
-static CfRegion region_for(const Search *search, Pass pass) {
+static CfRegion region_for(const Search *search, const Pass *pass) {
     float width = cf_picture_width(search->picture), height = cf_picture_height(search->picture);
-    float border = (pass.spread - 1) * fminf(width, height);
-    float side =
-        fminf(pass.side * sqrtf(search->detector->smallest_face / 20.f), MAX(pass.side, FINE_SIDE));
+    float border = pass->border * fminf(width, height);
+    float side = fminf(pass->side * sqrtf(search->detector->smallest_face / 20.f),
+                       MAX(pass->side, FINE_SIDE));
     /* Enlarging helps only until the smallest usable face is one that the detector sees. */
     float least_step = (float)CF_MIN_FACE_SIZE / search->detector->smallest_face / 1.5f;
-    if (pass.side >= FINE_SIDE && size_that_matters(search) > 0)
+    if (pass->side >= FINE_SIDE && size_that_matters(search) > 0)
         least_step *= 1.5f; /* beside a clear face, those at the very limit are not worth as much */
-    float step = fmaxf((fmaxf(width, height) + border) / side, pass.spread > 1 ? 0 : least_step);
+    float step = fmaxf((fmaxf(width, height) + border) / side, border > 0 ? 0 : least_step);
     return (CfRegion){{width / 2, height / 2}, width + border, height + border, step,
-                      search->degrees,         pass.stretched};
+                      search->degrees,         pass->stretched};
 }
 
-static bool run_pass(Search *search, Pass pass, GError **error) {
+static bool look(Search *search, const Pass *pass, GError **error) {
     CfRegion region = region_for(search, pass);
-    float matters = size_that_matters(search);
-    bool seen_all = matters >= search->detector->smallest_face * search->finest_step;
-    if (pass.finer ? seen_all || region.step > 0.8f * search->finest_step : matters > 0)
+    if (pass->finer && region.step > 0.8f * search->finest_step)
         return true;
-    if (pass.finer)
+    if (pass->finer)
         search->finest_step = region.step;
     g_autoptr(GArray) proposals = cf_faces_new();
     if (!cf_detect_in_region(search->detector, search->picture, region, FAINT, proposals, error))
@@ -155,10 +151,6 @@ static bool run_pass(Search *search, Pass pass, GError **error) {
     return true;
 }
 
-static bool run_finer_pass(Search *search, int side, GError **error) {
-    return run_pass(search, (Pass){.side = side, .spread = 1, .finer = true}, error);
-}
-
 /* Doubtful faces count only where there is no convincing one. */
 static void keep_wanted(Search *search) {
     GArray *faces = search->faces;
@@ -166,8 +158,8 @@ static void keep_wanted(Search *search) {
     guint kept = 0;
     for (guint i = 0; i < faces->len && kept < search->wanted.limit; i++)
         if (face_at(faces, i)->confidence >= confidence &&
-            (kept == 0 ||
-             size_of(face_at(faces, i)) >= search->wanted.least_share * size_of(face_at(faces, 0))))
+            (kept == 0 || cf_face_size(face_at(faces, i)) >=
+                              search->wanted.least_share * cf_face_size(face_at(faces, 0))))
             *face_at(faces, kept++) = *face_at(faces, i);
     g_array_set_size(faces, kept);
 }
@@ -199,118 +191,124 @@ static void take_if_better(Search *search, const GArray *faces) {
     g_array_append_vals(search->faces, faces->data, faces->len);
 }
 
-static bool run_subject_passes(Search *search, GError **error) {
-    for (size_t i = 0; i < G_N_ELEMENTS(subject_passes); i++)
-        if (!run_pass(search, subject_passes[i], error))
-            return false;
-    return true;
-}
+static bool run_passes(Search *search, GError **error);
 
-/* A turned subject gets the same looks as an upright one, in the same order, so that its points
- * come out the same. An empty scene gets only one look, so that it stays cheap; a picture smaller
- * than that look is taken to be cut round a subject. */
-static bool run_turned_passes(Search *turned, GError **error) {
-    if (!turned->glimpsed && longer_side(turned) >= TURNED_SIDE) {
-        if (!run_finer_pass(turned, TURNED_SIDE, error))
-            return false;
-        if (!turned->glimpsed)
-            return true;
-        g_array_set_size(turned->faces, 0);
-        turned->finest_step = INFINITY;
+/* An empty scene gets only this one look in each turn, so that it stays cheap. If there is
+ * anything, the search starts afresh: a turned subject then gets the same looks as an upright one,
+ * in the same order, so that its points come out the same. */
+static bool glance(Search *search, const Pass *pass, GError **error) {
+    if (!look(search, pass, error))
+        return false;
+    search->is_settled = !search->glimpsed;
+    if (search->glimpsed) {
+        g_array_set_size(search->faces, 0);
+        search->finest_step = INFINITY;
     }
-    return run_subject_passes(turned, error) && run_finer_pass(turned, TURNED_SIDE, error);
+    return true;
 }
 
-/* Searches as if the picture were turned, and takes that result if it is the better one. */
-static bool try_turn(Search *search, int degrees, GError **error) {
+/* Doubtful faces are real in infrared frames and sketches. In colour, they are mostly things. */
+static bool search_turned(Search *search, const Pass *pass, GError **error) {
+    for (int degrees = pass->degrees; degrees < 360; degrees += 90) {
+        g_autoptr(GArray) faces = cf_faces_new();
+        Search turned = {search->detector,
+                         search->frame,
+                         search->wanted,
+                         TURNED,
+                         search->picture,
+                         degrees,
+                         faces,
+                         INFINITY,
+                         .glimpsed = search->glimpsed};
+        if (!run_passes(&turned, error))
+            return false;
+        search->glimpsed = turned.glimpsed;
+        if (best_confidence(faces) >= CF_CONVINCING || !search->frame->has_colour)
+            take_if_better(search, faces);
+    }
+    return true;
+}
+
+/* A frame that is dark throughout can show no more than its copy. */
+static bool search_restored(Search *search, G_GNUC_UNUSED const Pass *pass, GError **error) {
+    g_autoptr(CfPicture) copy = NULL;
     g_autoptr(GArray) faces = cf_faces_new();
-    Search turned = {search->detector,
-                     search->picture,
-                     search->wanted,
-                     degrees,
-                     faces,
-                     INFINITY,
-                     .glimpsed = search->glimpsed};
-    if (!run_turned_passes(&turned, error))
+    if (!cf_frame_restore(search->frame, &copy, error))
         return false;
-    search->glimpsed = turned.glimpsed;
-    /* Doubtful faces are real in infrared frames and sketches. In colour, they are mostly things.
-     */
-    bool is_believed = best_confidence(faces) >= CF_CONVINCING;
-    if (!is_believed && faces->len > 0 && !cf_picture_is_grey(search->picture, &is_believed, error))
+    Search again = {search->detector, search->frame, search->wanted, RESTORED, copy, 0, faces,
+                    INFINITY};
+    if (copy && !run_passes(&again, error))
         return false;
-    if (is_believed)
-        take_if_better(search, faces);
+    take_if_better(search, faces);
+    search->left_out |= again.left_out;
+    search->is_settled = best_confidence(faces) >= CF_CONVINCING || cf_frame_is_dark(search->frame);
     return true;
 }
 
-/* A detector sees a face on its side as a doubtful or an upside-down one. So unless a face is both
- * convincing and upright, the other turns get the same chance. */
-static bool try_other_turns(Search *search, GError **error) {
-    if (upright_confidence(search->faces) >= CF_CONVINCING)
-        return true;
-    for (int degrees = 90; degrees < 360; degrees += 90)
-        if (!try_turn(search, degrees, error))
-            return false;
-    bool try_diagonals = search->glimpsed && search->faces->len == 0;
-    for (int degrees = 45; try_diagonals && degrees < 360; degrees += 90)
-        if (!try_turn(search, degrees, error))
-            return false;
-    return true;
+static bool is_dark(const Search *search) {
+    return cf_frame_is_dark(search->frame);
+}
+
+/* A picture smaller than a glance is taken to be cut round a subject. */
+static bool may_be_empty(const Search *search) {
+    return !search->glimpsed && longer_side(search) >= TURNED_SIDE;
+}
+
+static bool has_no_face(const Search *search) {
+    return size_that_matters(search) == 0;
+}
+
+static bool may_have_smaller(const Search *search) {
+    return size_that_matters(search) < search->detector->smallest_face * search->finest_step;
+}
+
+/* A detector sees a face on its side as a doubtful or an upside-down one. */
+static bool has_none_upright(const Search *search) {
+    return upright_confidence(search->faces) < CF_CONVINCING;
+}
+
+static bool has_only_glimpsed(const Search *search) {
+    return search->glimpsed && search->faces->len == 0;
 }
 
 /* Where the smallest face is near what the last look could see, there may be smaller ones yet. */
 static bool is_crowd(const Search *search) {
     guint count = search->faces->len;
-    return search->wanted.least_share == 0 && count > 0 &&
-           size_of(face_at(search->faces, count - 1)) <
+    return search->wanted.least_share == 0 && count > 0 && may_have_smaller(search) &&
+           cf_face_size(face_at(search->faces, count - 1)) <
                2 * search->detector->smallest_face * search->finest_step;
 }
 
-static bool run_costly_passes(Search *search, GError **error) {
-    return run_finer_pass(search, 640, error) && try_other_turns(search, error) &&
-           run_finer_pass(search, FINE_SIDE, error) &&
-           (!is_crowd(search) || run_finer_pass(search, FINEST_SIDE, error));
-}
+/* In order. A picture's subject may show in one of the four small looks and not in the others. */
+static const Pass PASSES[] = {
+    {PLAIN, is_dark, search_restored},
+    {TURNED, may_be_empty, glance, TURNED_SIDE, .finer = true},
+    {ALL, may_have_smaller, look, 192, .finer = true},
+    {ALL, has_no_face, look, 128, .border = 0.6f},
+    {ALL, has_no_face, look, 160},
+    {ALL, has_no_face, look, 256, .stretched = true},
+    {TURNED, may_have_smaller, look, TURNED_SIDE, .finer = true},
+    {PLAIN, has_no_face, search_restored},
+    {UPRIGHT_ONES, may_have_smaller, look, 640, .finer = true},
+    {UPRIGHT_ONES, has_none_upright, search_turned, .degrees = 90},
+    {UPRIGHT_ONES, has_only_glimpsed, search_turned, .degrees = 45},
+    {UPRIGHT_ONES, may_have_smaller, look, FINE_SIDE, .finer = true},
+    {UPRIGHT_ONES, is_crowd, look, 3840, .finer = true},
+};
 
-/* If the picture is dark or ruled, searches a restored copy. `is_settled` says that the picture
- * itself could show no more. */
-static bool try_restored(Search *search, bool *is_settled, GError **error) {
-    g_autoptr(CfPicture) copy = NULL;
-    float step = 1;
-    if (!cf_restore_for_search(search->picture, &copy, &step, error))
-        return false;
-    if (!copy)
-        return true;
-    g_autoptr(GArray) faces = cf_faces_new();
-    Search again = {search->detector, copy, search->wanted, 0, faces, INFINITY};
-    if (!run_subject_passes(&again, error) || !run_costly_passes(&again, error))
-        return false;
-    for (guint i = 0; i < faces->len; i++)
-        cf_face_move(face_at(faces, i), (CfSimilarity){.a = step});
-    take_if_better(search, faces);
-    search->left_out = again.left_out;
-    *is_settled = best_confidence(faces) >= CF_CONVINCING;
+static bool run_passes(Search *search, GError **error) {
+    for (const Pass *pass = PASSES; pass < PASSES + G_N_ELEMENTS(PASSES) && !search->is_settled;
+         pass++)
+        if (pass->kinds & search->kind && pass->is_due(search) && !pass->run(search, pass, error))
+            return false;
     return true;
 }
 
-static bool run_passes(Search *search, GError **error) {
-    bool is_dark = false, is_settled = false;
-    if (!cf_picture_is_dark(search->picture, &is_dark, error))
-        return false;
-    if (is_dark)
-        return try_restored(search, &is_settled, error);
-    if (!run_subject_passes(search, error))
-        return false;
-    if (best_confidence(search->faces) < CF_CONVINCING && !try_restored(search, &is_settled, error))
-        return false;
-    return is_settled || run_costly_passes(search, error);
-}
-
-GArray *cf_search_faces(CfDetector *detector, CfPicture *picture, CfWanted wanted, bool *left_out,
+GArray *cf_search_faces(CfDetector *detector, const CfFrame *frame, CfWanted wanted, bool *left_out,
                         GError **error) {
     g_autoptr(GArray) faces = cf_faces_new();
-    Search search = {detector, picture, wanted, 0, faces, INFINITY};
+    g_autoptr(CfPicture) picture = cf_frame_untinted(frame);
+    Search search = {detector, frame, wanted, PLAIN, picture, 0, faces, INFINITY};
     if (!run_passes(&search, error))
         return NULL;
     keep_wanted(&search);

@@ -1,192 +1,179 @@
-#include "core/runtime/face/restore.h"
+#include "core/runtime/face/view.h"
 
 #include "core/runtime/face/confirm.h"
-#include "core/runtime/face/paper.h"
-#include "core/runtime/image/ruling.h"
-#include "core/runtime/image/tone.h"
+#include "core/runtime/face/restore.h"
+#include "core/runtime/image/patch.h"
 
 #include <math.h>
 
-/* Sides of views, in pixels. */
-enum { TONE_VIEW = 96, FACE_VIEW = 128, LEAST_RULED_VIEW = 40, RULED_COPY = 640, DARK_COPY = 1920 };
+/* Sides of samples, in pixels. */
+enum { SKIN_SAMPLE = 16, LIGHT_SAMPLE = 40, ROW_SAMPLE = 96 };
 
-/* Levels. The faces of the research sets all reach 80 somewhere. */
-enum { DARK = 64, WELL_LIT = 170, FAINT_COLOUR = 8 };
-static const float HIGHLIGHTS = 0.99f, SHADOWS = 0.005f, MOST_OF_A_SCENE = 0.9f;
+/* No interlaced video is larger. */
+enum { LARGEST_FIELDS = 2048 * 1152 };
 
-/* A patch holds all that features and stored crops take, at a finer scale than theirs. */
-enum { PATCH_FACE = 176 };
-static const float PATCH_REACH = 1.25f; /* from the face's centre, in its sizes */
+/* In a comb, neighbouring rows differ this many times more than those two apart, and than
+ * neighbouring columns; noise and dithering do not. Squared levels. */
+static const float COMBED = 1.5f, FAINTEST_COMB = 16;
 
-static float longer_side(const CfPicture *picture) {
-    return MAX(cf_picture_width(picture), cf_picture_height(picture));
+/* White is sought within this many sizes of the face. Warm light is what makes a pale print look
+ * like skin, so where a cold window sets the wider white, the nearer one holds. */
+static const float WIDE_LIGHT = 4, NEAR_LIGHT = 1.8f, WARMER = 1.2f;
+
+CfFaceView cf_face_view_copy(const CfFaceView *view) {
+    CfFaceView copy = *view;
+    copy.frame = cf_picture_corrected(view->frame, CF_AS_IT_IS);
+    copy.picture = cf_picture_corrected(view->picture, CF_AS_IT_IS);
+    return copy;
 }
 
-/* The part of the picture within `reach` of `centre`. At a step of 1 its pixels are copied. */
-static bool cut(CfPicture *picture, CfPoint centre, float reach, float step, int channels,
-                CfPatch *patch, GError **error) {
-    step = fmaxf(step, 1);
-    CfPoint corner = {floorf(fmaxf(centre.x - reach, 0)), floorf(fmaxf(centre.y - reach, 0))};
-    float width = fminf(centre.x + reach, cf_picture_width(picture)) - corner.x;
-    float height = fminf(centre.y + reach, cf_picture_height(picture)) - corner.y;
-    patch->image = cf_image_new(fmaxf(width / step, 1), fmaxf(height / step, 1), channels);
-    patch->placement = (CfSimilarity){step, 0, corner.x, corner.y};
-    return cf_picture_warp(picture, patch->placement, &patch->image, error);
+void cf_face_view_clear(CfFaceView *view) {
+    g_clear_pointer(&view->frame, cf_picture_free);
+    g_clear_pointer(&view->picture, cf_picture_free);
 }
 
-static bool cut_whole(CfPicture *picture, int side, int channels, CfPatch *patch, GError **error) {
-    return cut(picture, (CfPoint){0, 0}, INFINITY, longer_side(picture) / side, channels, patch,
-               error);
+static void clear_element(void *view) {
+    cf_face_view_clear(view);
 }
 
-static void brighten(CfImage *image, int light) {
-    cf_tone_stretch(image, cf_tone_quantile(image, SHADOWS), light, WELL_LIT);
+GArray *cf_face_views_new(guint count) {
+    GArray *views = g_array_new(false, true, sizeof(CfFaceView));
+    g_array_set_clear_func(views, clear_element);
+    return g_array_set_size(views, count);
 }
 
-bool cf_picture_is_dark(CfPicture *picture, bool *is_dark, GError **error) {
-    g_auto(CfPatch) view = {0};
-    if (!cut_whole(picture, TONE_VIEW, 1, &view, error))
+CfFaceView cf_face_view_plain(const CfPicture *picture, const CfFace *face) {
+    return (CfFaceView){cf_picture_corrected(picture, CF_AS_IT_IS),
+                        cf_picture_corrected(picture, CF_AS_IT_IS), *face,
+                        .white = {CF_WHITE, CF_WHITE, CF_WHITE}};
+}
+
+CfFace cf_face_view_found(const CfFaceView *view) {
+    CfPoint pixel = cf_picture_pixel(view->frame);
+    return cf_face_scaled(&view->face, (CfPoint){1 / pixel.x, 1 / pixel.y});
+}
+
+static void correct(CfFaceView *view, CfCorrections corrections) {
+    g_autoptr(CfPicture) before = view->frame;
+    view->frame = cf_picture_corrected(before, corrections);
+}
+
+static bool is_combed(const CfImage *rows) {
+    int64_t width = rows->width, count = 0, beside = 0, below = 0, two_below = 0;
+    for (int y = 0; y + 2 < rows->height; y++)
+        for (const uint8_t *at = rows->pixels + y * width, *end = at + width - 1; at < end; at++) {
+            beside += (at[1] - *at) * (at[1] - *at);
+            below += (at[width] - *at) * (at[width] - *at);
+            two_below += (at[2 * width] - *at) * (at[2 * width] - *at);
+            count++;
+        }
+    return below > COMBED * MAX(beside, two_below) + FAINTEST_COMB * count;
+}
+
+/* Copies the file's own rows across the eyes. Decoding at a smaller scale blends the two fields, so
+ * only a face that the detector doubts is worth decoding again. */
+static bool deinterlace(CfFrame *frame, CfFaceView *view, bool *has_changed, GError **error) {
+    CfFace found = cf_face_view_found(view);
+    size_t pixels = (size_t)cf_picture_width(frame->file) * cf_picture_height(frame->file);
+    if (pixels > LARGEST_FIELDS ||
+        (cf_picture_decoded_step(frame->file) > 1 && found.confidence >= 0.9f))
+        return true;
+    g_auto(CfPatch) rows = {0};
+    if (!cf_patch_cut(frame->file, cf_point_mean(found.points, 2),
+                      fminf(found.width, ROW_SAMPLE) / 2, 1, 1, &rows, error))
         return false;
-    *is_dark = cf_tone_quantile(&view.image, 1) < DARK;
-    return true;
-}
-
-bool cf_picture_is_grey(CfPicture *picture, bool *is_grey, GError **error) {
-    g_auto(CfPatch) view = {0};
-    if (!cut_whole(picture, TONE_VIEW, 3, &view, error))
-        return false;
-    int count = view.image.width * view.image.height, colour = 0;
-    for (const uint8_t *rgb = view.image.pixels; rgb < view.image.pixels + 3 * count; rgb += 3)
-        colour += abs(rgb[0] - rgb[1]) + abs(rgb[2] - rgb[1]);
-    *is_grey = colour < FAINT_COLOUR * count;
-    return true;
-}
-
-/* A sheet may fill the picture, or lie near its middle. `length` stays 0 if there are no lines. */
-static bool find_ruling(CfPicture *picture, float *length, GError **error) {
-    static const float shares[] = {0.8f, 0.45f, 0.25f}; /* of the shorter side */
-    CfPoint middle = {cf_picture_width(picture) / 2.f, cf_picture_height(picture) / 2.f};
-    for (size_t i = 0; i < G_N_ELEMENTS(shares) && *length == 0; i++) {
-        float reach = shares[i] * fminf(middle.x, middle.y);
-        g_auto(CfPatch) view = {0};
-        if (!cut(picture, middle, reach, fmaxf(reach / FACE_VIEW, cf_picture_decoded_step(picture)),
-                 1, &view, error))
-            return false;
-        if (view.image.width >= LEAST_RULED_VIEW && cf_ruling_is_present(&view.image))
-            *length = 2.5f * reach;
+    if ((*has_changed = is_combed(&rows.image))) {
+        correct(view, CF_ONE_FIELD);
+        frame->room -= MIN(frame->room, pixels / 4);
     }
     return true;
 }
 
-bool cf_restore_for_search(CfPicture *picture, CfPicture **copy, float *step, GError **error) {
-    g_auto(CfPatch) view = {0}, whole = {0};
-    if (!cut_whole(picture, TONE_VIEW, 1, &view, error))
-        return false;
-    int light = cf_tone_quantile(&view.image, MOST_OF_A_SCENE);
-    bool is_dark =
-        light < DARK && cf_tone_quantile(&view.image, 1) > cf_tone_quantile(&view.image, 0);
-    float ruled_length = 0;
-    if (!is_dark && !find_ruling(picture, &ruled_length, error))
-        return false;
-    if (!is_dark && ruled_length == 0)
+/* From the brows to the mouth. */
+static bool cut_skin(const CfFaceView *view, CfImage *skin, GError **error) {
+    CfSimilarity pose = cf_similarity_fit(cf_mean_face, view->face.points, CF_LANDMARKS);
+    float step = 0.5f / SKIN_SAMPLE;
+    *skin = cf_image_new(SKIN_SAMPLE, SKIN_SAMPLE, 3);
+    return cf_picture_warp(view->frame,
+                           cf_similarity_pinned(step * pose.a, step * pose.b,
+                                                (CfPoint){SKIN_SAMPLE / 2.f, SKIN_SAMPLE / 2.f},
+                                                cf_point_mean(view->face.points, CF_LANDMARKS)),
+                           skin, error);
+}
+
+/* A face is a small part of a frame, and before a grey wall it may be all the colour there is. */
+static bool tell_night(const CfFrame *frame, CfFaceView *view, GError **error) {
+    g_auto(CfImage) skin = {0};
+    if (frame->has_colour)
         return true;
-    if (!cut_whole(picture, is_dark ? DARK_COPY : RULED_COPY, 3, &whole, error))
+    if (!cut_skin(view, &skin, error))
         return false;
-    if (is_dark)
-        brighten(&whole.image,
-                 MAX(light, MIN(cf_tone_quantile(&view.image, HIGHLIGHTS), 2 * light)));
-    else
-        cf_ruling_erase(&whole.image, ruled_length / whole.placement.a);
-    *step = whole.placement.a;
-    *copy = cf_picture_from_image(whole.image);
-    whole.image = (CfImage){0};
+    view->is_night = !cf_tint_differs(&skin, &frame->tint);
+    if (view->is_night && frame->revision >= 1)
+        correct(view, CF_NO_COLOUR);
     return true;
 }
 
+/* Whole pixels from `first`, about `centre` but slid to lie within `limit`. */
 typedef struct {
-    int light; /* the face's brightest level, short of glints */
-    bool is_ruled, is_on_desk;
-    bool is_in_order; /* a sheet that proved to be straight and evenly lit */
-    CfPaper paper;
-} Faults;
+    int first, count;
+} Extent;
 
-/* Lines count only if they cross the face, so that a wall or a height chart behind it does not. */
-static bool find_faults(CfPicture *picture, const CfFace *face, Faults *faults, GError **error) {
-    float reach = 0.45f * fminf(face->width, face->height);
-    g_auto(CfPatch) view = {0};
-    if (!cut(picture, cf_point_mean(face->points, CF_LANDMARKS), reach,
-             fmaxf(2 * reach / FACE_VIEW, cf_picture_decoded_step(picture)), 1, &view, error))
-        return false;
-    faults->light = cf_tone_quantile(&view.image, HIGHLIGHTS);
-    if (MIN(view.image.width, view.image.height) < LEAST_RULED_VIEW)
-        return true;
-    faults->is_ruled = cf_ruling_is_present(&view.image);
-    return cf_paper_find(picture, face, &faults->paper, &faults->is_on_desk, error);
+static Extent extent_of(float centre, float side, int limit) {
+    float start = fmaxf(fminf(centre - side / 2, (float)limit - 1 - side), 0);
+    return (Extent){(int)start, (int)(start + side) - (int)start + 1};
 }
 
-/* A patch, and where its points lie in the picture. */
-static bool make_patch(CfPicture *picture, const CfFace *face, Faults *faults, CfPatch *patch,
-                       CfHomography *to_picture, GError **error) {
-    float size = sqrtf(face->width * face->height), step = fmaxf(size / PATCH_FACE, 1);
-    CfPoint centre = cf_face_centre(face);
-    if (!cut(picture, centre, (faults->is_on_desk ? 1.3f : 1) * PATCH_REACH * size, step, 3, patch,
-             error))
+bool cf_face_view_window(const CfFaceView *view, float side, int most, CfImage *window,
+                         GError **error) {
+    static const CfPoint turns[] = {{1, 0}, {0, 1}, {-1, 0}, {0, -1}};
+    int width = cf_picture_width(view->frame), height = cf_picture_height(view->frame);
+    side = fminf(side, MIN(width, height) - 1);
+    CfPoint centre = cf_face_centre(&view->face);
+    Extent x = extent_of(centre.x, side, width), y = extent_of(centre.y, side, height);
+    CfPoint turn = turns[lroundf(cf_face_roll(&view->face) / 90) & 3];
+    float step = fmaxf(side / most, 1);
+    *window = cf_image_new((turn.x ? x : y).count / step, (turn.x ? y : x).count / step, 3);
+    return cf_picture_warp(
+        view->frame,
+        cf_similarity_pinned(step * turn.x, step * turn.y,
+                             (CfPoint){window->width / 2.f, window->height / 2.f},
+                             (CfPoint){x.first + x.count / 2.f, y.first + y.count / 2.f}),
+        window, error);
+}
+
+static bool white_within(const CfFaceView *view, float sizes, int white[3], GError **error) {
+    g_auto(CfImage) window = {0};
+    if (!cf_face_view_window(view, sizes * cf_face_size(&view->face), LIGHT_SAMPLE, &window, error))
         return false;
-    CfSimilarity at = patch->placement;
-    *to_picture = (CfHomography){{{at.a, 0, at.dx}, {0, at.a, at.dy}, {0, 0, 1}}};
-    if (faults->is_ruled)
-        cf_ruling_erase(&patch->image, 2 * size / step);
-    if (faults->is_on_desk)
-        faults->is_in_order =
-            !cf_paper_straighten(&faults->paper, face, PATCH_REACH, patch, to_picture) &&
-            !faults->is_ruled;
-    else if (faults->light < DARK)
-        brighten(&patch->image, faults->light);
+    cf_tone_white(&window, white);
     return true;
 }
 
-static CfFace face_through(const CfHomography *map, const CfFace *face) {
-    CfPoint points[CF_LANDMARKS];
-    for (int i = 0; i < CF_LANDMARKS; i++)
-        points[i] = cf_homography_apply(map, face->points[i]);
-    if (face->from_eyes) {
-        CfFace moved = cf_face_from_points(points, 2);
-        moved.from_eyes = true;
-        moved.confidence = face->confidence;
-        return moved;
-    }
-    CfFace moved = *face;
-    cf_face_move(&moved, cf_similarity_fit(face->points, points, CF_LANDMARKS));
-    memcpy(moved.points, points, sizeof points);
-    return moved;
+static bool measure_light(CfFaceView *view, GError **error) {
+    int wide[3], near[3];
+    if (!white_within(view, WIDE_LIGHT, wide, error) ||
+        !white_within(view, NEAR_LIGHT, near, error))
+        return false;
+    memcpy(view->white, near[0] * wide[2] > WARMER * wide[0] * near[2] ? near : wide, sizeof wide);
+    return true;
 }
 
-bool cf_restore_face(CfDetector *detector, CfPicture *picture, CfFace *face, GError **error) {
-    Faults faults = {0};
-    if (!find_faults(picture, face, &faults, error))
+bool cf_face_view_open(CfFrame *frame, CfDetector *detector, const CfFace *face, CfFaceView *view,
+                       GError **error) {
+    *view = (CfFaceView){cf_picture_corrected(frame->picture, CF_AS_IT_IS), .face = *face};
+    bool was_combed = false;
+    if ((frame->revision >= 1 && !deinterlace(frame, view, &was_combed, error)) ||
+        !tell_night(frame, view, error) ||
+        (was_combed && !cf_face_confirm_again(detector, view->frame, &view->face, error)))
         return false;
-    if (faults.light >= DARK && !faults.is_ruled && !faults.is_on_desk)
-        return true;
-    g_auto(CfPatch) patch = {0};
-    CfHomography to_picture;
-    if (!make_patch(picture, face, &faults, &patch, &to_picture, error))
-        return false;
-    if (faults.is_in_order)
-        return true;
-    g_autoptr(CfPicture) restored = cf_picture_from_image(patch.image);
-    patch.image = (CfImage){0};
-    CfHomography to_patch = cf_homography_invert(&to_picture);
-    CfFace inside = face_through(&to_patch, face), again = inside;
-    if (detector && !cf_face_confirm(detector, restored, &again, error))
-        return false;
-    if (again.confidence >= fminf(inside.confidence, CF_CONVINCING))
-        inside = again;
-    if (faults.is_on_desk)
-        patch.placement =
-            cf_similarity_fit(inside.points, face_through(&to_picture, &inside).points, 2);
-    cf_face_move(&inside, patch.placement);
-    if (cf_picture_add_patch(picture, g_steal_pointer(&restored), patch.placement,
-                             cf_face_centre(&inside), inside.width / 2))
-        *face = inside;
-    return true;
+    view->picture = cf_restore_face(frame, view->frame, detector, &view->face, error);
+    return view->picture && measure_light(view, error);
+}
+
+bool cf_face_view_again(const CfPicture *picture, int revision, const CfFace *found,
+                        CfFaceView *view, GError **error) {
+    g_auto(CfFrame) frame = cf_frame_of(picture, revision);
+    CfFace face = cf_face_scaled(found, cf_picture_pixel(frame.picture));
+    return cf_frame_measure(&frame, error) && cf_face_view_open(&frame, NULL, &face, view, error);
 }

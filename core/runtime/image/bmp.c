@@ -178,6 +178,8 @@ static bool read_header(CfEncoded *encoded, GError **error) {
     encoded->width = reader.width;
     encoded->height = reader.height;
     encoded->bytes_per_pixel = 4;
+    if (reader.info_size >= 32)
+        encoded->resolution = (CfPoint){number_at(&reader, 38, 4), number_at(&reader, 42, 4)};
     return true;
 }
 

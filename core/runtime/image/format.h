@@ -13,6 +13,7 @@ typedef struct {
     const CfDecoder *decoder;
     int64_t width, height; /* as stored */
     int orientation;       /* EXIF's, 1 to 8 */
+    CfPoint resolution;    /* across and down as stored, in any unit; 0 if none is stated */
     int pages;             /* or frames, if it has several; only the first is read */
     /* Memory at the peak of decoding at full size: in this process, in a loader, and besides. */
     int bytes_per_pixel, loader_bytes_per_pixel;

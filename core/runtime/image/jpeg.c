@@ -122,12 +122,19 @@ static boolean read_exif(j_decompress_ptr jpeg) {
     return TRUE;
 }
 
+/* With no unit, the two numbers are the pixel's own width and height, as FFmpeg writes them. */
+static CfPoint stated_resolution(j_decompress_ptr jpeg) {
+    return jpeg->density_unit ? (CfPoint){jpeg->X_density, jpeg->Y_density}
+                              : (CfPoint){jpeg->Y_density, jpeg->X_density};
+}
+
 static bool describe(Reader *reader) {
     j_decompress_ptr jpeg = &reader->jpeg;
     jpeg_set_marker_processor(jpeg, JPEG_APP0 + 1, read_exif);
     jpeg_read_header(jpeg, TRUE);
     reader->encoded.width = jpeg->image_width;
     reader->encoded.height = jpeg->image_height;
+    reader->encoded.resolution = stated_resolution(jpeg);
     int coefficients = jpeg_has_multiple_scans(jpeg) ? sizeof(JCOEF) : 0;
     reader->encoded.bytes_per_pixel = jpeg->num_components * (1 + coefficients);
     return true;

@@ -9,25 +9,62 @@
  * same at any scale, so the scale should serve the face as well as the search for it. */
 enum { FIRST_DECODED_SIDE = 960, MAX_SHRINK = 8 };
 
-/* A picture's patches may hold this many times its own pixels, up to a fixed number. Each pixel
- * of theirs, or of a restored copy, takes its three bytes and then its planes. */
-enum { PATCH_COVER = 4, MOST_PATCH_PIXELS = 4 << 20, PATCH_BYTES_PER_PIXEL = 8 };
+/* Restored copies may hold this many times a picture's own pixels, up to a fixed number. Each pixel
+ * of theirs takes its three bytes and then its planes. */
+enum { COPIES = 4, MOST_COPIED_PIXELS = 4 << 20, BYTES_PER_COPIED_PIXEL = 8 };
 
+/* Resolutions that differ less are rounded ones, and those that differ more are a mistake. */
+static const float LEAST_OBLONG = 1.02f, MOST_OBLONG = 4;
+
+/* What a picture and its corrections share, by a count of references. */
 typedef struct {
-    CfPicture *pixels;
-    CfSimilarity to_patch;
-    CfPoint centre;
-    float radius;
-} Patch;
-
-struct CfPicture {
     GBytes *bytes;
     CfEncoded encoded;
-    CfRaster raster;
+    CfRaster raster, field;
     int shrink; /* of the raster; 0 while there is none */
-    GSList *patches;
-    size_t patch_pixels;
+} Source;
+
+struct CfPicture {
+    Source *source;
+    int width, height;
+    CfAffine to_stored;
+    CfCorrections corrections;
 };
+
+static bool is_transposed(const CfEncoded *encoded) {
+    return encoded->orientation >= 5;
+}
+
+/* The pixels are never turned: EXIF orientation becomes part of each warp. */
+static CfAffine upright_to_stored(const CfEncoded *encoded) {
+    CfAffine map =
+        is_transposed(encoded) ? (CfAffine){.xy = 1, .yx = 1} : (CfAffine){.xx = 1, .yy = 1};
+    int turn = encoded->orientation;
+    if (turn == 2 || turn == 3 || turn == 7 || turn == 8)
+        map = (CfAffine){-map.xx, -map.xy, encoded->width, map.yx, map.yy, map.dy};
+    if (turn == 3 || turn == 4 || turn == 6 || turn == 7)
+        map = (CfAffine){map.xx, map.xy, map.dx, -map.yx, -map.yy, encoded->height};
+    return map;
+}
+
+static CfAffine chain(CfSimilarity first, CfAffine then) {
+    return (CfAffine){then.xx * first.a + then.xy * first.b,
+                      then.xy * first.a - then.xx * first.b,
+                      then.xx * first.dx + then.xy * first.dy + then.dx,
+                      then.yx * first.a + then.yy * first.b,
+                      then.yy * first.a - then.yx * first.b,
+                      then.yx * first.dx + then.yy * first.dy + then.dy};
+}
+
+/* Takes `bytes` over. */
+static CfPicture *new_picture(GBytes *bytes, CfEncoded encoded) {
+    bool turned = is_transposed(&encoded);
+    Source source = {bytes, encoded};
+    CfPicture picture = {g_rc_box_dup(sizeof source, &source),
+                         turned ? encoded.height : encoded.width,
+                         turned ? encoded.width : encoded.height, upright_to_stored(&encoded)};
+    return g_memdup2(&picture, sizeof picture);
+}
 
 static bool check_size(const CfEncoded *encoded, size_t max_pixels, GError **error) {
     int64_t width = encoded->width, height = encoded->height;
@@ -47,8 +84,7 @@ CfPicture *cf_picture_open_within(GBytes *bytes, size_t max_pixels, GError **err
     if (!cf_format_identify(&encoded, error) || !encoded.decoder->read_header(&encoded, error) ||
         !check_size(&encoded, max_pixels, error))
         return NULL;
-    CfPicture picture = {.bytes = g_bytes_ref(bytes), .encoded = encoded};
-    return g_memdup2(&picture, sizeof picture);
+    return new_picture(g_bytes_ref(bytes), encoded);
 }
 
 CfPicture *cf_picture_open(GBytes *bytes, GError **error) {
@@ -70,147 +106,135 @@ static bool split_image(const CfEncoded *encoded, G_GNUC_UNUSED int shrink, CfRa
 CfPicture *cf_picture_from_image(CfImage image) {
     static const CfDecoder plain_pixels = {.decode = split_image};
     size_t size = (size_t)image.width * image.height * image.channels;
-    CfPicture picture = {.bytes = g_bytes_new_take(image.pixels, size),
-                         .encoded = {image.pixels, size, "decoded", &plain_pixels, image.width,
-                                     image.height, .orientation = 1,
-                                     .bytes_per_pixel = image.channels}};
-    return g_memdup2(&picture, sizeof picture);
+    return new_picture(g_bytes_new_take(image.pixels, size),
+                       (CfEncoded){image.pixels, size, "decoded", &plain_pixels, image.width,
+                                   image.height, .orientation = 1,
+                                   .bytes_per_pixel = image.channels});
 }
 
-static void free_patch(void *patch) {
-    cf_picture_free(((Patch *)patch)->pixels);
-    g_free(patch);
+CfPicture *cf_picture_laid_on(const CfPicture *under, CfImage image, CfSimilarity to_picture) {
+    CfPicture *picture = cf_picture_from_image(image);
+    picture->width = under->width;
+    picture->height = under->height;
+    picture->to_stored = chain(cf_similarity_invert(to_picture), picture->to_stored);
+    return picture;
+}
+
+static void clear_source(void *source) {
+    cf_raster_clear(&((Source *)source)->raster);
+    cf_raster_clear(&((Source *)source)->field);
+    g_bytes_unref(((Source *)source)->bytes);
 }
 
 void cf_picture_free(CfPicture *picture) {
-    if (!picture)
-        return;
-    cf_raster_clear(&picture->raster);
-    cf_picture_drop_patches(picture);
-    g_bytes_unref(picture->bytes);
+    if (picture)
+        g_rc_box_release_full(picture->source, clear_source);
     g_free(picture);
 }
 
-static bool is_transposed(const CfEncoded *encoded) {
-    return encoded->orientation >= 5;
+CfPoint cf_picture_pixel(const CfPicture *picture) {
+    const CfEncoded *encoded = &picture->source->encoded;
+    CfPoint stated = encoded->resolution;
+    float finer = fmaxf(stated.x, stated.y), coarser = fminf(stated.x, stated.y);
+    if (!(picture->corrections & CF_SQUARE_PIXELS && finer > LEAST_OBLONG * coarser &&
+          finer <= MOST_OBLONG * coarser))
+        return (CfPoint){1, 1};
+    CfPoint stored = {finer / stated.x, finer / stated.y};
+    return is_transposed(encoded) ? (CfPoint){stored.y, stored.x} : stored;
+}
+
+static void make_square(CfPicture *picture) {
+    CfPoint pixel = cf_picture_pixel(picture);
+    CfAffine map = picture->to_stored;
+    picture->width = (int)lroundf(picture->width * pixel.x);
+    picture->height = (int)lroundf(picture->height * pixel.y);
+    picture->to_stored = (CfAffine){map.xx / pixel.x, map.xy / pixel.y, map.dx,
+                                    map.yx / pixel.x, map.yy / pixel.y, map.dy};
+}
+
+CfPicture *cf_picture_corrected(const CfPicture *picture, CfCorrections corrections) {
+    CfPicture *corrected = g_memdup2(picture, sizeof *picture);
+    g_rc_box_acquire(corrected->source);
+    corrected->corrections |= corrections;
+    if (corrections & ~picture->corrections & CF_SQUARE_PIXELS)
+        make_square(corrected);
+    return corrected;
 }
 
 int cf_picture_width(const CfPicture *picture) {
-    return is_transposed(&picture->encoded) ? picture->encoded.height : picture->encoded.width;
+    return picture->width;
 }
 
 int cf_picture_height(const CfPicture *picture) {
-    return is_transposed(&picture->encoded) ? picture->encoded.width : picture->encoded.height;
+    return picture->height;
 }
 
-static size_t room_for_patches(const CfEncoded *encoded) {
-    return MIN(PATCH_COVER * encoded->width * encoded->height, MOST_PATCH_PIXELS);
+size_t cf_picture_room(const CfPicture *picture) {
+    const CfEncoded *encoded = &picture->source->encoded;
+    return MIN(COPIES * encoded->width * encoded->height, MOST_COPIED_PIXELS);
 }
 
 size_t cf_picture_memory(const CfPicture *picture) {
-    const CfEncoded *encoded = &picture->encoded;
+    const CfEncoded *encoded = &picture->source->encoded;
     size_t pixels = (encoded->width + 2 * CF_PLANE_SLACK) * (encoded->height + 2 * CF_PLANE_SLACK);
     int halvings = 1; /* they add a third to three planes */
     return pixels * (encoded->bytes_per_pixel + halvings + encoded->loader_bytes_per_pixel) +
-           encoded->overhead + PATCH_BYTES_PER_PIXEL * room_for_patches(encoded);
+           encoded->overhead + BYTES_PER_COPIED_PIXEL * cf_picture_room(picture);
 }
 
 int cf_picture_pages(const CfPicture *picture) {
-    return MAX(picture->encoded.pages, 1);
+    return MAX(picture->source->encoded.pages, 1);
 }
 
-/* The picture is never turned: EXIF orientation becomes part of each warp. */
-static CfAffine as_stored(const CfEncoded *encoded, CfSimilarity to_upright) {
-    float a = to_upright.a, b = to_upright.b, dx = to_upright.dx, dy = to_upright.dy;
-    CfAffine map =
-        is_transposed(encoded) ? (CfAffine){b, a, dy, a, -b, dx} : (CfAffine){a, -b, dx, b, a, dy};
-    int turn = encoded->orientation;
-    if (turn == 2 || turn == 3 || turn == 7 || turn == 8)
-        map = (CfAffine){-map.xx, -map.xy, encoded->width - map.dx, map.yx, map.yy, map.dy};
-    if (turn == 3 || turn == 4 || turn == 6 || turn == 7)
-        map = (CfAffine){map.xx, map.xy, map.dx, -map.yx, -map.yy, encoded->height - map.dy};
-    return map;
-}
-
-static int shrink_for_step(const CfPicture *picture, float step) {
-    float side = MAX(picture->encoded.width, picture->encoded.height);
-    float most = picture->encoded.decoder->shrinks ? fminf(step, side / FIRST_DECODED_SIDE) : 1;
+static int shrink_for_step(const CfEncoded *encoded, float step) {
+    float side = MAX(encoded->width, encoded->height);
+    float most = encoded->decoder->shrinks ? fminf(step, side / FIRST_DECODED_SIDE) : 1;
     int shrink = 1;
     while (shrink < MAX_SHRINK && 2 * shrink <= most)
         shrink *= 2;
     return shrink;
 }
 
-static bool decode_for_step(CfPicture *picture, float step, GError **error) {
-    int shrink = shrink_for_step(picture, step);
-    if (picture->shrink != 0 && picture->shrink <= shrink)
+static bool decode_for_step(Source *source, float step, GError **error) {
+    int shrink = shrink_for_step(&source->encoded, step);
+    if (source->shrink != 0 && source->shrink <= shrink)
         return true;
-    if (picture->shrink != 0) /* with room to spare, so that there is no third time */
-        shrink = shrink_for_step(picture, step / 1.5f);
-    cf_raster_clear(&picture->raster);
-    bool done =
-        picture->encoded.decoder->decode(&picture->encoded, shrink, &picture->raster, error);
-    picture->shrink = done ? shrink : 0;
+    if (source->shrink != 0) /* with room to spare, so that there is no third time */
+        shrink = shrink_for_step(&source->encoded, step / 1.5f);
+    cf_raster_clear(&source->raster);
+    bool done = source->encoded.decoder->decode(&source->encoded, shrink, &source->raster, error);
+    source->shrink = done ? shrink : 0;
     return done;
 }
 
+static CfRaster *raster_for_step(CfPicture *picture, float step, GError **error) {
+    Source *source = picture->source;
+    if (!(picture->corrections & CF_ONE_FIELD))
+        return decode_for_step(source, step, error) ? &source->raster : NULL;
+    bool is_ready =
+        source->field.planes[0] || (decode_for_step(source, 1, error) &&
+                                    cf_raster_take_field(&source->raster, &source->field, error));
+    return is_ready ? &source->field : NULL;
+}
+
 float cf_picture_decoded_step(const CfPicture *picture) {
-    return MAX(picture->shrink, 1);
-}
-
-bool cf_picture_add_patch(CfPicture *picture, CfPicture *pixels, CfSimilarity to_picture,
-                          CfPoint centre, float radius) {
-    size_t total = picture->patch_pixels + pixels->encoded.width * pixels->encoded.height;
-    if (total > room_for_patches(&picture->encoded)) {
-        cf_picture_free(pixels);
-        return false;
-    }
-    Patch patch = {pixels, cf_similarity_invert(to_picture), centre, radius};
-    picture->patches = g_slist_prepend(picture->patches, g_memdup2(&patch, sizeof patch));
-    picture->patch_pixels = total;
-    return true;
-}
-
-void cf_picture_drop_patches(CfPicture *picture) {
-    g_slist_free_full(g_steal_pointer(&picture->patches), free_patch);
-    picture->patch_pixels = 0;
-}
-
-static const Patch *patch_at(const CfPicture *picture, CfPoint point) {
-    const Patch *nearest = NULL;
-    float least = 1; /* in radii */
-    for (const GSList *link = picture->patches; link; link = link->next) {
-        const Patch *patch = link->data;
-        float distance = cf_point_distance(point, patch->centre) / patch->radius;
-        nearest = distance < least ? patch : nearest;
-        least = fminf(least, distance);
-    }
-    return nearest;
+    return MAX(picture->source->shrink, 1);
 }
 
 bool cf_picture_warp(CfPicture *picture, CfSimilarity to_picture, CfImage *out, GError **error) {
-    CfPoint middle = {out->width / 2.f, out->height / 2.f};
-    const Patch *patch = patch_at(picture, cf_similarity_apply(to_picture, middle));
-    if (patch) {
-        picture = patch->pixels;
-        to_picture = cf_similarity_chain(to_picture, patch->to_patch);
-    }
-    return cf_picture_warp_unpatched(picture, to_picture, out, error);
-}
-
-bool cf_picture_warp_unpatched(CfPicture *picture, CfSimilarity to_picture, CfImage *out,
-                               GError **error) {
-    return decode_for_step(picture, cf_similarity_scale(to_picture), error) &&
-           cf_raster_warp(&picture->raster, as_stored(&picture->encoded, to_picture), out, error);
+    CfAffine to_stored = chain(to_picture, picture->to_stored);
+    CfRaster *raster = raster_for_step(picture, cf_affine_step(to_stored), error);
+    return raster &&
+           cf_raster_warp(raster, to_stored, picture->corrections & CF_NO_COLOUR, out, error);
 }
 
 bool cf_picture_check_intact(const CfPicture *picture, CfPoint corner, CfPoint opposite,
                              GError **error) {
-    const CfEncoded *encoded = &picture->encoded;
-    CfAffine map = as_stored(encoded, (CfSimilarity){.a = 1});
+    const CfEncoded *encoded = &picture->source->encoded;
+    CfAffine map = picture->to_stored;
     float lowest = map.dy + fmaxf(map.yx * corner.x + map.yy * corner.y,
                                   map.yx * opposite.x + map.yy * opposite.y);
-    int lost = picture->raster.lost_rows;
+    int lost = picture->source->raster.lost_rows;
     return lost == 0 || lowest <= encoded->height - lost ||
            cf_fail_damaged(error, encoded, "a part of the face is lost");
 }

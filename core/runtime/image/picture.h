@@ -1,6 +1,7 @@
 /* An encoded picture, decoded on demand and only at the scale needed. Sizes and coordinates are
- * those of the upright picture at full size. One thread uses a picture at a time. The caller owns a
- * picture or bytes that it gets. */
+ * those of the upright picture at full size. A picture never changes what it shows: a correction
+ * gives another picture, which shares its pixels. One thread at a time uses all that share them.
+ * The caller owns a picture or bytes that it gets. */
 #pragma once
 
 #include "core/runtime/base/error.h"
@@ -36,18 +37,28 @@ size_t cf_picture_memory(const CfPicture *picture);
  * `to_picture` lays it on. Shrinking does not alias, and the border is repeated outwards. */
 bool cf_picture_warp(CfPicture *picture, CfSimilarity to_picture, CfImage *out, GError **error);
 
-/* The same from the picture as it was taken, whatever patches it has. */
-bool cf_picture_warp_unpatched(CfPicture *picture, CfSimilarity to_picture, CfImage *out,
-                               GError **error);
-
 /* The finest step that a warp can take without decoding the picture again. */
 float cf_picture_decoded_step(const CfPicture *picture);
 
-/* From now on, a warp whose middle is within `radius` of `centre` shows `pixels` instead, laid on
- * the picture by `to_picture`. Takes `pixels` over. False if the picture has no room for more. */
-bool cf_picture_add_patch(CfPicture *picture, CfPicture *pixels, CfSimilarity to_picture,
-                          CfPoint centre, float radius);
-void cf_picture_drop_patches(CfPicture *picture);
+typedef enum {
+    CF_AS_IT_IS = 0,
+    CF_SQUARE_PIXELS = 1, /* the coarser axis is enlarged, if the file states two resolutions */
+    CF_ONE_FIELD = 2,     /* only the even rows of the file are read */
+    CF_NO_COLOUR = 4,
+} CfCorrections;
+
+/* The picture with these corrections, besides any that it has. */
+CfPicture *cf_picture_corrected(const CfPicture *picture, CfCorrections corrections);
+
+/* The width and height in this picture of one pixel of its file. */
+CfPoint cf_picture_pixel(const CfPicture *picture);
+
+/* A picture with the size and coordinates of `under`, which shows `image` where `to_picture` lays
+ * it. It takes the image over. */
+CfPicture *cf_picture_laid_on(const CfPicture *under, CfImage image, CfSimilarity to_picture);
+
+/* How many pixels of such images and of a field cf_picture_memory() allows for. */
+size_t cf_picture_room(const CfPicture *picture);
 
 /* A JPEG that lacks its last few rows is read. Once it has been warped, this refuses a face whose
  * box, between these corners, reaches into those rows. */

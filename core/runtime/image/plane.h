@@ -4,10 +4,17 @@
 #include "core/runtime/base/error.h"
 #include "core/runtime/image/image.h"
 
+#include <math.h>
+
 /* (x, y) goes to (xx x + xy y + dx, yx x + yy y + dy). */
 typedef struct {
     float xx, xy, dx, yx, yy, dy;
 } CfAffine;
+
+/* The side of a square as large as the image of one pixel. */
+static inline float cf_affine_step(CfAffine map) {
+    return sqrtf(fabsf(map.xx * map.yy - map.xy * map.yx));
+}
 
 typedef struct CfPlane CfPlane;
 struct CfPlane {

@@ -70,6 +70,14 @@ static bool is_read_whole(const Reader *reader) {
            png_get_interlace_type(reader->png, reader->info) != PNG_INTERLACE_NONE;
 }
 
+/* With no unit, FFmpeg writes the pixel's width and height here, as it does in a JPEG. */
+static CfPoint stated_resolution(const Reader *reader) {
+    png_uint_32 x = 0, y = 0;
+    int unit = PNG_RESOLUTION_UNKNOWN;
+    png_get_pHYs(reader->png, reader->info, &x, &y, &unit);
+    return unit == PNG_RESOLUTION_METER ? (CfPoint){x, y} : (CfPoint){y, x};
+}
+
 /* The overhead is that of inflating in one piece: the filtered rows, and the joined chunks. */
 static bool describe(Reader *reader) {
     CfEncoded *encoded = &reader->encoded;
@@ -79,6 +87,7 @@ static bool describe(Reader *reader) {
     size_t inflated = encoded->height * (1 + png_get_rowbytes(reader->png, reader->info));
     if (!is_read_whole(reader) && inflated <= MOST_INFLATED)
         encoded->overhead = inflated + encoded->size;
+    encoded->resolution = stated_resolution(reader);
     png_bytep exif = NULL;
     png_uint_32 size = 0;
     if (png_get_eXIf_1(reader->png, reader->info, &size, &exif))

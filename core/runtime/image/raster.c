@@ -24,6 +24,26 @@ void cf_raster_clear(CfRaster *raster) {
     raster->lost_rows = 0;
 }
 
+/* A plane of chroma at half the height has the two fields mixed already, and is kept whole. */
+bool cf_raster_take_field(const CfRaster *frame, CfRaster *field, GError **error) {
+    field->colours = frame->colours;
+    for (int i = 0; i < 3 && frame->planes[i]; i++) {
+        const CfPlane *whole = frame->planes[i];
+        int every = whole->pitch.y == 1 ? 2 : 1;
+        CfPlane *plane = field->planes[i] =
+            cf_plane_new(whole->width, (whole->height + every - 1) / every);
+        if (!plane) {
+            cf_raster_clear(field);
+            return cf_fail_decoding_memory(error);
+        }
+        plane->pitch = (CfPoint){whole->pitch.x, every * whole->pitch.y};
+        plane->origin.y = (1 - every) / 2.f;
+        for (int y = 0; y < plane->height; y++)
+            memcpy(cf_plane_row(plane, y), cf_plane_row(whole, every * y), plane->width);
+    }
+    return true;
+}
+
 static inline uint8_t on_white(uint8_t value, uint8_t alpha) {
     return 255 - (uint16_t)((255 - value) * alpha + 127) / 255;
 }
@@ -57,11 +77,10 @@ static inline uint8_t to_byte(int fixed) {
     return CLAMP(value, 0, 255);
 }
 
-CF_SIMD_CLONES static void planes_to_grey(const uint8_t *restrict planes, size_t count,
-                                          uint8_t *restrict out) {
-    const uint8_t *red = planes, *green = red + count, *blue = green + count;
+CF_SIMD_CLONES static void rgb_to_luma(uint8_t *restrict first, const uint8_t *restrict green,
+                                       const uint8_t *restrict blue, size_t count) {
     for (size_t i = 0; i < count; i++)
-        out[i] = to_byte(19595 * red[i] + 38470 * green[i] + 7471 * blue[i]);
+        first[i] = to_byte(19595 * first[i] + 38470 * green[i] + 7471 * blue[i]);
 }
 
 CF_SIMD_CLONES static void ycbcr_to_rgb(uint8_t *restrict first, uint8_t *restrict second,
@@ -84,7 +103,7 @@ CF_SIMD_CLONES static void interleave(const uint8_t *restrict planes, size_t gap
 
 typedef struct {
     const CfPlane *planes[3];
-    bool luma_only, is_ycbcr;
+    bool luma_only, is_ycbcr, is_grey;
     CfAffine to_stored;
     CfImage *out;
     int slice_rows;
@@ -106,20 +125,22 @@ static void warp_slice(size_t slice, void *argument) {
         cf_plane_warp(warp->planes[i], warp->to_stored, out->width, first, end, planes + i * count);
     if (!luma_only && warp->is_ycbcr)
         ycbcr_to_rgb(planes, planes + count, planes + 2 * count, count);
+    if (!luma_only && warp->is_grey)
+        rgb_to_luma(planes, planes + count, planes + 2 * count, count);
     if (out->channels == 3)
-        interleave(planes, luma_only ? 0 : count, count, pixels);
-    else if (luma_only)
-        memcpy(pixels, planes, count);
+        interleave(planes, luma_only || warp->is_grey ? 0 : count, count, pixels);
     else
-        planes_to_grey(planes, count, pixels);
+        memcpy(pixels, planes, count);
 }
 
-bool cf_raster_warp(CfRaster *raster, CfAffine to_stored, CfImage *out, GError **error) {
+bool cf_raster_warp(CfRaster *raster, CfAffine to_stored, bool is_grey, CfImage *out,
+                    GError **error) {
     bool is_ycbcr = raster->colours == CF_YCBCR;
-    bool luma_only = raster->colours == CF_GREY || (is_ycbcr && out->channels == 1);
-    Warp warp = {.luma_only = luma_only, .is_ycbcr = is_ycbcr, .to_stored = to_stored, .out = out};
+    is_grey |= out->channels == 1;
+    bool luma_only = raster->colours == CF_GREY || (is_ycbcr && is_grey);
+    Warp warp = {{NULL}, luma_only, is_ycbcr, is_grey, to_stored, out};
     for (int i = 0; i < planes_used(luma_only); i++) {
-        warp.planes[i] = cf_plane_for_step(raster->planes[i], hypotf(to_stored.xx, to_stored.yx));
+        warp.planes[i] = cf_plane_for_step(raster->planes[i], cf_affine_step(to_stored));
         if (!warp.planes[i])
             return cf_fail_decoding_memory(error);
     }

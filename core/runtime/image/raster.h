@@ -34,7 +34,12 @@ typedef bool CfRowReader(void *source, void *row, size_t size, GError **error);
 bool cf_raster_read(CfRaster *raster, CfPixelRows layout, CfRowReader *next, void *source,
                     GError **error);
 
-bool cf_raster_warp(CfRaster *raster, CfAffine to_stored, CfImage *out, GError **error);
+/* Fills an empty raster with the even rows of one that was decoded at full size. */
+bool cf_raster_take_field(const CfRaster *frame, CfRaster *field, GError **error);
+
+/* If `is_grey`, each of the output's channels gets the luma. */
+bool cf_raster_warp(CfRaster *raster, CfAffine to_stored, bool is_grey, CfImage *out,
+                    GError **error);
 
 #define cf_fail_decoding_memory(error)                                                             \
     cf_fail(error, CF_ERROR_NO_MEMORY, "there is not enough memory to decode the picture")

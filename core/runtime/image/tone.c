@@ -9,6 +9,9 @@ enum { LEVELS = 256, MOST_GAIN = 32 };
 /* Noise lifts the closing above the paper's mean; this much below it still counts as white. */
 static const float WHITE = 0.96f;
 
+/* The shares of the values that may become black, and that stay below white. */
+static const float SHADOWS = 0.005f, HIGHLIGHTS = 0.99f;
+
 static size_t values_in(const CfImage *image) {
     return (size_t)image->width * image->height * image->channels;
 }
@@ -23,7 +26,8 @@ int cf_tone_quantile(const CfImage *image, float share) {
     return level;
 }
 
-void cf_tone_stretch(CfImage *image, int black, int light, int wanted) {
+void cf_tone_stretch(CfImage *image, int light, int wanted) {
+    int black = cf_tone_quantile(image, SHADOWS);
     float gain = fminf((float)wanted / MAX(light - black, 1), MOST_GAIN);
     uint8_t curve[LEVELS];
     for (int level = 0; level < LEVELS; level++)
@@ -49,6 +53,38 @@ static void spread_down(CfImage *image, int radius, uint8_t flip) {
         memcpy(before, image->pixels, total);
         take_extreme(image->pixels, before + shift, total - shift, flip);
         take_extreme(image->pixels + shift, before, total - shift, flip);
+    }
+}
+
+/* Marks the pixels that are burnt out, and those beside them, which are so in part. */
+static CfImage burnt_out(const CfImage *rgb) {
+    g_auto(CfImage) marks = cf_image_new(rgb->width, rgb->height, 1);
+    const uint8_t *at = rgb->pixels;
+    for (size_t i = 0; i < values_in(&marks); i++, at += 3)
+        marks.pixels[i] = MIN(at[0], MIN(at[1], at[2])) >= CF_WHITE;
+    g_auto(CfImage) across = cf_image_transposed(&marks);
+    spread_down(&across, 1, 0);
+    CfImage both = cf_image_transposed(&across);
+    spread_down(&both, 1, 0);
+    return both;
+}
+
+void cf_tone_white(const CfImage *rgb, int white[3]) {
+    g_auto(CfImage) burnt = burnt_out(rgb), lit = cf_image_new(rgb->width * rgb->height, 1, 1);
+    for (int c = 0; c < 3; c++) {
+        lit.width = 0;
+        for (size_t i = 0; i < values_in(&burnt); i++)
+            if (!burnt.pixels[i])
+                lit.pixels[lit.width++] = rgb->pixels[3 * i + c];
+        white[c] = lit.width ? cf_tone_quantile(&lit, HIGHLIGHTS) : CF_WHITE;
+    }
+}
+
+void cf_tone_balance(CfImage *rgb, const int white[3]) {
+    for (int c = 0; c < 3; c++) {
+        float gain = fminf((float)CF_WHITE / MAX(white[c], 1), MOST_GAIN);
+        for (size_t i = c, total = values_in(rgb); i < total; i += 3)
+            rgb->pixels[i] = (uint8_t)MIN((int)(rgb->pixels[i] * gain + 0.5f), 255);
     }
 }
 

@@ -183,10 +183,10 @@ CfMatrix cf_model_project(const CfModel *model, int modality, const CfMatrix *fe
 }
 
 bool cf_model_embed(const CfModel *model, const CfExtractor *extractor, int modality,
-                    const CfCapture *capture, const CfFace *face, float *embedding,
+                    const CfCapture *capture, const CfFaceView *view, float *embedding,
                     GError **error) {
     g_auto(CfMatrix) features = cf_matrix_new(1, cf_recipe_length(&model->recipe));
-    if (!cf_extractor_measure(extractor, model->modalities[modality].name, capture, face,
+    if (!cf_extractor_measure(extractor, model->modalities[modality].name, capture, view,
                               features.values, error))
         return false;
     g_auto(CfMatrix) projected = cf_model_project(model, modality, &features);

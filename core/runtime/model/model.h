@@ -82,7 +82,8 @@ CfMatrix cf_model_project(const CfModel *model, int modality, const CfMatrix *fe
 
 /* Measures and projects one face; writes `model->dimension` values. */
 bool cf_model_embed(const CfModel *model, const CfExtractor *extractor, int modality,
-                    const CfCapture *capture, const CfFace *face, float *embedding, GError **error);
+                    const CfCapture *capture, const CfFaceView *view, float *embedding,
+                    GError **error);
 
 /* Whether a block is a network that the model joins with others as it is, not even centred. */
 bool cf_model_block_is_raw(const CfModel *model, int block);

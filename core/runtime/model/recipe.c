@@ -70,7 +70,8 @@ static bool open_part(size_t part, void *context, GError **error) {
                (extractor->networks[part] =
                     cf_network_spec_open(&recipe->blocks[part].network, provider, error));
     if (branch == recipe->branch_count) {
-        extractor->finder = cf_finder_open(recipe->detector, provider, &extractor->no_finder);
+        extractor->finder = cf_finder_open(recipe->detector, recipe->preprocessing, provider,
+                                           &extractor->no_finder);
         return true;
     }
     const CfBranch *own = &recipe->branches[branch];
@@ -127,16 +128,22 @@ static bool check_bands(const CfRecipe *recipe, const CfCapture *capture, GError
 }
 
 /* Registered bands show one scene, perhaps at different resolutions. */
-static CfFace face_in_band(const CfCapture *capture, CfFace face, int from, int to) {
+static bool carry_to_band(const CfRecipe *recipe, const CfCapture *capture, const CfFaceView *known,
+                          int from, int to, CfFaceView *view, GError **error) {
+    if (from == to) {
+        *view = cf_face_view_copy(known);
+        return true;
+    }
     float scale =
         (float)cf_picture_width(capture->pictures[to]) / cf_picture_width(capture->pictures[from]);
-    face.x *= scale;
-    face.y *= scale;
-    face.width *= scale;
-    face.height *= scale;
-    for (int i = 0; i < CF_LANDMARKS; i++)
-        face.points[i] = (CfPoint){face.points[i].x * scale, face.points[i].y * scale};
-    return face;
+    CfFace found = cf_face_view_found(known),
+           face = cf_face_scaled(&found, (CfPoint){scale, scale});
+    return cf_face_view_again(capture->pictures[to], recipe->preprocessing, &face, view, error);
+}
+
+bool cf_capture_view(const CfRecipe *recipe, const CfCapture *capture, const CfFaceView *first,
+                     int band, CfFaceView *view, GError **error) {
+    return carry_to_band(recipe, capture, first, 0, band, view, error);
 }
 
 static void name_band(const CfRecipe *recipe, int band, GError **error) {
@@ -145,36 +152,41 @@ static void name_band(const CfRecipe *recipe, int band, GError **error) {
 }
 
 /* The clearest face is the one that the detector is surest of. A band without one is no error. */
-static bool find_clearest(const CfExtractor *extractor, const CfCapture *capture, CfFace *face,
+static bool find_clearest(const CfExtractor *extractor, const CfCapture *capture, CfFaceView *view,
                           GError **error) {
     g_autoptr(GError) cause = NULL;
-    bool found = false;
+    g_auto(CfFaceView) clearest = {0};
+    int found = -1;
     for (int band = 0; band < picture_count(&extractor->recipe); band++) {
-        CfFace candidate;
+        g_auto(CfFaceView) candidate = {0};
         g_clear_error(&cause);
         if (cf_finder_find_one(extractor->finder, capture->pictures[band], capture->take_largest,
                                &candidate, &cause)) {
-            if (!found || candidate.confidence > face->confidence)
-                *face = face_in_band(capture, candidate, band, 0);
-            found = true;
+            if (found >= 0 && candidate.face.confidence <= clearest.face.confidence)
+                continue;
+            cf_face_view_clear(&clearest);
+            clearest = cf_face_view_copy(&candidate);
+            found = band;
         } else if (cause->code != CF_ERROR_NO_FACE) {
             name_band(&extractor->recipe, band, &cause);
-            found = false;
+            found = -1;
             break;
         }
     }
-    if (!found)
+    if (found < 0)
         g_propagate_error(error, g_steal_pointer(&cause));
-    return found;
+    return found >= 0 &&
+           carry_to_band(&extractor->recipe, capture, &clearest, found, 0, view, error);
 }
 
-bool cf_extractor_locate(const CfExtractor *extractor, const CfCapture *capture, CfFace *face,
+bool cf_extractor_locate(const CfExtractor *extractor, const CfCapture *capture, CfFaceView *view,
                          GError **error) {
     if (!check_bands(&extractor->recipe, capture, error))
         return false;
     if (capture->has_eyes)
-        return cf_face_from_eyes(capture->pictures[0], capture->eyes, face, error);
-    return cf_extractor_finder(extractor, error) && find_clearest(extractor, capture, face, error);
+        return cf_face_from_eyes(capture->pictures[0], extractor->recipe.preprocessing,
+                                 capture->eyes, view, error);
+    return cf_extractor_finder(extractor, error) && find_clearest(extractor, capture, view, error);
 }
 
 /* One picture's blocks. A picture serves one thread at a time, so they are aligned first, and then
@@ -204,13 +216,13 @@ static bool measure_block(size_t block, void *context, GError **error) {
                               measurement->outputs[block], error);
 }
 
-static bool measure_picture(const CfExtractor *extractor, const char *modality, CfPicture *picture,
-                            const CfFace *face, float *features, GError **error) {
+static bool measure_view(const CfExtractor *extractor, const char *modality, const CfFaceView *view,
+                         float *features, GError **error) {
     g_auto(Measurement) measurement = {extractor, modality};
     size_t count = extractor->recipe.block_count;
     for (size_t b = 0; b < count; b++) {
         const CfFeature *block = &extractor->recipe.blocks[b];
-        if (!cf_feature_align(block, picture, face, &measurement.aligned[b], error))
+        if (!cf_feature_align(block, view->picture, &view->face, &measurement.aligned[b], error))
             return false;
         measurement.outputs[b] = features;
         features += cf_feature_length(block);
@@ -219,16 +231,16 @@ static bool measure_picture(const CfExtractor *extractor, const char *modality, 
 }
 
 bool cf_extractor_measure(const CfExtractor *extractor, const char *modality,
-                          const CfCapture *capture, const CfFace *face, float *features,
+                          const CfCapture *capture, const CfFaceView *view, float *features,
                           GError **error) {
     const CfRecipe *recipe = &extractor->recipe;
     if (!check_bands(recipe, capture, error))
         return false;
     size_t length = cf_recipe_length(recipe) / picture_count(recipe);
     for (int band = 0; band < picture_count(recipe); band++) {
-        CfFace scaled = face_in_band(capture, *face, 0, band);
-        if (!measure_picture(extractor, modality, capture->pictures[band], &scaled,
-                             features + band * length, error)) {
+        g_auto(CfFaceView) in_band = {0};
+        if (!cf_capture_view(recipe, capture, view, band, &in_band, error) ||
+            !measure_view(extractor, modality, &in_band, features + band * length, error)) {
             name_band(recipe, band, error);
             return false;
         }

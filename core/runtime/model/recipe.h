@@ -9,13 +9,6 @@ enum { CF_MAX_BLOCKS = 16, CF_MAX_BANDS = 8, CF_MAX_MODALITIES = 16, CF_NAME_SIZ
 
 enum { CF_MAX_BRANCHES = CF_MAX_MODALITIES * CF_MAX_BLOCKS };
 
-/* The present revision of all that the settings below leave to the code: decoding, restoring,
- * aligning, the views of a small face, and the features' formulas. A change there that changes
- * embeddings raises this, and applies only to recipes of that revision or later. New models then
- * get new ids, and stored ones go on matching their templates. tests/model/preprocessing_test.c
- * holds each revision to its embeddings. */
-enum { CF_PREPROCESSING = 0 };
-
 /* How one modality's pictures pass through one block, where that differs from the rest. */
 typedef struct {
     char modality[CF_NAME_SIZE];
@@ -29,7 +22,7 @@ typedef struct {
  * Copy it by assignment; the copy borrows the branches' weights. */
 typedef struct {
     CfDetectorKind detector;
-    int preprocessing;
+    int preprocessing; /* the revision: see frame.h */
     int block_count;
     CfFeature blocks[CF_MAX_BLOCKS];
     int band_count; /* 0 where a sample is one picture, else 2 or more */
@@ -79,12 +72,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfExtractor, cf_extractor_free)
 /* The detector, or the reason why there is none. */
 CfFinder *cf_extractor_finder(const CfExtractor *extractor, GError **error);
 
-/* The capture's face: on the given eyes, else from the band where it is clearest, in the first
- * band's coordinates. An absent band is CF_ERROR_MISSING_BAND. */
-bool cf_extractor_locate(const CfExtractor *extractor, const CfCapture *capture, CfFace *face,
+/* The capture's face: on the given eyes, else from the band where it is clearest, as seen in the
+ * first band. An absent band is CF_ERROR_MISSING_BAND. The caller clears the view, also on failure.
+ */
+bool cf_extractor_locate(const CfExtractor *extractor, const CfCapture *capture, CfFaceView *view,
                          GError **error);
+
+/* The view of that face in any band, for the caller to clear. */
+bool cf_capture_view(const CfRecipe *recipe, const CfCapture *capture, const CfFaceView *first,
+                     int band, CfFaceView *view, GError **error);
 
 /* Writes cf_recipe_length() values. */
 bool cf_extractor_measure(const CfExtractor *extractor, const char *modality,
-                          const CfCapture *capture, const CfFace *face, float *features,
+                          const CfCapture *capture, const CfFaceView *view, float *features,
                           GError **error);

@@ -3,8 +3,8 @@
 #include "core/runtime/search/code.h"
 #include "core/runtime/search/sparse.h"
 
-/* A frame votes for a template, and two groups of frames are of one person, at a score that so few
- * strangers reach. */
+/* A frame votes for a template at a score that so few strangers reach. At the second, it counts as
+ * that person's in a turn, and two groups of frames are of one person. */
 static const double VOTE_RATE = 0.2, SAME_PERSON_RATE = 0.05;
 
 /* A blend of two people may resemble a third, so its search and its votes are this many times
@@ -96,28 +96,45 @@ static CfComparison best_evidence(const Trial *trial, const float *values,
     return *best;
 }
 
-/* A person who has been erased meanwhile has no templates, and gets no votes. */
-static bool wins_vote(const Trial *trial, const CfTemplates *templates) {
-    const CfMatrix *frames = &trial->probe->frames;
-    Trial vote = *trial;
-    vote.policy = &(CfPolicy){.rate = VOTE_RATE};
-    vote.impostors.people = 1;
-    size_t in_favour = 0;
-    for (size_t row = 0; row < frames->rows && templates->values.rows; row++) {
-        CfComparison best = best_evidence(&vote, cf_matrix_row(frames, row), templates);
-        in_favour += chance_of(&vote, &best) <= VOTE_RATE;
-    }
-    return 2 * in_favour > frames->rows;
-}
-
 static void refuse(CfDecision *decision, const char *reason) {
     decision->match = false;
     decision->reason = reason;
 }
 
+static void refuse_as_not_live(CfDecision *decision, const char *reason) {
+    refuse(decision, reason);
+    decision->is_not_live = true;
+}
+
+static bool needs_turn(const CfPolicy *policy, const CfProbe *probe) {
+    return policy->live && probe->test == CF_TEST_TURN;
+}
+
+const char *cf_refusal(const CfPolicy *policy, const CfProbe *probe, const CfDecision *decision) {
+    if (needs_turn(policy, probe) && !decision->match)
+        return cf_turn_is_needed;
+    return policy->live ? probe->not_live : NULL;
+}
+
+/* A person who has been erased meanwhile has no templates, and gets no votes. */
 static void put_to_vote(const Trial *trial, const CfTemplates *templates, CfDecision *decision) {
-    if (!wins_vote(trial, templates))
+    const CfMatrix *frames = &trial->probe->frames;
+    Trial vote = *trial;
+    vote.policy = &(CfPolicy){.rate = VOTE_RATE};
+    vote.impostors.people = 1;
+    size_t in_favour = 0;
+    bool is_theirs[CF_MAX_FRAMES] = {0};
+    for (size_t row = 0; row < frames->rows && templates->values.rows; row++) {
+        CfComparison best = best_evidence(&vote, cf_matrix_row(frames, row), templates);
+        double chance = chance_of(&vote, &best);
+        in_favour += chance <= VOTE_RATE;
+        is_theirs[row] = chance <= SAME_PERSON_RATE;
+    }
+    if (2 * in_favour <= frames->rows)
         refuse(decision, "most of the frames do not resemble the person whom their mean matches");
+    else if (needs_turn(trial->policy, trial->probe) &&
+             !cf_probe_shows_turn(trial->probe, is_theirs))
+        refuse_as_not_live(decision, cf_turn_is_needed);
 }
 
 static bool needs_vote(const Trial *trial, const CfDecision *decision) {
@@ -150,8 +167,8 @@ static void decide(const Trial *trial, CfDecision *decision) {
         refuse(decision, count ? trial->doubt : "there are no templates to compare with");
     else
         decision->threshold = cf_threshold(&trial->impostors, &first->comparison, policy->rate);
-    if (cf_refusal(policy, trial->probe))
-        refuse(decision, cf_refusal(policy, trial->probe));
+    if (policy->live && trial->probe->not_live)
+        refuse_as_not_live(decision, trial->probe->not_live);
 }
 
 /* In place of its person's entry, or else of the last. `candidate` gets the one it displaces. */

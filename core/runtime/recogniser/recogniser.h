@@ -3,7 +3,8 @@
  *
  * A candidate matches if its false match chance (decision.h) is no higher than the policy's rate,
  * and nothing speaks against the probe. A passage is searched once, by the mean of its frames, so
- * the rate is that of the whole passage. Its frames then vote on whom the mean found.
+ * the rate is that of the whole passage. Its frames then vote on whom the mean found, and by
+ * night those that resemble that person must show the turn of the head.
  *
  * There is no state, so any thread may enter. */
 #pragma once
@@ -19,11 +20,6 @@ typedef struct {
     size_t top_k; /* how many candidates a search lists; at least 1 */
     bool sparse;  /* it ranks them by sparse representation */
 } CfPolicy;
-
-/* Why the probe may match nobody, whoever is enrolled; else NULL. */
-static inline const char *cf_refusal(const CfPolicy *policy, const CfProbe *probe) {
-    return policy->live ? probe->not_live : NULL;
-}
 
 typedef struct {
     int64_t subject_ref;
@@ -74,12 +70,17 @@ typedef struct {
 typedef struct {
     bool match;
     const char *reason;    /* why there is no match, where a score does not say; else NULL */
+    bool is_not_live;      /* that reason is the test of liveness */
     CfThreshold threshold; /* not a number if no score would do */
     CfFound found;
 } CfDecision;
 
 void cf_decision_clear(CfDecision *decision);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CfDecision, cf_decision_clear)
+
+/* As much of the reason as tells nothing of who is enrolled; or NULL. Whose head turns is known
+ * only after the search, so any passage that needs a turn and has no match is told of it. */
+const char *cf_refusal(const CfPolicy *policy, const CfProbe *probe, const CfDecision *decision);
 
 static inline const CfCandidate *cf_match(const CfDecision *decision) {
     return decision->match ? decision->found.candidates : NULL;

@@ -104,6 +104,7 @@ typedef struct {
     const char *modality;
     int fault;
     CfMatrix *features;
+    int revision;
 } Spoiling;
 
 static bool measure_spoilt(size_t row, void *context, GError **error) {
@@ -111,12 +112,16 @@ static bool measure_spoilt(size_t row, void *context, GError **error) {
     const CfOrigin *origin =
         &job->photos->origins[row * job->photos->features.rows / job->features->rows];
     g_autoptr(GRand) random = g_rand_new_with_seed((guint32)(row * CF_FAULT_AXES + job->fault));
-    CfFace face;
-    g_autoptr(CfPicture) clean = cf_origin_open(origin, &face, error);
+    g_auto(CfFaceView) clean = {0};
+    if (!cf_origin_open(origin, job->revision, &clean, error))
+        return false;
     g_autoptr(CfPicture) spoilt =
-        clean ? cf_spoil_face(clean, &face, job->fault, random, error) : NULL;
-    return spoilt && cf_extractor_measure(job->extractor, job->modality, &(CfCapture){{spoilt}},
-                                          &face, cf_matrix_row(job->features, row), error);
+        cf_spoil_face(clean.picture, &clean.face, job->fault, random, error);
+    if (!spoilt)
+        return false;
+    g_auto(CfFaceView) view = cf_face_view_plain(spoilt, &clean.face);
+    return cf_extractor_measure(job->extractor, job->modality, &(CfCapture){{spoilt}}, &view,
+                                cf_matrix_row(job->features, row), error);
 }
 
 bool cf_measure_drift(const CfModel *model, const CfSamples *samples, const char *provider,
@@ -132,7 +137,8 @@ bool cf_measure_drift(const CfModel *model, const CfSamples *samples, const char
     size_t count = MIN(photos.features.rows, MOST_SPOILT_PHOTOS);
     g_auto(CfMatrix) features = cf_matrix_new(count, photos.features.columns);
     for (int fault = 0; extractor && fault < CF_FAULT_AXES; fault++) {
-        Spoiling job = {extractor, &photos, model->modalities[gallery].name, fault, &features};
+        Spoiling job = {extractor, &photos,   model->modalities[gallery].name,
+                        fault,     &features, model->recipe.preprocessing};
         int threads = cf_set_product_threads(1);
         size_t done = cf_parallel_until_failure(count, measure_spoilt, &job, error);
         cf_set_product_threads(threads);

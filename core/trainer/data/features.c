@@ -36,35 +36,40 @@ static bool open_capture(const CfItem *item, CfCapture *capture, GError **error)
     return true;
 }
 
-/* Takes the face from an earlier recipe with the same detector, where that one found it. */
-static bool locate(const Job *job, size_t recipe, size_t index, const CfCapture *capture) {
-    CfFeatures *features = &job->features[recipe];
-    for (const CfFeatures *earlier = job->features; earlier < features; earlier++)
-        if (earlier->recipe.detector == features->recipe.detector && !earlier->refusals[index]) {
-            features->faces[index] = earlier->faces[index];
-            return true;
-        }
-    return cf_extractor_locate(job->extractors->pdata[recipe], capture, &features->faces[index],
-                               &features->refusals[index]);
-}
-
 static const char *modality_of(const Job *job, size_t index) {
     return job->dataset->modalities->pdata[cf_dataset_item(job->dataset, index)->modality];
 }
 
+static bool measure_view(const Job *job, size_t recipe, size_t index, const CfCapture *capture,
+                         const CfFaceView *view, GError **error) {
+    CfFeatures *features = &job->features[recipe];
+    features->faces[index] = cf_face_view_found(view);
+    return cf_extractor_measure(job->extractors->pdata[recipe], modality_of(job, index), capture,
+                                view, cf_matrix_row(&features->rows, index), error);
+}
+
+static bool sees_alike(const CfRecipe *one, const CfRecipe *other) {
+    return one->detector == other->detector && one->preprocessing == other->preprocessing;
+}
+
+/* A recipe takes the face that the one before it found, if it would find the same. */
 static void measure_item(size_t index, void *context) {
     Job *job = context;
     g_auto(CfCapture) capture;
+    g_auto(CfFaceView) view = {0};
     g_autoptr(GError) unreadable = NULL;
     open_capture(cf_dataset_item(job->dataset, index), &capture, &unreadable);
     for (size_t recipe = 0; recipe < job->extractors->len; recipe++) {
         CfFeatures *features = &job->features[recipe];
+        GError **refusal = &features->refusals[index];
+        if (recipe > 0 &&
+            (features[-1].refusals[index] || !sees_alike(&features[-1].recipe, &features->recipe)))
+            cf_face_view_clear(&view);
         if (unreadable)
-            features->refusals[index] = g_error_copy(unreadable);
-        else if (locate(job, recipe, index, &capture))
-            cf_extractor_measure(job->extractors->pdata[recipe], modality_of(job, index), &capture,
-                                 &features->faces[index], cf_matrix_row(&features->rows, index),
-                                 &features->refusals[index]);
+            *refusal = g_error_copy(unreadable);
+        else if (view.picture ||
+                 cf_extractor_locate(job->extractors->pdata[recipe], &capture, &view, refusal))
+            measure_view(job, recipe, index, &capture, &view, refusal);
     }
     cf_progress(job->progress, "measuring faces", ++job->done, job->dataset->items->len);
 }
@@ -84,11 +89,10 @@ static void measure_on_borrowed_eyes(size_t index, void *context) {
         return;
     const CfExtractor *extractor = job->extractors->pdata[job->recipe];
     g_auto(CfCapture) capture;
-    CfFace *face = &features->faces[index];
+    g_auto(CfFaceView) view = {0};
     if (open_capture(item, &capture, NULL) && borrow_eyes(job, donor - 1, item, &capture) &&
-        cf_extractor_locate(extractor, &capture, face, NULL) &&
-        cf_extractor_measure(extractor, modality_of(job, index), &capture, face,
-                             cf_matrix_row(&features->rows, index), NULL))
+        cf_extractor_locate(extractor, &capture, &view, NULL) &&
+        measure_view(job, job->recipe, index, &capture, &view, NULL))
         g_clear_error(&features->refusals[index]);
 }
 

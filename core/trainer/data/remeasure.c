@@ -1,22 +1,19 @@
 #include "core/trainer/data/remeasure.h"
 
 #include "core/runtime/base/parallel.h"
-#include "core/runtime/face/restore.h"
 
 #include <stdatomic.h>
 
-CfPicture *cf_origin_open(const CfOrigin *origin, CfFace *face, GError **error) {
+bool cf_origin_open(const CfOrigin *origin, int revision, CfFaceView *view, GError **error) {
     g_autoptr(CfPicture) picture = cf_picture_read(origin->path, error);
-    *face = origin->face;
-    return picture && cf_restore_face(NULL, picture, face, error) ? g_steal_pointer(&picture)
-                                                                  : NULL;
+    return picture && cf_face_view_again(picture, revision, &origin->face, view, error);
 }
 
 bool cf_origin_align(const CfOrigin *origin, CfAligner *align, const CfFeature *block,
                      CfAligned *aligned, GError **error) {
-    CfFace face;
-    g_autoptr(CfPicture) picture = cf_origin_open(origin, &face, error);
-    return picture && align(block, picture, &face, aligned, error);
+    g_auto(CfFaceView) view = {0};
+    return cf_origin_open(origin, CF_PREPROCESSING, &view, error) &&
+           align(block, view.picture, &view.face, aligned, error);
 }
 
 typedef struct {

@@ -4,8 +4,8 @@
 
 #include "core/trainer/data/features.h"
 
-/* The picture, restored as it was when `face` was found in it. The caller owns it. */
-CfPicture *cf_origin_open(const CfOrigin *origin, CfFace *face, GError **error);
+/* The view of the face that was found there. The caller clears it, also on failure. */
+bool cf_origin_open(const CfOrigin *origin, int revision, CfFaceView *view, GError **error);
 
 typedef bool CfAligner(const CfFeature *block, CfPicture *picture, const CfFace *face,
                        CfAligned *aligned, GError **error);

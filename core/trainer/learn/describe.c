@@ -16,7 +16,9 @@ typedef struct {
 static bool add_picture(const CfOrigin *origin, Tally *tally, GError **error) {
     CfAppearance appearance;
     g_autoptr(CfPicture) picture = cf_picture_read(origin->path, error);
-    if (!picture || !cf_appearance_of(picture, &origin->face, &appearance, error))
+    g_auto(CfFaceView) view = {0};
+    if (!picture || !cf_face_view_again(picture, CF_PREPROCESSING, &origin->face, &view, error) ||
+        !cf_appearance_of(&view, &appearance, error))
         return false;
     tally->count++;
     tally->looks[cf_look_of(&appearance)] = true;
