@@ -59,6 +59,57 @@ START_TEST(threads_share_the_loaders) {
 }
 END_TEST
 
+/* 40 x 20 stored pixels, black in the upper left quarter and otherwise white. */
+static GBytes *tiff_with_resolution(uint32_t across, uint32_t down, uint32_t orientation) {
+    enum { WIDTH = 40, HEIGHT = 20, SHORT = 3, RATIONAL = 5, RESOLUTIONS = 8, LEVELS = 24 };
+    const uint32_t start[] = {0x2a4949, LEVELS + WIDTH * HEIGHT, across, 1, down, 1};
+    const struct {
+        uint16_t tag, type;
+        uint32_t count, value;
+    } fields[] = {{256, SHORT, 1, WIDTH},
+                  {257, SHORT, 1, HEIGHT},
+                  {258, SHORT, 1, 8},
+                  {262, SHORT, 1, 1},
+                  {273, SHORT, 1, LEVELS},
+                  {274, SHORT, 1, orientation},
+                  {279, SHORT, 1, WIDTH * HEIGHT},
+                  {282, RATIONAL, 1, RESOLUTIONS},
+                  {283, RATIONAL, 1, RESOLUTIONS + 8}};
+    GString *file = g_string_new_len((const char *)start, sizeof start);
+    for (int i = 0; i < WIDTH * HEIGHT; i++)
+        g_string_append_c(file, i % WIDTH < WIDTH / 2 && i / WIDTH < HEIGHT / 2 ? '\0' : '\xff');
+    g_string_append_len(file, (const char *)&(uint16_t){G_N_ELEMENTS(fields)}, 2);
+    g_string_append_len(file, (const char *)fields, sizeof fields);
+    return g_string_free_to_bytes(g_string_append_len(file, "\0\0\0", 4));
+}
+
+static const struct {
+    int across, down, orientation, width, height;
+} SHAPES[] = {{204, 98, 1, 40, 42},  {100, 400, 1, 160, 20}, {204, 98, 5, 42, 40},
+              {204, 196, 1, 40, 21}, {200, 199, 1, 40, 20},  {300, 1, 1, 40, 20},
+              {300, 0, 1, 40, 20}};
+
+START_TEST(stated_resolutions_give_square_pixels) {
+    g_autoptr(GError) error = NULL;
+    int width = SHAPES[_i].width, height = SHAPES[_i].height;
+    g_autoptr(GBytes) bytes =
+        tiff_with_resolution(SHAPES[_i].across, SHAPES[_i].down, SHAPES[_i].orientation);
+    g_autoptr(CfPicture) picture = cf_picture_open(bytes, &error);
+    assert_ok(picture);
+    ck_assert_int_eq(cf_picture_width(picture), width);
+    ck_assert_int_eq(cf_picture_height(picture), height);
+    g_auto(CfImage) image = cf_image_new(width, height, 1);
+    assert_ok(cf_picture_warp(picture, (CfSimilarity){.a = 1}, &image, &error));
+    for (int y = 0; y < height; y++)
+        for (int x = 0; x < width; x++)
+            if (abs(2 * x - width) > width / 10 && abs(2 * y - height) > height / 5)
+                ck_assert_int_eq(image.pixels[y * width + x],
+                                 2 * x < width && 2 * y < height ? 0 : 255);
+    assert_refused(cf_picture_open_within(bytes, width * height - 1, &error), CF_ERROR_TOO_LARGE,
+                   "megapixels");
+}
+END_TEST
+
 /* A page whose forms each draw the next ten times: 10^depth strokes from a few hundred bytes. */
 static GString *nested_pdf(const char *size, int depth) {
     GString *pdf = g_string_new("%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n"
@@ -119,6 +170,7 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_test(tests, a_loader_is_used_again_and_replaced_when_it_dies);
     tcase_add_test(tests, threads_share_the_loaders);
+    tcase_add_loop_test(tests, stated_resolutions_give_square_pixels, 0, G_N_ELEMENTS(SHAPES));
     tcase_add_test(tests, a_poster_is_drawn_no_larger_than_a3);
     tcase_add_test(tests, an_endless_drawing_is_stopped);
     tcase_add_test(tests, memory_is_held_to_the_limit);

@@ -21,6 +21,12 @@ static uint32_t long_field(TIFF *tiff, ttag_t tag) {
     return value;
 }
 
+static float real_field(TIFF *tiff, ttag_t tag) {
+    float value = 0;
+    TIFFGetField(tiff, tag, &value);
+    return value;
+}
+
 static bool skip_previews(TIFF *tiff) {
     while (long_field(tiff, TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE)
         if (TIFFCurrentDirectory(tiff) == MOST_PREVIEWS || !TIFFReadDirectory(tiff))
@@ -49,7 +55,9 @@ static VipsImage *read_with_libtiff(TIFF *tiff, bool wants_pixels) {
     VipsImage *image = vips_image_new_memory();
     vips_image_init_fields(image, MIN(long_field(tiff, TIFFTAG_IMAGEWIDTH), G_MAXINT),
                            MIN(long_field(tiff, TIFFTAG_IMAGELENGTH), G_MAXINT), 4,
-                           VIPS_FORMAT_UCHAR, VIPS_CODING_NONE, VIPS_INTERPRETATION_sRGB, 1, 1);
+                           VIPS_FORMAT_UCHAR, VIPS_CODING_NONE, VIPS_INTERPRETATION_sRGB,
+                           real_field(tiff, TIFFTAG_XRESOLUTION),
+                           real_field(tiff, TIFFTAG_YRESOLUTION));
     vips_image_set_int(image, VIPS_META_ORIENTATION, orientation);
     if (wants_pixels && (vips_image_write_prepare(image) ||
                          !TIFFReadRGBAImageOriented(tiff, image->Xsize, image->Ysize,
