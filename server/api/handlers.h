@@ -25,7 +25,7 @@ Handler handle_events;
 Handler handle_status, handle_metrics, handle_health;
 Handler handle_console, handle_console_file, handle_openapi;
 
-/* Adds `warnings`: each way in which the model in force is less than the full product. */
+/* Adds to an open array each way in which the model in force is less than the full product. */
 void put_model_warnings(GString *json, const Call *call);
 
 /* Imports the whole lines of the body so far, and says how many bytes they were. */

@@ -19,7 +19,6 @@ static void put_calibrated_pairs(GString *json, const CfModel *model) {
 }
 
 void put_model_warnings(GString *json, const Call *call) {
-    json_open(json, "warnings", '[');
     if (g_str_equal(call->engine->model->method, "basic"))
         json_put_text(json, NULL,
                       "This is the basic model, which uses no network. It is less accurate than "
@@ -29,7 +28,6 @@ void put_model_warnings(GString *json, const Call *call) {
         json_put_text(json, NULL,
                       "No face detector is loaded, so every picture needs eye points. The daemon's "
                       "log gives the cause.");
-    json_close(json, ']');
 }
 
 bool handle_get_model(Call *call, G_GNUC_UNUSED GError **error) {
@@ -48,7 +46,9 @@ bool handle_get_model(Call *call, G_GNUC_UNUSED GError **error) {
     json_close(json, ']');
     put_calibrated_pairs(json, model);
     json_put_bool(json, "detects_faces", cf_extractor_finder(call->engine->extractor, NULL));
+    json_open(json, "warnings", '[');
     put_model_warnings(json, call);
+    json_close(json, ']');
     return reply_send(call, 200, json);
 }
 

@@ -30,7 +30,9 @@ bool handle_status(Call *call, G_GNUC_UNUSED GError **error) {
     json_put_time(json, "started", call->api->started);
     json_put_text(json, "database", status.database);
     json_put_text(json, "model", call->engine->model->id);
+    json_open(json, "warnings", '[');
     put_model_warnings(json, call);
+    json_close(json, ']');
     json_put_integer(json, "galleries", (int64_t)status.galleries);
     json_put_integer(json, "templates", (int64_t)status.templates);
     if (call->key->galleries) {
