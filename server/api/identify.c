@@ -66,7 +66,7 @@ static bool put_answers(GString *json, Call *call, const FaceInput *input, GErro
         g_auto(Answer) answer = {&input->faces[i]};
         if (!answer_face(call, &answer, error))
             return false;
-        audit_decision(call, answer.probe, &answer.decision, i == 0);
+        audit_decision(call, answer.probe, &answer.decision);
         if (i == 0)
             put_answer(json, call, &answer);
         if (!input->all_faces)

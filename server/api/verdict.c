@@ -105,7 +105,7 @@ void put_evidence(GString *json, const CfCandidate *candidate) {
     json_put_number(json, "false_match_chance", candidate ? candidate->chance : NAN);
 }
 
-void audit_decision(Call *call, const CfProbe *probe, const CfDecision *decision, bool is_first) {
+void audit_decision(Call *call, const CfProbe *probe, const CfDecision *decision) {
     Audit entry = call->audit;
     const CfCandidate *match = cf_match(decision);
     if (match && match->gallery) {
@@ -113,10 +113,7 @@ void audit_decision(Call *call, const CfProbe *probe, const CfDecision *decision
         entry.gallery = match->gallery;
     }
     entry.outcome = match ? "match" : call->key->live && probe->not_live ? "not_live" : "no_match";
-    if (is_first) {
-        call->audit = entry;
-    } else if (match) {
-        entry.galleries = NULL;
-        audit_record(call->service, &entry);
-    }
+    entry.recorded = false;
+    audit_record(call->service, &entry);
+    call->audit.recorded = true;
 }

@@ -25,6 +25,6 @@ void put_decision(GString *json, const Call *call, const CfPolicy *policy, const
 /* `score` and `false_match_chance`, which are null for NULL. */
 void put_evidence(GString *json, const CfCandidate *candidate);
 
-/* The request's own audit entry is for its first face, and each further match gets another. A
- * verification's subject is in the entry already. */
-void audit_decision(Call *call, const CfProbe *probe, const CfDecision *decision, bool is_first);
+/* Records one face's decision, in place of the request's own entry. A verification's subject is in
+ * that already. */
+void audit_decision(Call *call, const CfProbe *probe, const CfDecision *decision);

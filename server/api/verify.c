@@ -47,7 +47,7 @@ bool handle_verify(Call *call, GError **error) {
     if (!check_counterpart(call, error))
         return false;
     if (decide(call, &policy, &probe, &reference, &decision, error))
-        audit_decision(call, probe.faces, &decision, true);
+        audit_decision(call, probe.faces, &decision);
     else if (!hide_unknown_subject(call, &probe, error))
         return false;
     GString *json = reply_begin();

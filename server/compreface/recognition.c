@@ -143,7 +143,7 @@ static bool put_subjects(GString *json, Task *task, const CfProbe *face, GError 
     g_auto(CfDecision) decision = {0};
     if (!identify_probe(call, &policy, face, (Search){0}, &decision, error))
         return false;
-    audit_decision(call, face, &decision, !task->answered);
+    audit_decision(call, face, &decision);
     json_open(json, "subjects", '[');
     double similarity = 1;
     for (size_t i = 0; i < decision.found.count && (is_open || decision.match); i++) {
@@ -173,7 +173,7 @@ static bool put_similarity(GString *json, Task *task, const CfProbe *face, GErro
     else
         return false;
     json_put_number(json, "similarity", similarity_of(&policy, &decision, 0));
-    audit_decision(call, face, &decision, !task->answered);
+    audit_decision(call, face, &decision);
     return true;
 }
 
