@@ -37,7 +37,7 @@ info:
     | JSON | 32 levels and 4,096 values | |
     | Faces in a picture | the 64 largest | |
     | Frames in a request | 32 | |
-    | Streams of events | 128 a daemon | |
+    | Streams of events | 128 a daemon, and 64 a key | |
     | Galleries | 10,000, and 64 in a search | |
     | Filter | 32 conditions, and 1,024 values in a list | |
     | Requests a second | the key's `rate` | |
@@ -1337,7 +1337,8 @@ paths:
                 false_match_rate:
                   <<: *false_match_rate
                   description: For the key's searches and verifications, in place of the daemon's.
-                filter: {<<: *filter, type: object, description: Whom the key can match.}
+                filter: {<<: *filter, type: object, minProperties: 1,
+                         description: "Whom the key can match, read and change."}
                 expires: {<<: *time, description: When the key stops working.}
                 rate:
                   type: number
@@ -1379,7 +1380,9 @@ paths:
       description: >-
         Each event's data is JSON with `id`, `time`, `key`, `action`, `gallery`, `outcome` (match,
         no_match or not_live), `match`, `liveness_test` (texture, turn or null) and `request`. The
-        stream starts after the id in the header Last-Event-ID or in `after`, or else now.
+        stream starts after the id in the header Last-Event-ID or in `after`, or else now. Only an admin
+        key gets events from before it was made. While decisions cannot be stored, as on a full disk,
+        streams end and new ones get 503.
       x-scope: search
       parameters:
         - name: galleries
@@ -1417,8 +1420,8 @@ paths:
       tags: [service]
       summary: Give sizes and latencies since the start
       description: >-
-        A key that is limited to some galleries gets their totals alone, with no latencies and
-        `resident_bytes` 0.
+        A key that is limited to some galleries or by a filter gets its own totals alone, with no
+        latencies and `resident_bytes` 0.
       x-scope: monitor
       responses:
         "200":

@@ -5,6 +5,9 @@
 
 enum { SECRET_BYTES = 24 };
 
+/* The last streams are kept for keys that have none, so that no few keys can take them all. */
+enum { MAX_STREAMS = 128, MAX_STREAMS_OF_A_KEY = 64, STREAMS_KEPT = 32 };
+
 char *access_new_secret(void) {
     uint8_t bytes[SECRET_BYTES];
     char digits[2 * SECRET_BYTES + 1];
@@ -34,11 +37,12 @@ Key *access_find_key(Service *service, Span text, GError **error) {
 
 bool access_check_route(const Key *key, const Route *route, GError **error) {
     if (!scope_allows(scope_named(key->scope), route->scope))
-        return api_fail(error, API_FORBIDDEN, "%s %s needs the scope %s, and this key has %s",
-                        route->method, route->path, SCOPE_NAMES[route->scope], key->scope);
-    return !(route->whole_service && key->galleries) ||
-           api_fail(error, API_FORBIDDEN, "%s %s needs a key that is not limited to some galleries",
-                    route->method, route->path);
+        return cf_fail(error, CF_ERROR_FORBIDDEN, "%s %s needs the scope %s, and this key has %s",
+                       route->method, route->path, SCOPE_NAMES[route->scope], key->scope);
+    return !route->whole_service || key_sees_everyone(key) ||
+           cf_fail(error, CF_ERROR_FORBIDDEN,
+                   "%s %s needs a key that is not limited to some galleries or by a filter",
+                   route->method, route->path);
 }
 
 /* The key's modality would hold anyway, so a camera that names another has the wrong key. */
@@ -46,7 +50,7 @@ static bool check_modality(const Key *key, const char *modality, GError **error)
     return scope_named(key->scope) != SCOPE_DECIDE || !key->modality || !modality ||
            g_ascii_strcasecmp(modality, "auto") == 0 ||
            g_ascii_strcasecmp(modality, key->modality) == 0 ||
-           api_fail(error, API_FORBIDDEN, "modality: this key may send only %s", key->modality);
+           cf_fail(error, CF_ERROR_FORBIDDEN, "modality: this key may send only %s", key->modality);
 }
 
 bool access_check_arguments(const Key *key, const Arguments *arguments, GError **error) {
@@ -54,30 +58,32 @@ bool access_check_arguments(const Key *key, const Arguments *arguments, GError *
     for (Parameter parameter = 0; parameter < PARAMETER_COUNT; parameter++)
         if (!scope_allows(scope, PARAMETERS[parameter].scope) &&
             (argument_given(arguments, parameter) || argument_band_count(arguments, parameter)))
-            return api_fail(error, API_FORBIDDEN, "%s: a key with the scope %s may not send it",
-                            PARAMETERS[parameter].name, key->scope);
+            return cf_fail(error, CF_ERROR_FORBIDDEN, "%s: a key with the scope %s may not send it",
+                           PARAMETERS[parameter].name, key->scope);
     return check_modality(key, argument_text(arguments, P_MODALITY), error);
 }
 
-bool access_allows_gallery(const Key *key, const char *gallery) {
+static bool allows_gallery(const Key *key, const char *gallery) {
     return !key->galleries || g_strv_contains((const char *const *)key->galleries, gallery);
 }
 
 bool access_check_gallery(const Key *key, Parameter parameter, const char *gallery,
                           GError **error) {
-    return access_allows_gallery(key, gallery) ||
-           api_fail(error, API_FORBIDDEN, "%s: this key may not use \"%s\"",
-                    PARAMETERS[parameter].name, gallery);
+    return allows_gallery(key, gallery) ||
+           cf_fail(error, CF_ERROR_FORBIDDEN, "%s: this key may not use \"%s\"",
+                   PARAMETERS[parameter].name, gallery);
 }
 
 typedef struct {
     int64_t key, filled;
     double tokens;
+    int streams;
 } Bucket;
 
 struct Limiter {
     pthread_mutex_t lock;
     GHashTable *buckets;
+    int streams;
 };
 
 Limiter *limiter_new(void) {
@@ -115,4 +121,25 @@ double limiter_take(Limiter *limiter, const Key *key, int64_t now) {
     bucket->tokens -= wait == 0;
     pthread_mutex_unlock(&limiter->lock);
     return wait;
+}
+
+bool limiter_open_stream(Limiter *limiter, const Key *key, GError **error) {
+    pthread_mutex_lock(&limiter->lock);
+    Bucket *bucket = filled_bucket(limiter, key, g_get_monotonic_time());
+    bool granted = bucket->streams < MAX_STREAMS_OF_A_KEY &&
+                   limiter->streams < MAX_STREAMS - (bucket->streams ? STREAMS_KEPT : 0);
+    bucket->streams += granted;
+    limiter->streams += granted;
+    pthread_mutex_unlock(&limiter->lock);
+    return granted || api_fail(error, API_BUSY,
+                               "there are too many streams of events: a key may have %d of the "
+                               "daemon's %d, and the last %d are for keys that have none",
+                               MAX_STREAMS_OF_A_KEY, MAX_STREAMS, STREAMS_KEPT);
+}
+
+void limiter_close_stream(Limiter *limiter, const Key *key) {
+    pthread_mutex_lock(&limiter->lock);
+    ((Bucket *)g_hash_table_lookup(limiter->buckets, &key->id))->streams--;
+    limiter->streams--;
+    pthread_mutex_unlock(&limiter->lock);
 }

@@ -13,12 +13,11 @@ Key *access_find_key(Service *service, Span text, GError **error);
 
 bool access_check_route(const Key *key, const Route *route, GError **error);
 bool access_check_arguments(const Key *key, const Arguments *arguments, GError **error);
-bool access_allows_gallery(const Key *key, const char *gallery);
-/* The same as a failure, which blames `parameter`. */
+/* A failure blames `parameter`. */
 bool access_check_gallery(const Key *key, Parameter parameter, const char *gallery, GError **error);
 
-/* A token bucket for each key, which holds one second's worth of requests, and at least one.
- * Network threads share it under its own mutex. */
+/* A token bucket for each key, which holds one second's worth of requests, and at least one; and
+ * the count of its streams of events. All threads share it under its own mutex. */
 typedef struct Limiter Limiter;
 
 Limiter *limiter_new(void);
@@ -26,3 +25,7 @@ void limiter_free(Limiter *limiter);
 
 /* 0 if the request may go ahead; otherwise the seconds to wait. `now` is in microseconds. */
 double limiter_take(Limiter *limiter, const Key *key, int64_t now);
+
+/* API_BUSY if the key has had its share. Each success needs one limiter_close_stream(). */
+bool limiter_open_stream(Limiter *limiter, const Key *key, GError **error);
+void limiter_close_stream(Limiter *limiter, const Key *key);

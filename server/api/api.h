@@ -29,7 +29,6 @@ typedef struct {
     Budget pictures;
     CfLiveness *liveness;
     atomic_bool liveness_missed; /* the log has said that its networks are missing */
-    atomic_int event_streams;
     int64_t started;
     _Atomic uint64_t next_request;
 } Api;

@@ -81,12 +81,8 @@ static bool add_value(Arguments *arguments, Parameter parameter, Span text, Orig
     return true;
 }
 
-/* A web form sends every field, filled or not. */
-static bool is_absent(const Arguments *arguments, Parameter parameter, Span text, Origin origin) {
-    if (origin == ORIGIN_JSON && span_is(text, "null"))
-        return true;
-    bool is_empty = origin == ORIGIN_JSON ? span_is(text, "\"\"") : !text.size;
-    return is_empty && !(arguments->never_empty & PARAMETER_BIT(parameter));
+static bool is_empty(Span text, Origin origin) {
+    return origin == ORIGIN_JSON ? span_is(text, "\"\"") : !text.size;
 }
 
 bool arguments_add(Arguments *arguments, Span name, Span text, Origin origin, GError **error) {
@@ -98,8 +94,11 @@ bool arguments_add(Arguments *arguments, Span name, Span text, Origin origin, GE
         left &= left - 1;
     if (!left || (stem.size < name.size && !(band.size && PARAMETERS[first_of(left)].has_bands)))
         return refuse_unknown(arguments, name, error);
-    if (is_absent(arguments, first_of(left), text, origin))
+    if (origin == ORIGIN_JSON && span_is(text, "null"))
         return true;
+    if (is_empty(text, origin)) /* a web form sends every field, filled or not */
+        return !(arguments->never_empty & PARAMETER_BIT(first_of(left))) ||
+               cf_fail(error, CF_ERROR_INVALID, "%.*s: is empty", SPAN_SHOWN(name));
     bool added = band.size ? add_band(arguments, first_of(left), band, text, origin, error)
                            : add_value(arguments, first_of(left), text, origin, error);
     if (!added)

@@ -11,7 +11,7 @@ enum { REQUEST_ID_SIZE = 17 };
 
 struct Call {
     Api *api;
-    Service *service;
+    Service *service; /* within the key's filter; NULL until a worker has the request */
     HttpExchange *exchange;
     char id[REQUEST_ID_SIZE];
     int64_t started; /* monotonic */
@@ -27,10 +27,9 @@ struct Call {
     const ErrorSpec *failure;
     Export export;
     struct {
-        bool open;                     /* it counts in `event_streams` */
-        int64_t last;                  /* the audit entry that was read last */
-        int64_t spoke;                 /* when something was last sent; monotonic */
-        char request[REQUEST_ID_SIZE]; /* of the last event */
+        bool open;     /* the limiter counts it */
+        int64_t last;  /* the audit entry that was read last */
+        int64_t spoke; /* when something was last sent; monotonic */
     } events;
     struct {
         size_t lines, added, repeated;

@@ -13,7 +13,6 @@
 static Call *call_new(Api *api, HttpExchange *exchange) {
     Call *call = exchange->call = g_new0(Call, 1);
     call->api = api;
-    call->service = api->service;
     call->exchange = exchange;
     call->started = g_get_monotonic_time();
     snprintf(call->id, sizeof call->id, "%016" PRIx64, api->next_request++);
@@ -47,8 +46,8 @@ static bool check_rate(Call *call, GError **error) {
 static Key *authenticate(const Call *call, GError **error) {
     const HttpRequest *request = &call->exchange->request;
     if (call->route->native_action && request->api_key)
-        return access_find_key(call->service, span_of(request->api_key), error);
-    return access_authenticate(call->service, request->authorization, error);
+        return access_find_key(call->api->service, span_of(request->api_key), error);
+    return access_authenticate(call->api->service, request->authorization, error);
 }
 
 /* Requests with no key, or over their rate, are logged but not audited: they could fill the disk.
@@ -181,6 +180,9 @@ static bool prepare(Call *call, GError **error) {
         return true; /* a later batch of a streamed body */
     int64_t since = call->exchange->queued;
     call_time_stage(call, STAGE_QUEUE, &since);
+    call->service = service_within(call->api->service, call->key->filter, error);
+    if (!call->service)
+        return false;
     call->engine = service_engine(call->service);
     bool ready =
         route_read_arguments(call->route, &call->exchange->request, &call->arguments, error) &&
@@ -224,7 +226,7 @@ static void audit(Call *call, const char *failure) {
         call->audit.outcome = failure;
         call->audit.recorded = false;
     }
-    audit_record(call->service, &call->audit);
+    audit_record(call->api->service, &call->audit);
     call->audited = true;
 }
 
@@ -270,9 +272,11 @@ static void finish(HttpExchange *exchange, bool delivered) {
         metrics_add_request(call->api->metrics, call->route, call->failure, duration);
     audit(call, exchange->reply.status ? failure_code(call) : "abandoned");
     log_call(call, delivered, duration);
-    call->api->event_streams -= call->events.open;
+    if (call->events.open)
+        limiter_close_stream(call->api->limiter, call->key);
     arguments_clear(&call->arguments);
     g_clear_pointer(&call->engine, engine_unref);
+    g_clear_pointer(&call->service, service_leave);
     g_clear_pointer(&call->key, key_unref);
     g_free(call);
 }

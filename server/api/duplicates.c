@@ -31,7 +31,6 @@ bool handle_list_duplicates(Call *call, GError **error) {
     DuplicateQuery query = {.engine = call->engine,
                             .gallery = call->gallery,
                             .false_match_rate = call_number(call, P_FALSE_MATCH_RATE),
-                            .key_filter = call->key->filter,
                             .after = call_text(call, P_AFTER),
                             .limit = (size_t)call_number(call, P_LIMIT)};
     g_auto(DuplicatePage) page = {0};

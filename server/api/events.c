@@ -8,7 +8,7 @@
 
 #include <inttypes.h>
 
-enum { MAX_STREAMS = 128, ENTRIES_PER_PIECE = 512 };
+enum { ENTRIES_PER_PIECE = 512 };
 
 /* Only a write shows that a client has gone, and it keeps proxies from closing the stream. */
 enum { HEARTBEAT_MICROSECONDS = 5 * G_USEC_PER_SEC };
@@ -20,20 +20,36 @@ static char **shown_galleries(const Call *call) {
                                        : call->key->galleries;
 }
 
+static bool is_match(const AuditEntry *entry) {
+    return g_strcmp0(entry->outcome, "match") == 0;
+}
+
+/* The past is the audit trail, which is for admins. Only a match names anyone. */
 static bool is_shown(const Call *call, const AuditEntry *entry) {
     const char *const *galleries = (const char *const *)shown_galleries(call);
     return entry->outcome && g_strv_contains(DECISIONS, entry->outcome) &&
+           (call->scope == SCOPE_ADMIN || entry->time >= call->key->created) &&
+           !(is_match(entry) && entry->beyond_reach) &&
            (!galleries || (entry->gallery && g_strv_contains(galleries, entry->gallery)));
 }
 
-/* A search of several galleries that matched nobody has an entry in each, and is one event. */
-static bool repeats_last(const Call *call, const AuditEntry *entry) {
-    return !g_str_equal(entry->outcome, "match") &&
-           g_strcmp0(entry->request, call->events.request) == 0;
+/* A search of several galleries that matched nobody has an entry in each, and they lie together.
+ * The decision on a request's next face starts again with the same gallery. */
+static size_t end_of_decision(const GPtrArray *entries, size_t start) {
+    const AuditEntry *first = entries->pdata[start];
+    size_t end = start + 1;
+    for (; end < entries->len && !is_match(first); end++) {
+        const AuditEntry *next = entries->pdata[end];
+        if (g_strcmp0(next->request, first->request) != 0 ||
+            g_strcmp0(next->outcome, first->outcome) != 0 ||
+            next->gallery_ref == first->gallery_ref)
+            break;
+    }
+    return end;
 }
 
-static void put_event(GString *text, const AuditEntry *entry) {
-    g_autofree char *id = g_strdup_printf("%" PRId64, entry->id);
+static void put_event(GString *text, int64_t number, const AuditEntry *entry) {
+    g_autofree char *id = g_strdup_printf("%" PRId64, number);
     g_autoptr(GString) json = g_string_new("{");
     json_put_text(json, "id", id);
     json_put_time(json, "time", entry->time);
@@ -41,26 +57,35 @@ static void put_event(GString *text, const AuditEntry *entry) {
     json_put_text(json, "action", entry->action);
     json_put_text(json, "gallery", entry->gallery);
     json_put_text(json, "outcome", entry->outcome);
-    json_put_text(json, "match", g_str_equal(entry->outcome, "match") ? entry->subject : NULL);
+    json_put_text(json, "match", is_match(entry) ? entry->subject : NULL);
     json_put_text(json, "liveness_test", entry->liveness_test);
     json_put_text(json, "request", entry->request);
     g_string_append_printf(text, "id: %s\ndata: %s}\n\n", id, json->str);
 }
 
+/* An event has the id of its last entry, so that a stream which resumes there does not repeat it.
+ */
+static void put_events(GString *text, Call *call, const GPtrArray *entries) {
+    for (size_t start = 0, end; start < entries->len; start = end) {
+        end = end_of_decision(entries, start);
+        if (start && end == ENTRIES_PER_PIECE)
+            return; /* it may go on in the next piece */
+        call->events.last = ((const AuditEntry *)entries->pdata[end - 1])->id;
+        while (start < end && !is_shown(call, entries->pdata[start]))
+            start++;
+        if (start < end)
+            put_event(text, call->events.last, entries->pdata[start]);
+    }
+}
+
+/* A stream that would be silent about decisions ends instead. */
 HttpPiece events_piece(Call *call, GBytes **piece, GError **error) {
     g_autoptr(GPtrArray) entries =
         audit_follow(call->service, call->events.last, ENTRIES_PER_PIECE, error);
-    if (!entries)
+    if (!entries || (!entries->len && !audit_check(call->service, error)))
         return HTTP_PIECE_FAILED;
     GString *text = g_string_new(NULL);
-    for (size_t i = 0; i < entries->len; i++) {
-        const AuditEntry *entry = entries->pdata[i];
-        call->events.last = entry->id;
-        if (!is_shown(call, entry) || repeats_last(call, entry))
-            continue;
-        put_event(text, entry);
-        g_strlcpy(call->events.request, entry->request ? entry->request : "", REQUEST_ID_SIZE);
-    }
+    put_events(text, call, entries);
     int64_t now = g_get_monotonic_time();
     if (!text->len && now - call->events.spoke >= HEARTBEAT_MICROSECONDS)
         g_string_append(text, ":\n\n");
@@ -88,12 +113,11 @@ bool handle_events(Call *call, GError **error) {
     for (char **gallery = shown_galleries(call); gallery && *gallery; gallery++)
         if (!access_check_gallery(call->key, P_GALLERIES, *gallery, error))
             return false;
-    call->events.open = true;
-    if (++call->api->event_streams > MAX_STREAMS)
-        return api_fail(error, API_BUSY, "the limit of %d streams of events is reached",
-                        MAX_STREAMS);
-    if (!find_start(call, error))
+    call->events.open = limiter_open_stream(call->api->limiter, call->key, error);
+    if (!call->events.open || !find_start(call, error) || !audit_check(call->service, error))
         return false;
+    if (call->scope != SCOPE_ADMIN) /* ids rise, so nothing before the key's own need be read */
+        call->events.last = MAX(call->events.last, call->key->id);
     /* An id with no data is no event, but a client that reconnects goes on from it. */
     GString *opening = g_string_new(NULL);
     g_string_printf(opening, "id: %" PRId64 "\n\n", call->events.last);

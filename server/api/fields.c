@@ -4,6 +4,10 @@
 #include "server/gallery/field_summary.h"
 
 static void put_value(GString *json, const char *name, const cJSON *value) {
+    if (value && cJSON_IsNumber(value)) {
+        json_put_exactly(json, name, value->valuedouble);
+        return;
+    }
     g_autofree char *text = value ? cJSON_PrintUnformatted(value) : NULL;
     json_put_raw(json, name, text);
 }
@@ -29,7 +33,7 @@ static void put_field(GString *json, const void *item) {
 
 bool handle_list_fields(Call *call, GError **error) {
     g_auto(FieldList) list = {0};
-    if (!field_list_read(call->service, call->gallery, call->key->filter, &list, error))
+    if (!field_list_read(call->service, call->gallery, &list, error))
         return false;
     GString *json = reply_begin();
     json_put_integer(json, "subjects", (int64_t)list.subjects);

@@ -21,13 +21,9 @@ static bool send_gallery(Call *call, unsigned status, GError **error) {
 }
 
 bool handle_list_galleries(Call *call, GError **error) {
-    g_autoptr(GPtrArray) all = gallery_list(call->service, error);
-    if (!all)
+    g_autoptr(GPtrArray) allowed = gallery_list(call->service, call->key->galleries, error);
+    if (!allowed)
         return false;
-    g_autoptr(GPtrArray) allowed = g_ptr_array_new();
-    for (size_t i = 0; i < all->len; i++)
-        if (access_allows_gallery(call->key, ((const Gallery *)all->pdata[i])->name))
-            g_ptr_array_add(allowed, all->pdata[i]);
     GString *json = reply_begin();
     reply_put_list(json, "galleries", allowed, put_gallery);
     return reply_send(call, 200, json);

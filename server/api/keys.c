@@ -41,6 +41,14 @@ bool handle_list_keys(Call *call, G_GNUC_UNUSED GError **error) {
     return reply_send(call, 200, json);
 }
 
+static bool check_filter(const char *filter, GError **error) {
+    g_autoptr(GArray) conditions = conditions_parse(filter, error);
+    return conditions &&
+           (conditions->len ||
+            cf_fail(error, CF_ERROR_INVALID,
+                    "filter: is empty; leave it out for a key that matches everyone"));
+}
+
 static bool check_rules(const Call *call, const Key *key, GError **error) {
     if (key->modality && cf_model_modality(call->engine->model, key->modality, error) < 0)
         return blame(error, "modality");
@@ -50,7 +58,7 @@ static bool check_rules(const Call *call, const Key *key, GError **error) {
             "live_at_night: cannot be true for a key whose live is false; send live=true too");
     if (call_has(call, P_EXPIRES) && key->expires <= g_get_real_time())
         return cf_fail(error, CF_ERROR_INVALID, "expires: that time has passed");
-    return !key->filter || filter_check(key->filter, error);
+    return !key->filter || check_filter(key->filter, error);
 }
 
 bool handle_add_key(Call *call, GError **error) {

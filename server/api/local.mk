@@ -44,5 +44,5 @@ libserver_a_SOURCES += \
     server/compreface/translation.c server/compreface/translation.h
 
 SCRIPT_TESTS += tests/api/case_test.py tests/api/compreface_test.py tests/api/door_test.py
-SCRIPT_TESTS += tests/api/case_test.py tests/api/duplicates_test.py
+SCRIPT_TESTS += tests/api/duplicates_test.py tests/api/key_rules_test.py
 SCRIPT_TESTS += tests/api/layout_test.py

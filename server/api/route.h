@@ -34,7 +34,7 @@ typedef struct {
     /* Set on CompreFace's routes, to the action of ours that stands for it in the audit trail. */
     const char *native_action;
     Scope scope;        /* public routes run on a network thread and read no parameters */
-    bool whole_service; /* closed to keys that are limited to some galleries */
+    bool whole_service; /* closed to keys that are limited to some galleries or by a filter */
     bool unaudited;     /* only its failures reach the audit trail */
     bool takes_frames;  /* `image` may be repeated */
     HttpLane lane;

@@ -58,9 +58,9 @@ static bool read_path(const Route *route, Span path, Arguments *arguments, GErro
 }
 
 /* A script whose variable is unset must not delete, merge or overwrite in the default gallery,
- * nor make a key that reaches every gallery. */
+ * nor make a key that lacks a limit. */
 static ParameterSet never_empty(const Route *route) {
-    if (g_str_equal(route->method, "DELETE"))
+    if (g_str_equal(route->method, "DELETE") || route->parameters & TAKES(SCOPE))
         return route->parameters;
     if (!(route->parameters & TAKES(GALLERY)))
         return TAKES(GALLERIES);

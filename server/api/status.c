@@ -1,15 +1,17 @@
 /* How the daemon is: for load balancers, for Prometheus and for people. A key that is limited to
- * some galleries gets their totals alone, and no figure that other galleries' traffic moves. */
+ * some galleries or by a filter gets its own totals alone, and no figure that others' traffic
+ * moves. */
 #include "config.h"
 
 #include "server/api/call.h"
 #include "server/api/handlers.h"
+#include "server/gallery/galleries.h"
 
 #include <unistd.h>
 
 /* It needs no key, so the cause, which may name the database's host, is left to the log. */
 bool handle_health(Call *call, GError **error) {
-    if (!service_check_health(call->service, NULL))
+    if (!service_check_health(call->api->service, NULL))
         return cf_fail(error, CF_ERROR_UNAVAILABLE, "the daemon is out of step with its database");
     GString *json = reply_begin();
     json_put_text(json, "status", "ok");
@@ -23,19 +25,44 @@ static int64_t resident_bytes(void) {
     return second ? g_ascii_strtoll(second, NULL, 10) * sysconf(_SC_PAGESIZE) : 0;
 }
 
-bool handle_status(Call *call, G_GNUC_UNUSED GError **error) {
-    ServiceStatus status = service_status_of(call->service, call->key->galleries);
+/* From memory, unless the key has a filter. */
+static bool read_status(const Call *call, ServiceStatus *status, GError **error) {
+    *status = service_status_of(call->service, call->key->galleries);
+    if (!call->key->filter)
+        return true;
+    g_autoptr(GPtrArray) galleries = gallery_list(call->service, call->key->galleries, error);
+    status->templates = 0;
+    for (size_t i = 0; galleries && i < galleries->len; i++)
+        status->templates += ((const Gallery *)galleries->pdata[i])->templates;
+    return galleries;
+}
+
+static void put_warnings(GString *json, const Call *call, const ServiceStatus *status) {
+    json_open(json, "warnings", '[');
+    put_model_warnings(json, call);
+    g_autoptr(GError) trail = NULL;
+    if (!audit_check(call->service, &trail))
+        json_put_text(json, NULL, trail->message);
+    if (status->audit_dropped)
+        json_put_text(
+            json, NULL,
+            "some audit entries and events are lost, as the database took none for too long");
+    json_close(json, ']');
+}
+
+bool handle_status(Call *call, GError **error) {
+    ServiceStatus status;
+    if (!read_status(call, &status, error))
+        return false;
     GString *json = reply_begin();
     json_put_text(json, "version", PACKAGE_VERSION);
     json_put_time(json, "started", call->api->started);
     json_put_text(json, "database", status.database);
     json_put_text(json, "model", call->engine->model->id);
-    json_open(json, "warnings", '[');
-    put_model_warnings(json, call);
-    json_close(json, ']');
+    put_warnings(json, call, &status);
     json_put_integer(json, "galleries", (int64_t)status.galleries);
     json_put_integer(json, "templates", (int64_t)status.templates);
-    if (call->key->galleries) {
+    if (!key_sees_everyone(call->key)) {
         json_put_integer(json, "resident_bytes", 0);
         json_put_raw(json, "routes", "{}");
         json_put_raw(json, "stages", "{}");
@@ -63,8 +90,10 @@ static void write_whole_service(const Api *api, const ServiceStatus *status, GSt
     metrics_write(api->metrics, text);
 }
 
-bool handle_metrics(Call *call, G_GNUC_UNUSED GError **error) {
-    ServiceStatus status = service_status_of(call->service, call->key->galleries);
+bool handle_metrics(Call *call, GError **error) {
+    ServiceStatus status;
+    if (!read_status(call, &status, error))
+        return false;
     GString *text = g_string_new(NULL);
     metrics_write_value(text, "crossface_galleries", "Galleries.", (double)status.galleries);
     metrics_write_value(text, "crossface_templates", "Templates in those galleries.",
@@ -73,7 +102,7 @@ bool handle_metrics(Call *call, G_GNUC_UNUSED GError **error) {
                         "Since the index was known to be current.", status.staleness);
     metrics_write_value(text, "process_start_time_seconds", "When the daemon started.",
                         (double)call->api->started * 1e-6);
-    if (!call->key->galleries)
+    if (key_sees_everyone(call->key))
         write_whole_service(call->api, &status, text);
     http_reply_set(&call->exchange->reply, 200, "text/plain; version=0.0.4; charset=utf-8",
                    g_string_free_to_bytes(text));

@@ -7,8 +7,7 @@ static const char *find_among(const Call *call, char *const *galleries, const ch
     g_autoptr(GError) cause = NULL;
     for (char *const *name = galleries; *name; name++) {
         g_clear_error(&cause);
-        if (search_read_template(call->service, call->engine, *name, id, call->key->filter, probe,
-                                 &cause)) {
+        if (search_read_template(call->service, call->engine, *name, id, probe, &cause)) {
             if (holder)
                 return cf_fail_null(error, CF_ERROR_INVALID,
                                     "both \"%s\" and \"%s\" have this id; add template_gallery",

@@ -89,8 +89,8 @@ bool handle_merge_subject(Call *call, GError **error) {
 bool handle_delete_subject(Call *call, GError **error) {
     bool everywhere = call_flag(call, P_ALL_GALLERIES);
     if (everywhere && call->key->galleries)
-        return api_fail(error, API_FORBIDDEN,
-                        "all_galleries: this key is limited to some galleries");
+        return cf_fail(error, CF_ERROR_FORBIDDEN,
+                       "all_galleries: this key is limited to some galleries");
     if (everywhere && call_has(call, P_GALLERY))
         return cf_fail(error, CF_ERROR_INVALID,
                        "all_galleries: send either it or gallery, not both");

@@ -9,11 +9,12 @@
 
 /* Room for the largest metadata, even when it is laid out for reading. */
 enum { MAX_VALUE_BYTES = 4 * MAX_METADATA_BYTES };
+/* Room for the eye points of the longest passage, with all the digits of a double. */
+enum { MAX_TEXT_BYTES = 4096 };
 
-static bool check_text(Span text, GError **error) {
-    if (text.size > MAX_NAME_BYTES)
-        return cf_fail(error, CF_ERROR_TOO_LARGE, "longer than the limit of %d bytes",
-                       MAX_NAME_BYTES);
+static bool check_text(Span text, size_t limit, GError **error) {
+    if (text.size > limit)
+        return cf_fail(error, CF_ERROR_TOO_LARGE, "longer than the limit of %zu bytes", limit);
     for (size_t i = 0; i < text.size; i++)
         if (g_ascii_iscntrl(text.data[i]))
             return cf_fail(error, CF_ERROR_INVALID, "holds a line break or control character");
@@ -27,7 +28,7 @@ static bool check_name(Span name, GError **error) {
         return cf_fail(error, CF_ERROR_INVALID, "is empty");
     if (span_is(name, ".") || span_is(name, ".."))
         return cf_fail(error, CF_ERROR_INVALID, "cannot be . or .., which a URL cannot hold");
-    return check_text(name, error);
+    return check_text(name, MAX_NAME_BYTES, error);
 }
 
 static char *read_choice(const char *const *choices, Span text, GError **error) {
@@ -65,7 +66,7 @@ static char **split_names(Span text, bool is_array) {
 }
 
 static char **read_names(Span text, bool is_array, GError **error) {
-    if (!is_array && !check_text(text, error))
+    if (!is_array && !check_text(text, MAX_VALUE_BYTES, error))
         return NULL;
     g_auto(GStrv) names = split_names(text, is_array);
     if (!names[0])
@@ -126,7 +127,7 @@ static bool read_text(const ParameterSpec *spec, Span text, Value *value, GError
     case TYPE_NAME:
         return check_name(text, error) && (value->text = span_copy(text));
     case TYPE_TEXT:
-        return check_text(text, error) && (value->text = span_copy(text));
+        return check_text(text, MAX_TEXT_BYTES, error) && (value->text = span_copy(text));
     case TYPE_CHOICE:
         return (value->text = read_choice(spec->choices, text, error));
     case TYPE_NAMES:
@@ -167,10 +168,17 @@ static bool read_json(const ParameterSpec *spec, Span json, Value *value, GError
     return read_text(spec, json, value, error);
 }
 
+static int stated_limit(ParameterType type) {
+    return type == TYPE_OBJECT  ? MAX_METADATA_BYTES
+           : type == TYPE_NAMES ? MAX_VALUE_BYTES
+           : type == TYPE_TEXT  ? MAX_TEXT_BYTES
+                                : MAX_NAME_BYTES;
+}
+
 bool value_read(const ParameterSpec *spec, Span text, Origin origin, Value *value, GError **error) {
     if (!holds_bytes(spec) && text.size > MAX_VALUE_BYTES)
         return cf_fail(error, CF_ERROR_TOO_LARGE, "longer than the limit of %d bytes",
-                       spec->type == TYPE_OBJECT ? MAX_METADATA_BYTES : MAX_NAME_BYTES);
+                       stated_limit(spec->type));
     if (origin == ORIGIN_JSON)
         return read_json(spec, text, value, error);
     if (origin == ORIGIN_BODY && spec->type == TYPE_FILE && !base64_is_likely(text))

@@ -1,7 +1,5 @@
 #include "server/api/verdict.h"
 
-#include "server/gallery/condition.h"
-
 CfPolicy policy_of(const Call *call, double usual_rate) {
     double keys_rate = call->key->false_match_rate ? call->key->false_match_rate : usual_rate;
     return (CfPolicy){.rate = call_has(call, P_FALSE_MATCH_RATE)
@@ -44,7 +42,6 @@ bool identify_probe(const Call *call, const CfPolicy *policy, const CfProbe *pro
     search.engine = call->engine;
     search.gallery = call->gallery;
     search.galleries = call->galleries;
-    search.key_filter = call->key->filter;
     CfGallery gallery = {search_galleries, read_galleries, &(Galleries){call->service, search}};
     int64_t since = g_get_monotonic_time();
     if (!cf_identify(call->engine->model, policy, probe, &gallery, decision, error))
@@ -53,23 +50,13 @@ bool identify_probe(const Call *call, const CfPolicy *policy, const CfProbe *pro
     return true;
 }
 
-static bool apply_key_filter(const Call *call, const char *name, CfClaim *claim, GError **error) {
-    if (!call->key->filter)
-        return true;
-    g_autoptr(Subject) subject = subject_get(call->service, call->gallery, name, error);
-    if (subject && !filter_passes(call->key->filter, subject->metadata))
-        claim->barred = "the key's filter leaves this subject out";
-    return subject;
-}
-
 bool verify_subject(Call *call, const CfPolicy *policy, const CfProbe *probe, const char *name,
                     CfDecision *decision, GError **error) {
     g_auto(CfTemplates) templates = {0};
     CfClaim claim = {&templates};
     int64_t since = g_get_monotonic_time();
     if (!search_subject(call->service, call->engine, call->gallery, name, &call->audit.subject,
-                        &templates, error) ||
-        !apply_key_filter(call, name, &claim, error))
+                        &templates, error))
         return false;
     claim.cohort = search_cohort(call->service, call->engine, call->gallery, probe->values,
                                  call->audit.subject);

@@ -30,11 +30,18 @@ static bool decide(Call *call, const CfPolicy *policy, FaceInput *probe, FaceInp
     return true;
 }
 
-/* A key that gets only decisions is not told who is enrolled. */
+/* A key that gets only decisions is not told who is enrolled. The audit trail notes whose name
+ * it gave, if that is someone outside its filter, or else that it is nobody's. */
 static bool hide_unknown_subject(Call *call, const FaceInput *probe, GError **error) {
     if (call_sees_scores(call) || !probe->count || (*error)->code != CF_ERROR_NOT_FOUND)
         return false;
-    call->audit.outcome = error_spec(*error)->code;
+    g_autoptr(Subject) outsider =
+        subject_get(call->api->service, call->gallery, call_text(call, P_SUBJECT), NULL);
+    call->audit.subject = outsider ? outsider->ref : 0;
+    Audit cause = call->audit;
+    cause.outcome = error_spec(*error)->code;
+    if (!outsider)
+        audit_record(call->service, &cause);
     g_clear_error(error);
     return true;
 }
@@ -46,10 +53,10 @@ bool handle_verify(Call *call, GError **error) {
     CfPolicy policy = policy_of(call, call->api->settings->verify_false_match_rate);
     if (!check_counterpart(call, error))
         return false;
-    if (decide(call, &policy, &probe, &reference, &decision, error))
-        audit_decision(call, probe.faces, &decision);
-    else if (!hide_unknown_subject(call, &probe, error))
+    if (!decide(call, &policy, &probe, &reference, &decision, error) &&
+        !hide_unknown_subject(call, &probe, error))
         return false;
+    audit_decision(call, probe.faces, &decision);
     GString *json = reply_begin();
     json_put_bool(json, "match", decision.match);
     put_decision(json, call, &policy, probe.faces, &decision);

@@ -65,8 +65,8 @@ bool compreface_delete_subject(Call *call, GError **error) {
 bool compreface_delete_everyone(Call *call, size_t *subjects, size_t *examples, GError **error) {
     call->audit.action = "delete_gallery";
     if (!scope_allows(call->scope, SCOPE_ADMIN))
-        return api_fail(error, API_FORBIDDEN,
-                        "subject: is absent, and deleting everyone needs the scope admin");
+        return cf_fail(error, CF_ERROR_FORBIDDEN,
+                       "subject: is absent, and deleting everyone needs the scope admin");
     g_autoptr(Gallery) gallery = gallery_get(call->service, call->gallery, error);
     if (!gallery || !gallery_delete(call->service, call->gallery, &call->audit, error))
         return false;

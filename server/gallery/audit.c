@@ -6,6 +6,10 @@ void audit_record(Service *service, Audit *audit) {
     audit_queue_add(service_audit_queue(service), audit);
 }
 
+bool audit_check(Service *service, GError **error) {
+    return audit_queue_check(service_audit_queue(service), error);
+}
+
 /* In several short reads, since a long one would hold erasures up, and all writes behind them. */
 GPtrArray *audit_list(Service *service, const AuditQuery *query, GError **error) {
     audit_queue_flush(service_audit_queue(service),

@@ -10,6 +10,9 @@
 
 void audit_record(Service *service, Audit *audit); /* from memory */
 
+/* From memory: CF_ERROR_UNAVAILABLE while what is recorded cannot be written. */
+bool audit_check(Service *service, GError **error);
+
 /* AuditEntry pointers, newest first, including all recorded on this daemon so far. */
 GPtrArray *audit_list(Service *service, const AuditQuery *query, GError **error);
 

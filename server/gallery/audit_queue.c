@@ -11,6 +11,7 @@ struct AuditQueue {
 
     pthread_mutex_t lock;
     GPtrArray *waiting;
+    GError *failure; /* of the last flush, or NULL */
     atomic_uint_least64_t dropped;
 
     pthread_mutex_t flush_lock;
@@ -31,6 +32,7 @@ AuditQueue *audit_queue_new(Store *store, CurrentView *current) {
 void audit_queue_free(AuditQueue *queue) {
     g_ptr_array_unref(queue->waiting);
     g_ptr_array_unref(queue->flushing);
+    g_clear_error(&queue->failure);
     pthread_mutex_destroy(&queue->lock);
     pthread_mutex_destroy(&queue->flush_lock);
     g_free(queue);
@@ -120,13 +122,34 @@ static void swap_queues(AuditQueue *queue) {
     pthread_mutex_unlock(&queue->lock);
 }
 
+static void note_failure(AuditQueue *queue, const GError *failure) {
+    pthread_mutex_lock(&queue->lock);
+    g_clear_error(&queue->failure);
+    queue->failure = failure ? g_error_copy(failure) : NULL;
+    pthread_mutex_unlock(&queue->lock);
+}
+
 bool audit_queue_flush(AuditQueue *queue, GError **error) {
+    GError *failure = NULL;
     pthread_mutex_lock(&queue->flush_lock);
-    bool flushed = write_flushing(queue, error);
-    if (flushed) {
+    if (write_flushing(queue, &failure)) {
         swap_queues(queue);
-        flushed = write_flushing(queue, error);
+        write_flushing(queue, &failure);
     }
+    note_failure(queue, failure);
     pthread_mutex_unlock(&queue->flush_lock);
-    return flushed;
+    if (failure)
+        g_propagate_error(error, failure);
+    return !failure;
+}
+
+/* The database's own words may name its host, so they are left to the log. */
+bool audit_queue_check(AuditQueue *queue, GError **error) {
+    pthread_mutex_lock(&queue->lock);
+    int status = queue->failure ? queue->failure->code : -1;
+    pthread_mutex_unlock(&queue->lock);
+    return status < 0 || cf_fail(error, CF_ERROR_UNAVAILABLE,
+                                 "decisions are not reaching the audit trail or /events, as %s",
+                                 status == CF_ERROR_DISK_FULL ? "the database's disk is full"
+                                                              : "the database takes no writes");
 }

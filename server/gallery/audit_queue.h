@@ -33,6 +33,8 @@ void audit_queue_add(AuditQueue *queue, Audit *audit);
 uint64_t audit_queue_dropped(AuditQueue *queue);
 
 bool audit_queue_flush(AuditQueue *queue, GError **error);
+/* CF_ERROR_UNAVAILABLE from a flush that fails until one succeeds. */
+bool audit_queue_check(AuditQueue *queue, GError **error);
 
 /* Past the queue, as part of the write that it describes. */
 void audit_write(AuditQueue *queue, Txn *txn, const Audit *audit);

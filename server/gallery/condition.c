@@ -207,17 +207,6 @@ bool conditions_hold(const Condition *conditions, size_t count, const char *meta
     return true;
 }
 
-bool filter_check(const char *filter, GError **error) {
-    g_autoptr(GArray) conditions = conditions_parse(filter, error);
-    return conditions;
-}
-
-bool filter_passes(const char *filter, const char *metadata) {
-    g_autoptr(GArray) conditions = filter ? conditions_parse(filter, NULL) : NULL;
-    return !filter || (conditions && conditions_hold((const Condition *)conditions->data,
-                                                     conditions->len, metadata));
-}
-
 static void hash_number(crypto_generichash_state *state, uint64_t number) {
     crypto_generichash_update(state, (const uint8_t *)&number, sizeof number);
 }

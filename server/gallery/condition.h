@@ -33,9 +33,3 @@ GArray *conditions_parse(const char *filter, GError **error);
 bool conditions_hold(const Condition *conditions, size_t count, const char *metadata);
 
 void conditions_hash(const Condition *conditions, size_t count, uint8_t hash[FILTER_HASH_SIZE]);
-
-/* Whether the text is a filter. */
-bool filter_check(const char *filter, GError **error);
-
-/* Whether a subject's metadata passes a filter. NULL passes all, and one that is invalid none. */
-bool filter_passes(const char *filter, const char *metadata);

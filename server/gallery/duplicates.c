@@ -155,8 +155,7 @@ static bool list_gallery(Service *service, GalleryIndex *index, const DuplicateQ
     page->complete = found.complete;
     page->progress = found.progress;
     g_autoptr(Selection) selection = NULL;
-    FilterTarget from = {service_filters(service), service_store(service), index};
-    if (!filter_select_text(&from, query->key_filter, &selection, error))
+    if (!service_select(service, query->gallery, &selection, error))
         return false;
     keep_chosen(pairs, max_chance, selection ? selection_filter(selection) : (CfFilter){0});
     rank_pairs(pairs);

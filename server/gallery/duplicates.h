@@ -11,7 +11,6 @@ typedef struct {
     Engine *engine;
     const char *gallery;
     double false_match_rate; /* 0 for the default */
-    const char *key_filter;  /* NULL, or the text of a filter that both subjects must pass */
     const char *after;       /* the `next` of the page before, or NULL */
     size_t limit;
 } DuplicateQuery;

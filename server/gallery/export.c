@@ -96,7 +96,8 @@ bool export_page(Service *service, Engine *engine, const char *gallery, Export *
         g_autoptr(GBytes) crop =
             has_crop ? g_bytes_new_static(template.crop.data, template.crop.size) : NULL;
         Record record = as_record(model, &template, embedding, crop);
-        visit(&record, context);
+        if (db_reaches(db, template.subject_metadata))
+            visit(&record, context);
         export->cursor = template.id;
         bytes += template.crop.size + strlen(template.metadata) + strlen(template.subject_metadata);
     }

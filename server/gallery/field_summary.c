@@ -113,7 +113,7 @@ static void take_row(Tally *tally, TermRow row) {
     TermParts parts = term_parts(row.term, row.size);
     bool is_missing = parts.type == TERM_NULL || (parts.type == TERM_TEXT && !parts.size);
     if (is_missing || strlen(parts.path) > TERM_TEXT_BYTES ||
-        (tally->allowed && !subject_set_has(&tally->allowed->members, row.subject)))
+        !selection_has(tally->allowed, row.subject))
         return;
     if (!tally->field || !g_str_equal(tally->field->name, parts.path))
         begin_field(tally, parts.path);
@@ -135,19 +135,9 @@ static bool read_some(Db *db, const char *name, Tally *tally) {
     return count == TERMS_PER_READ;
 }
 
-static bool select_allowed(Service *service, const char *gallery, const char *key_filter,
-                           Selection **allowed, GError **error) {
-    g_autoptr(GalleryIndex) index = current_view_index(service_view(service), gallery);
-    if (!index)
-        return cf_fail(error, CF_ERROR_NOT_FOUND, "there is no such gallery");
-    FilterTarget from = {service_filters(service), service_store(service), index};
-    return filter_select_text(&from, key_filter, allowed, error);
-}
-
-bool field_list_read(Service *service, const char *gallery, const char *key_filter, FieldList *list,
-                     GError **error) {
+bool field_list_read(Service *service, const char *gallery, FieldList *list, GError **error) {
     g_autoptr(Selection) allowed = NULL;
-    if (!select_allowed(service, gallery, key_filter, &allowed, error))
+    if (!service_select(service, gallery, &allowed, error))
         return false;
     list->fields = g_ptr_array_new_with_free_func(field_free);
     g_autoptr(GArray) last_field = g_array_new(false, true, sizeof(uint32_t));

@@ -33,7 +33,5 @@ typedef struct {
 void field_list_clear(FieldList *list);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FieldList, field_list_clear)
 
-/* Counts only the subjects who pass `key_filter`, which may be NULL. `list` starts zeroed, and is
- * the caller's to clear whatever the outcome. */
-bool field_list_read(Service *service, const char *gallery, const char *key_filter, FieldList *list,
-                     GError **error);
+/* `list` starts zeroed, and is the caller's to clear whatever the outcome. */
+bool field_list_read(Service *service, const char *gallery, FieldList *list, GError **error);

@@ -61,6 +61,10 @@ static Selection *selection_ref(Selection *selection) {
     return selection;
 }
 
+Selection *selection_new(void) {
+    return selection_ref((Selection *)g_new0(CountedSelection, 1));
+}
+
 void selection_unref(Selection *selection) {
     if (!selection || --((CountedSelection *)selection)->references)
         return;
@@ -183,7 +187,7 @@ Selection *filter_select(const FilterTarget *from, const Condition *conditions, 
     g_autoptr(Selection) selection = look_up(from->cache, &answer, touched);
     if (!selection || touched->len) {
         g_autoptr(Selection) before = selection;
-        selection = selection_ref((Selection *)g_new0(CountedSelection, 1));
+        selection = selection_new();
         Db *db = store_read(from->store, DB_SNAPSHOT);
         selection->members = before ? evaluate_touched(db, before, touched, conditions, count)
                                     : evaluate_all(db, from->index->id, conditions, count);
@@ -196,15 +200,6 @@ Selection *filter_select(const FilterTarget *from, const Condition *conditions, 
     answer.selection = selection;
     insert(from->cache, &answer);
     return g_steal_pointer(&selection);
-}
-
-bool filter_select_text(const FilterTarget *from, const char *filter, Selection **selection,
-                        GError **error) {
-    g_autoptr(GArray) conditions = conditions_parse(filter ? filter : "{}", error);
-    if (!conditions || !conditions->len)
-        return conditions;
-    *selection = filter_select(from, (const Condition *)conditions->data, conditions->len, error);
-    return *selection;
 }
 
 /* Adds those who pass the condition or lack its field. The second takes a pass over the field, so

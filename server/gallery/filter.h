@@ -27,8 +27,14 @@ typedef struct {
     size_t templates, by_modality[CF_INDEX_KINDS];
 } Selection;
 
+Selection *selection_new(void); /* of nobody */
 void selection_unref(Selection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selection, selection_unref)
+
+/* NULL stands for everyone. */
+static inline bool selection_has(const Selection *selection, int64_t subject) {
+    return !selection || subject_set_has(&selection->members, subject);
+}
 
 /* It borrows the selection. */
 CfFilter selection_filter(const Selection *selection);
@@ -43,10 +49,6 @@ typedef struct {
 /* There is at least one condition. The caller unrefs the answer. */
 Selection *filter_select(const FilterTarget *from, const Condition *conditions, size_t count,
                          GError **error);
-
-/* The same from a filter's text. `*selection` stays NULL if that is NULL or has no conditions. */
-bool filter_select_text(const FilterTarget *from, const char *filter, Selection **selection,
-                        GError **error);
 
 /* Counts the subjects outside `chosen` who would pass if every condition had `or_missing`. Only
  * those in `within` count, unless that is NULL. There is at least one condition. */

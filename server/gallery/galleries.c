@@ -4,16 +4,40 @@
 #include "server/store/catalog.h"
 #include "server/store/erase.h"
 
+static bool count_within_filter(Service *service, Gallery *gallery, GError **error) {
+    g_autoptr(Selection) allowed = NULL;
+    if (!service_select(service, gallery->name, &allowed, error))
+        return false;
+    if (allowed) {
+        gallery->subjects = allowed->subjects;
+        gallery->templates = allowed->templates;
+    }
+    return true;
+}
+
 Gallery *gallery_get(Service *service, const char *name, GError **error) {
     Db *db = service_read(service, DB_READ);
     g_autoptr(Gallery) gallery = store_need_gallery(db, name);
-    return service_end_read(service, db, error) ? g_steal_pointer(&gallery) : NULL;
+    return service_end_read(service, db, error) && count_within_filter(service, gallery, error)
+               ? g_steal_pointer(&gallery)
+               : NULL;
 }
 
-GPtrArray *gallery_list(Service *service, GError **error) {
+GPtrArray *gallery_list(Service *service, char *const *names, GError **error) {
     Db *db = service_read(service, DB_READ);
     g_autoptr(GPtrArray) galleries = store_galleries(db);
-    return service_end_read(service, db, error) ? g_steal_pointer(&galleries) : NULL;
+    if (!service_end_read(service, db, error))
+        return NULL;
+    g_autoptr(GPtrArray) named = g_ptr_array_new_with_free_func(gallery_free);
+    for (size_t i = 0; i < galleries->len; i++) {
+        Gallery *gallery = galleries->pdata[i];
+        if (names && !g_strv_contains((const char *const *)names, gallery->name))
+            continue;
+        if (!count_within_filter(service, gallery, error))
+            return NULL;
+        g_ptr_array_add(named, g_steal_pointer(&galleries->pdata[i]));
+    }
+    return g_steal_pointer(&named);
 }
 
 bool gallery_keeps_crops(Service *service, const char *name) {
@@ -45,9 +69,16 @@ bool gallery_create(Service *service, const char *name, bool keep_crops, Audit *
     return service_write(service, create, &wanted, audit, error);
 }
 
+/* For a write that concerns everyone in it. */
+static Gallery *need_whole_gallery(Db *db, const char *name) {
+    if (!db_reaches_everyone(db))
+        db_fail(db, CF_ERROR_FORBIDDEN, "a key with a filter cannot change a whole gallery");
+    return store_need_gallery(db, name);
+}
+
 static void set_keep_crops(Txn *txn, void *context) {
     const Gallery *wanted = context;
-    g_autoptr(Gallery) gallery = store_need_gallery(txn->db, wanted->name);
+    g_autoptr(Gallery) gallery = need_whole_gallery(txn->db, wanted->name);
     if (!gallery || gallery->keep_crops == wanted->keep_crops)
         return;
     if (wanted->keep_crops)
@@ -64,7 +95,7 @@ bool gallery_set_keep_crops(Service *service, const char *name, bool keep_crops,
 }
 
 static void erase_gallery(Txn *txn, void *name) {
-    g_autoptr(Gallery) gallery = store_need_gallery(txn->db, name);
+    g_autoptr(Gallery) gallery = need_whole_gallery(txn->db, name);
     if (!gallery)
         return;
     store_erase(txn, ERASED_GALLERY, gallery->id);

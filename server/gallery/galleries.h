@@ -7,7 +7,8 @@ enum { MAX_GALLERIES = 10000 };
 
 /* An unknown gallery is CF_ERROR_NOT_FOUND, here and in every call that names one. */
 Gallery *gallery_get(Service *service, const char *name, GError **error);
-GPtrArray *gallery_list(Service *service, GError **error); /* Gallery pointers, by name */
+/* Gallery pointers, by name: those among `names`, which ends with NULL, or (NULL) all. */
+GPtrArray *gallery_list(Service *service, char *const *names, GError **error);
 
 /* From memory: whether an enrolment there should bring a crop. True for an unknown gallery. */
 bool gallery_keeps_crops(Service *service, const char *name);

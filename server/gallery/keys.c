@@ -106,8 +106,13 @@ bool key_revoke(Service *service, const char *name, Audit *audit, GError **error
     return service_write(service, revoke_key, (void *)name, audit, error);
 }
 
+bool key_sees_everyone(const Key *key) {
+    return !key->galleries && !key->filter;
+}
+
 bool key_is_administrator(const Key *key) {
-    return !key->revoked && !key->expires && !key->galleries && g_str_equal(key->scope, "admin");
+    return !key->revoked && !key->expires && key_sees_everyone(key) &&
+           g_str_equal(key->scope, "admin");
 }
 
 /* Inside the write, where no other daemon can revoke a key meanwhile. */

@@ -21,6 +21,9 @@ Key *key_add(Service *service, const Key *settings, const char *secret, Audit *a
 /* Revokes the key in force that has this name. */
 bool key_revoke(Service *service, const char *name, Audit *audit, GError **error);
 
+/* Whether it is limited neither to some galleries nor by a filter. */
+bool key_sees_everyone(const Key *key);
+
 /* Whether the key is in force for good and can manage the others. */
 bool key_is_administrator(const Key *key);
 

@@ -69,8 +69,8 @@ static void *run(void *context) {
     for (size_t round = 0; background_pause(&maintenance->background, FLUSH_MILLISECONDS);
          round++) {
         g_autoptr(GError) error = NULL;
-        bool flushed = store_retry_scrub(maintenance->store, &error) &&
-                       audit_queue_flush(maintenance->audit, &error);
+        bool scrubbed = store_retry_scrub(maintenance->store, &error);
+        bool flushed = audit_queue_flush(maintenance->audit, scrubbed ? &error : NULL) && scrubbed;
         /* Erasures must be finished on a full disk too, which takes no audit entries. */
         if ((flushed || error->code == CF_ERROR_DISK_FULL) &&
             (maintenance->background.problem || round % FLUSHES_PER_PRUNING == 0))

@@ -123,7 +123,10 @@ static int64_t place_subject(Txn *txn, int64_t gallery, GHashTable *subjects, co
         subject->created = record->subject_created ? record->subject_created : now;
         store_add_subject(txn, gallery, subject);
         g_hash_table_insert(subjects, (void *)record->subject, subject);
-    } else if (record->metadata) {
+        return subject->ref;
+    }
+    store_check_holder(txn->db, subject);
+    if (record->metadata) {
         char *metadata = metadata_patch(txn->db, subject->metadata, record->metadata);
         store_set_subject_metadata(txn, gallery, subject, metadata);
         g_free(subject->metadata);
@@ -160,7 +163,7 @@ static void add_records(Txn *txn, Batch *batch, const Gallery *gallery) {
         if (batch->repeated[i])
             continue;
         batch->subject = place_subject(txn, gallery->id, subjects, &batch->records[i], now);
-        if (db_status(txn->db) == CF_ERROR_TOO_LARGE)
+        if (db_status(txn->db) == CF_ERROR_TOO_LARGE || db_status(txn->db) == CF_ERROR_FORBIDDEN)
             batch->outcome.failed = i;
         add_template(txn, batch, gallery, i, now);
         batch->outcome.added++;

@@ -270,20 +270,21 @@ static bool attempt_search(Attempt *attempt, CfFound *found, GError **error) {
     return complete_comparisons(attempt, found, error);
 }
 
-/* Parses the filter, if there is one, into `*parsed`, and lends its conditions to `all`. */
-static bool add_conditions(const char *filter, GArray **parsed, GArray *all, GError **error) {
-    if (filter && (*parsed = conditions_parse(filter, error)))
-        g_array_append_vals(all, (*parsed)->data, (*parsed)->len);
-    return !filter || *parsed;
+/* `all` only borrows them. */
+static void add_conditions(GArray *all, const GArray *more) {
+    if (more)
+        g_array_append_vals(all, more->data, more->len);
 }
 
 bool search_gallery(Service *service, const Search *search, CfFound *found, GError **error) {
-    g_autoptr(GArray) of_key = NULL, asked = NULL;
-    g_autoptr(GArray) conditions = g_array_new(false, false, sizeof(Condition));
+    g_autoptr(GArray) asked = NULL;
     if (!service_check_health(service, error) ||
-        !add_conditions(search->key_filter, &of_key, conditions, error) ||
-        !add_conditions(search->filter, &asked, conditions, error))
+        (search->filter && !(asked = conditions_parse(search->filter, error))))
         return false;
+    const GArray *of_key = service_conditions(service);
+    g_autoptr(GArray) conditions = g_array_new(false, false, sizeof(Condition));
+    add_conditions(conditions, of_key);
+    add_conditions(conditions, asked);
     for (int attempts = 1;; attempts++) {
         g_auto(Attempt) attempt = {.service = service,
                                    .search = search,

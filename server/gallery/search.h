@@ -24,7 +24,6 @@ typedef struct {
     const float *probe; /* the model's dimension, of any length but zero */
     size_t top_k;
     const char *filter;          /* as in condition.h, or NULL */
-    const char *key_filter;      /* the same; those whom it leaves out are in no count */
     char *const *galleries;      /* if not NULL, these in place of `gallery`, searched as one */
     uint32_t skipped_modalities; /* a bit for each whose templates are no candidates */
     int64_t skipped_subject;     /* who is no candidate, or 0 */

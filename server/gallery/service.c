@@ -11,7 +11,7 @@
 enum { DEFAULT_STALENESS_SECONDS = 5 };
 
 /* In the order in which they are made. Each part borrows some of those before it. */
-struct Service {
+typedef struct {
     Store *store;
     char *provider;
     LogFunction log;
@@ -24,54 +24,94 @@ struct Service {
     Maintenance *maintenance;
     Reembedder *reembedder;
     DuplicateFinder *duplicates;
+} Parts;
+
+struct Service {
+    Parts *parts;
+    GArray *conditions; /* of the filter that it is held to, or NULL */
 };
 
+Service *service_within(const Service *whole, const char *filter, GError **error) {
+    Service service = {whole->parts, filter ? conditions_parse(filter, error) : NULL};
+    return filter && !service.conditions ? NULL : g_memdup2(&service, sizeof service);
+}
+
+void service_leave(Service *service) {
+    g_clear_pointer(&service->conditions, g_array_unref);
+    g_free(service);
+}
+
+const GArray *service_conditions(const Service *service) {
+    return service->conditions;
+}
+
+static bool passes(const void *context, const char *metadata) {
+    const GArray *conditions = context;
+    return conditions_hold((const Condition *)conditions->data, conditions->len, metadata);
+}
+
+static Reach reach_of(const Service *service) {
+    return (Reach){service->conditions ? passes : NULL, service->conditions};
+}
+
+bool service_select(Service *service, const char *gallery, Selection **selection, GError **error) {
+    const GArray *conditions = service->conditions;
+    if (!conditions)
+        return true;
+    g_autoptr(GalleryIndex) index = current_view_index(service_view(service), gallery);
+    FilterTarget from = {service_filters(service), service_store(service), index};
+    *selection =
+        index ? filter_select(&from, (const Condition *)conditions->data, conditions->len, error)
+              : selection_new();
+    return *selection;
+}
+
 Store *service_store(Service *service) {
-    return service->store;
+    return service->parts->store;
 }
 
 CurrentView *service_view(Service *service) {
-    return &service->view;
+    return &service->parts->view;
 }
 
 FilterCache *service_filters(Service *service) {
-    return service->filters;
+    return service->parts->filters;
 }
 
 NextModel *service_next_model(Service *service) {
-    return &service->next_model;
+    return &service->parts->next_model;
 }
 
 Follower *service_follower(Service *service) {
-    return service->follower;
+    return service->parts->follower;
 }
 
 AuditQueue *service_audit_queue(Service *service) {
-    return service->audit;
+    return service->parts->audit;
 }
 
 Maintenance *service_maintenance(Service *service) {
-    return service->maintenance;
+    return service->parts->maintenance;
 }
 
 DuplicateFinder *service_duplicate_finder(Service *service) {
-    return service->duplicates;
+    return service->parts->duplicates;
 }
 
 Engine *service_engine(Service *service) {
-    return current_view_engine(&service->view);
+    return current_view_engine(&service->parts->view);
 }
 
 bool service_check_health(Service *service, GError **error) {
-    return follower_check_health(service->follower, error);
+    return follower_check_health(service->parts->follower, error);
 }
 
 ServiceStatus service_status_of(Service *service, char *const *galleries) {
-    ServiceStatus status = {.database = store_is_shared(service->store) ? "postgresql" : "sqlite",
-                            .staleness =
-                                (double)follower_staleness(service->follower) / G_USEC_PER_SEC,
-                            .audit_dropped = audit_queue_dropped(service->audit)};
-    current_view_count(&service->view, galleries, &status.galleries, &status.templates);
+    ServiceStatus status = {
+        .database = store_is_shared(service->parts->store) ? "postgresql" : "sqlite",
+        .staleness = (double)follower_staleness(service->parts->follower) / G_USEC_PER_SEC,
+        .audit_dropped = audit_queue_dropped(service->parts->audit)};
+    current_view_count(&service->parts->view, galleries, &status.galleries, &status.templates);
     return status;
 }
 
@@ -80,7 +120,7 @@ ServiceStatus service_status(Service *service) {
 }
 
 typedef struct {
-    AuditQueue *queue;
+    Service *service;
     Work work;
     void *context;
     Audit *audit;
@@ -88,32 +128,37 @@ typedef struct {
 
 static void run_audited(Txn *txn, void *context) {
     const AuditedWork *audited = context;
+    db_set_reach(txn->db, reach_of(audited->service));
     audited->work(txn, audited->context);
+    db_set_reach(txn->db, (Reach){0}); /* other keys' writes share the transaction */
     if (!audited->audit || audited->audit->recorded || !db_ok(txn->db))
         return;
     if (txn->subject)
         audited->audit->subject = txn->subject;
-    audit_write(audited->queue, txn, audited->audit);
+    audit_write(service_audit_queue(audited->service), txn, audited->audit);
 }
 
 bool service_write(Service *service, Work work, void *context, Audit *audit, GError **error) {
-    AuditedWork audited = {service->audit, work, context, audit};
+    AuditedWork audited = {service, work, context, audit};
     bool committed = false;
-    bool written = follower_write(service->follower, run_audited, &audited, &committed, error);
+    bool written =
+        follower_write(service->parts->follower, run_audited, &audited, &committed, error);
     if (committed && audit)
         audit->recorded = true;
     return written;
 }
 
 Db *service_read(Service *service, DbMode mode) {
-    return store_read(service->store, mode);
+    Db *db = store_read(service->parts->store, mode);
+    db_set_reach(db, reach_of(service));
+    return db;
 }
 
 bool service_end_read(Service *service, Db *db, GError **error) {
     bool replaced = db_status(db) == CF_ERROR_WRONG_MODEL;
-    bool read = store_end_read(service->store, db, error);
+    bool read = store_end_read(service->parts->store, db, error);
     if (replaced)
-        follower_adopt_model(service->follower, 0, NULL);
+        follower_adopt_model(service->parts->follower, 0, NULL);
     return read;
 }
 
@@ -122,20 +167,20 @@ static Service *service_new(Store *store, Engine *engine, const ServiceOptions *
     double seconds =
         options->max_staleness > 0 ? options->max_staleness : DEFAULT_STALENESS_SECONDS;
     int64_t max_staleness = (int64_t)(seconds * G_USEC_PER_SEC);
-    Service *service = g_new(Service, 1);
-    *service = (Service){store, g_strdup(options->provider), options->log, eventfd(0, EFD_CLOEXEC)};
-    Background background = {service->stop, service->log};
-    current_view_init(&service->view, view_of_engine(engine));
-    service->filters = filter_cache_new();
-    next_model_init(&service->next_model, store, service->provider);
-    service->audit = audit_queue_new(store, &service->view);
-    service->follower = follower_new(store, &service->view, service->filters, &service->next_model,
-                                     max_staleness, background);
-    service->maintenance = maintenance_new(store, service->audit, options->audit_days, background);
-    service->reembedder =
-        reembedder_new(store, service->follower, &service->next_model, max_staleness, background);
-    service->duplicates = duplicate_finder_new(store, &service->view);
-    return service;
+    Parts *parts = g_new(Parts, 1);
+    *parts = (Parts){store, g_strdup(options->provider), options->log, eventfd(0, EFD_CLOEXEC)};
+    Background background = {parts->stop, parts->log};
+    current_view_init(&parts->view, view_of_engine(engine));
+    parts->filters = filter_cache_new();
+    next_model_init(&parts->next_model, store, parts->provider);
+    parts->audit = audit_queue_new(store, &parts->view);
+    parts->follower = follower_new(store, &parts->view, parts->filters, &parts->next_model,
+                                   max_staleness, background);
+    parts->maintenance = maintenance_new(store, parts->audit, options->audit_days, background);
+    parts->reembedder =
+        reembedder_new(store, parts->follower, &parts->next_model, max_staleness, background);
+    parts->duplicates = duplicate_finder_new(store, &parts->view);
+    return g_memdup2(&(Service){parts}, sizeof(Service));
 }
 
 Service *service_open(const ServiceOptions *options, GError **error) {
@@ -148,42 +193,44 @@ Service *service_open(const ServiceOptions *options, GError **error) {
         return NULL;
     g_autoptr(Service) service =
         service_new(g_steal_pointer(&store), g_steal_pointer(&engine), options);
-    bool started = follower_start(service->follower, error) &&
-                   maintenance_start(service->maintenance, error) &&
-                   reembedder_start(service->reembedder, error);
+    bool started = follower_start(service->parts->follower, error) &&
+                   maintenance_start(service->parts->maintenance, error) &&
+                   reembedder_start(service->parts->reembedder, error);
     return started ? g_steal_pointer(&service) : NULL;
 }
 
 void service_prepare_to_close(Service *service) {
-    store_stop_waiting(service->store);
+    store_stop_waiting(service->parts->store);
 }
 
 void service_close(Service *service) {
     if (!service)
         return;
     service_prepare_to_close(service);
-    eventfd_write(service->stop, 1);
-    duplicate_finder_free(service->duplicates);
-    reembedder_free(service->reembedder);
-    maintenance_free(service->maintenance);
-    follower_free(service->follower);
+    Parts *parts = service->parts;
+    eventfd_write(parts->stop, 1);
+    duplicate_finder_free(parts->duplicates);
+    reembedder_free(parts->reembedder);
+    maintenance_free(parts->maintenance);
+    follower_free(parts->follower);
     g_autoptr(GError) error = NULL;
-    if (!audit_queue_flush(service->audit, &error))
-        background_log(service->log, true, "the end of the audit trail is lost: %s",
-                       error->message);
-    audit_queue_free(service->audit);
-    next_model_clear(&service->next_model);
-    filter_cache_free(service->filters);
-    current_view_clear(&service->view);
-    close(service->stop);
-    g_free(service->provider);
-    store_close(service->store);
-    g_free(service);
+    if (!audit_queue_flush(parts->audit, &error))
+        background_log(parts->log, true, "the end of the audit trail is lost: %s", error->message);
+    audit_queue_free(parts->audit);
+    next_model_clear(&parts->next_model);
+    filter_cache_free(parts->filters);
+    current_view_clear(&parts->view);
+    close(parts->stop);
+    g_free(parts->provider);
+    store_close(parts->store);
+    g_free(parts);
+    service_leave(service);
 }
 
 bool service_backup(Service *service, const char *path, GError **error) {
-    audit_queue_flush(service->audit, NULL); /* a full disk is no reason to do without a backup */
-    return store_backup(service->store, path, error);
+    audit_queue_flush(service->parts->audit,
+                      NULL); /* a full disk is no reason to do without a backup */
+    return store_backup(service->parts->store, path, error);
 }
 
 bool service_restore(const char *database, const char *backup, Restored *restored, GError **error) {

@@ -55,6 +55,12 @@ void service_prepare_to_close(Service *service);
 void service_close(Service *service);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Service, service_close)
 
+/* The same service for a key with this filter, which may be NULL. To every call that is given it,
+ * the people outside the filter do not exist; see store/subjects.h. End it with service_leave(),
+ * before `whole` is closed. */
+Service *service_within(const Service *whole, const char *filter, GError **error);
+void service_leave(Service *service);
+
 /* From memory: the model in force. The caller unrefs it. A call that is given one which has since
  * been replaced fails with CF_ERROR_WRONG_MODEL and changes nothing: ask again and start over. */
 Engine *service_engine(Service *service);
@@ -96,6 +102,11 @@ Follower *service_follower(Service *service);
 AuditQueue *service_audit_queue(Service *service);
 Maintenance *service_maintenance(Service *service);
 DuplicateFinder *service_duplicate_finder(Service *service);
+
+/* Those of its filter, or NULL. */
+const GArray *service_conditions(const Service *service);
+/* For lists and counts: who passes its filter. `*selection` stays NULL if it has none. */
+bool service_select(Service *service, const char *gallery, Selection **selection, GError **error);
 
 /* Does the work, records `audit` (or NULL) in the same transaction, and brings the view up to date.
  */

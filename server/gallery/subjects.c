@@ -7,7 +7,7 @@
 #include "server/store/subjects.h"
 #include "server/store/templates.h"
 
-enum { NAMES_PER_READ = 16384 };
+enum { NAMES_PER_READ = 16384, TEMPLATES_PER_READ = 1024 };
 
 Subject *subject_get(Service *service, const char *gallery, const char *name, GError **error) {
     Db *db = service_read(service, DB_SNAPSHOT);
@@ -29,16 +29,24 @@ static bool contains(const char *name, const char *folded_part) {
     return folded && strstr(folded, folded_part);
 }
 
+/* Who is listed. Either may be NULL. */
+typedef struct {
+    const char *part; /* of the name, folded */
+    const Selection *allowed;
+} Listed;
+
 /* Reads some names after `after`, and advances it. Returns whether there may be more. */
-static bool list_some(Db *db, int64_t gallery, GString *after, const char *part, size_t limit,
+static bool list_some(Db *db, int64_t gallery, GString *after, Listed listed, size_t limit,
                       GPtrArray *subjects) {
-    size_t wanted = part ? NAMES_PER_READ : MIN(limit - subjects->len, NAMES_PER_READ), read = 0;
+    bool skips = listed.part || listed.allowed;
+    size_t wanted = skips ? NAMES_PER_READ : MIN(limit - subjects->len, NAMES_PER_READ), read = 0;
     g_autofree char *start = g_strdup(after->str);
     g_autoptr(GArray) ids = g_array_new(false, false, sizeof(int64_t));
     store_query_names(db, gallery, start, wanted);
     for (NameRow row; subjects->len + ids->len < limit && store_next_name(db, &row); read++) {
         g_string_assign(after, row.name);
-        if (!part || contains(after->str, part))
+        if (selection_has(listed.allowed, row.id) &&
+            (!listed.part || contains(after->str, listed.part)))
             g_array_append_val(ids, row.id);
     }
     g_autofree Subject **found = g_new(Subject *, ids->len);
@@ -58,9 +66,13 @@ GPtrArray *subject_list(Service *service, const char *gallery, const SubjectQuer
     g_autoptr(GPtrArray) subjects = g_ptr_array_new_with_free_func(subject_free);
     g_autoptr(GString) after = g_string_new(query->after);
     g_autofree char *part = query->contains ? fold(query->contains) : NULL;
+    g_autoptr(Selection) allowed = NULL;
+    if (!service_select(service, gallery, &allowed, error))
+        return NULL;
     for (bool more = true; more;) {
         Db *db = service_read(service, DB_SNAPSHOT);
-        more = list_some(db, store_gallery_id(db, gallery), after, part, query->limit, subjects);
+        more = list_some(db, store_gallery_id(db, gallery), after, (Listed){part, allowed},
+                         query->limit, subjects);
         if (!service_end_read(service, db, error))
             return NULL;
     }
@@ -181,14 +193,38 @@ Template *template_get(Service *service, const char *gallery, const char *id, GE
     return service_end_read(service, db, error) ? g_steal_pointer(&template) : NULL;
 }
 
-GPtrArray *template_list(Service *service, const char *gallery, const char *subject, int64_t after,
-                         size_t limit, GError **error) {
+static GPtrArray *read_templates(Service *service, const char *gallery, const char *subject,
+                                 int64_t after, size_t limit, GError **error) {
     Db *db = service_read(service, DB_READ);
     int64_t gallery_id = store_gallery_id(db, gallery);
     g_autoptr(Subject) owner = subject ? store_need_subject(db, gallery_id, subject) : NULL;
     g_autoptr(GPtrArray) templates =
         store_templates(db, gallery_id, owner ? owner->ref : 0, after, limit);
     return service_end_read(service, db, error) ? g_steal_pointer(&templates) : NULL;
+}
+
+GPtrArray *template_list(Service *service, const char *gallery, const char *subject, int64_t after,
+                         size_t limit, GError **error) {
+    g_autoptr(Selection) allowed = NULL;
+    if (!subject && !service_select(service, gallery, &allowed, error))
+        return NULL;
+    if (!allowed)
+        return read_templates(service, gallery, subject, after, limit, error);
+    g_autoptr(GPtrArray) kept = g_ptr_array_new_with_free_func(template_free);
+    for (bool more = true; more && kept->len < limit;) {
+        g_autoptr(GPtrArray) some =
+            read_templates(service, gallery, NULL, after, TEMPLATES_PER_READ, error);
+        if (!some)
+            return NULL;
+        for (size_t i = 0; i < some->len && kept->len < limit; i++) {
+            const Template *template = some->pdata[i];
+            after = template->ref;
+            if (selection_has(allowed, template->subject_ref))
+                g_ptr_array_add(kept, g_steal_pointer(&some->pdata[i]));
+        }
+        more = some->len == TEMPLATES_PER_READ;
+    }
+    return g_steal_pointer(&kept);
 }
 
 GBytes *template_crop(Service *service, const char *gallery, const char *id, const char *band,

@@ -1,6 +1,5 @@
 #include "server/gallery/vectors.h"
 
-#include "server/gallery/condition.h"
 #include "server/store/catalog.h"
 #include "server/store/subjects.h"
 #include "server/store/templates.h"
@@ -40,13 +39,12 @@ bool search_read_candidates(Service *service, Engine *engine, const CfCandidate 
 }
 
 bool search_read_template(Service *service, Engine *engine, const char *gallery, const char *id,
-                          const char *key_filter, StoredProbe *probe, GError **error) {
+                          StoredProbe *probe, GError **error) {
     Db *db = service_read(service, DB_SNAPSHOT);
     int64_t generation = current_view_generation(service_view(service), db, engine);
     store_query_labelled(db, generation, store_gallery_id(db, gallery), &id, 1);
     TemplateRow template;
-    if (store_next_template_row(db, &template) &&
-        filter_passes(key_filter, template.subject_metadata)) {
+    if (store_next_template_row(db, &template) && db_reaches(db, template.subject_metadata)) {
         probe->subject_ref = template.subject;
         probe->modality = cf_model_modality(engine->model, template.modality, NULL);
         store_copy_embedding(db, template.embedding, engine->model->dimension, probe->values);

@@ -20,6 +20,5 @@ typedef struct {
     float *values; /* the caller's room for the model's dimension */
 } StoredProbe;
 
-/* A template whose subject `key_filter` leaves out is CF_ERROR_NOT_FOUND, as an unknown one is. */
 bool search_read_template(Service *service, Engine *engine, const char *gallery, const char *id,
-                          const char *key_filter, StoredProbe *probe, GError **error);
+                          StoredProbe *probe, GError **error);

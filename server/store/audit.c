@@ -107,6 +107,11 @@ GPtrArray *store_audit_after(Db *db, int64_t id, size_t limit) {
              as_integer((int64_t)limit));
     while (db_next(db))
         g_ptr_array_add(entries, read_entry(db));
+    for (size_t i = 0; !db_reaches_everyone(db) && i < entries->len; i++) {
+        AuditEntry *entry = entries->pdata[i];
+        entry->beyond_reach = entry->subject_ref &&
+                              !store_reaches_subject(db, store_survivor(db, entry->subject_ref));
+    }
     return entries;
 }
 

@@ -97,6 +97,7 @@ static char *print_names(char **names) {
     return cJSON_PrintUnformatted(list);
 }
 
+/* Keys were once made with a filter of no conditions, which is none. */
 static Key *read_key(Db *db) {
     Key *key = key_new();
     *key = (Key){.id = db_integer(db, 0),
@@ -108,7 +109,7 @@ static Key *read_key(Db *db) {
                  .created = db_integer(db, 7),
                  .revoked = db_integer(db, 8),
                  .live = db_integer(db, 9),
-                 .filter = db_string(db, 10),
+                 .filter = g_strcmp0(db_text(db, 10), "{}") ? db_string(db, 10) : NULL,
                  .expires = db_integer(db, 11),
                  .false_match_rate = db_value(db, 12, DB_REAL).real,
                  .live_at_night = db_integer(db, 13)};

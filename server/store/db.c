@@ -28,6 +28,18 @@ void db_expect_slow(Db *db) {
     db->expects_slow = true;
 }
 
+void db_set_reach(Db *db, Reach reach) {
+    db->reach = reach;
+}
+
+bool db_reaches_everyone(const Db *db) {
+    return !db->reach.holds;
+}
+
+bool db_reaches(const Db *db, const char *metadata) {
+    return db_reaches_everyone(db) || (metadata && db->reach.holds(db->reach.context, metadata));
+}
+
 bool db_lock_timed_out(const Db *db) {
     return db->lock_timed_out;
 }
@@ -78,6 +90,7 @@ bool db_end(Db *db, GError **error) {
         db->driver->roll_back(db);
     g_clear_pointer(&db->keys, g_free);
     db->in_transaction = db->expects_slow = db->lock_timed_out = false;
+    db->reach = (Reach){0};
     if (!db->error)
         return true;
     g_propagate_error(error, g_steal_pointer(&db->error));

@@ -25,6 +25,11 @@ bool db_end(Db *db, GError **error);
  * transaction whose statements may work through a whole table. */
 void db_expect_slow(Db *db);
 
+/* Holds until the next call or db_end(). subjects.h says what it does. */
+void db_set_reach(Db *db, Reach reach);
+bool db_reaches_everyone(const Db *db);
+bool db_reaches(const Db *db, const char *metadata); /* NULL stands for someone who is erased */
+
 /* Whether the transaction has failed only because PostgreSQL stopped waiting for a lock. */
 bool db_lock_timed_out(const Db *db);
 

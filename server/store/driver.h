@@ -28,6 +28,7 @@ struct Db {
     GError *error;
     bool in_transaction, has_rows;
     bool expects_slow, lock_timed_out; /* of this transaction */
+    Reach reach;                       /* likewise */
     DbValue *keys;                     /* from db_integer_keys() or db_text_keys() */
     size_t key_index;
 };

@@ -55,6 +55,7 @@ typedef struct {
     char *key, *action, *request, *outcome, *liveness_test; /* NULL where the Audit had none */
     int64_t subject_ref, gallery_ref;                       /* 0 if there was none */
     char *subject, *gallery; /* the present names; NULL if there was none, or it is erased */
+    bool beyond_reach;       /* its subject; set only by store_audit_after() */
 } AuditEntry;
 
 typedef struct {

@@ -68,6 +68,12 @@ typedef enum {
 
 enum { DB_MAX_VALUES = 24 }; /* parameters of a statement, and so columns of a table */
 
+/* Whom a transaction may read and write, by their metadata. With no `holds`, everyone. */
+typedef struct {
+    bool (*holds)(const void *context, const char *metadata);
+    const void *context;
+} Reach;
+
 typedef enum { DB_RUN, DB_INSERT, DB_QUERY } DbPurpose;
 
 typedef struct {

@@ -27,14 +27,18 @@ void store_find_subjects(Db *db, int64_t gallery, const char *const *names, size
 Subject *store_find_subject(Db *db, int64_t gallery, const char *name) {
     Subject *subject = NULL;
     store_find_subjects(db, gallery, &name, 1, &subject);
+    if (subject)
+        store_check_holder(db, subject);
     return subject;
 }
 
 Subject *store_need_subject(Db *db, int64_t gallery, const char *name) {
-    Subject *subject = store_find_subject(db, gallery, name);
-    if (!subject)
-        db_fail(db, CF_ERROR_NOT_FOUND, "there is no such subject");
-    return subject;
+    g_autoptr(Subject) subject = NULL;
+    store_find_subjects(db, gallery, &name, 1, &subject);
+    if (subject && db_reaches(db, subject->metadata))
+        return g_steal_pointer(&subject);
+    db_fail(db, CF_ERROR_NOT_FOUND, "there is no such subject");
+    return NULL;
 }
 
 void store_get_subjects(Db *db, const int64_t *ids, size_t count, Subject **found) {
@@ -43,14 +47,37 @@ void store_get_subjects(Db *db, const int64_t *ids, size_t count, Subject **foun
     read_subjects(db, count, found);
 }
 
+bool store_reaches_subject(Db *db, int64_t id) {
+    if (db_reaches_everyone(db))
+        return true;
+    g_autoptr(Subject) subject = NULL;
+    store_get_subjects(db, &id, 1, &subject);
+    return subject && db_reaches(db, subject->metadata);
+}
+
+void store_check_holder(Db *db, const Subject *holder) {
+    if (!db_reaches(db, holder->metadata))
+        db_fail(db, CF_ERROR_FORBIDDEN, "subject: someone outside this key's filter has that name");
+}
+
+static void check_new_metadata(Db *db, const char *metadata) {
+    if (!db_reaches(db, metadata))
+        db_fail(db, CF_ERROR_FORBIDDEN,
+                "metadata: the subject would lie outside this key's filter, which /whoami shows");
+}
+
 GArray *store_subjects_named(Db *db, int64_t gallery, const char *name) {
     db_query(db, "SELECT id FROM galleries WHERE id BETWEEN ?1 AND ?2", as_integer(gallery),
              as_integer(gallery ? gallery : INT64_MAX));
     g_autoptr(GArray) galleries = db_integers(db);
     const DbValue *keys = db_integer_keys(db, (const int64_t *)galleries->data, galleries->len);
-    db_query_each(db, "SELECT id FROM subjects WHERE gallery = ?1 AND name = ?2", keys,
+    db_query_each(db, "SELECT id, metadata FROM subjects WHERE gallery = ?1 AND name = ?2", keys,
                   galleries->len, as_text(name));
-    return db_integers(db);
+    GArray *ids = g_array_new(false, false, sizeof(int64_t));
+    for (int64_t id; (id = db_next_integer(db));)
+        if (db_reaches(db, db_text(db, 1)))
+            g_array_append_val(ids, id);
+    return ids;
 }
 
 void store_count_templates(Db *db, Subject *const *subjects, size_t count) {
@@ -92,6 +119,7 @@ void store_put_subject(Db *db, int64_t gallery, const Subject *subject) {
 }
 
 void store_add_subject(Txn *txn, int64_t gallery, Subject *subject) {
+    check_new_metadata(txn->db, subject->metadata);
     subject->ref = txn_new_subject_id(txn);
     store_put_subject(txn->db, gallery, subject);
 }
@@ -105,6 +133,7 @@ void store_set_subject_metadata(Txn *txn, int64_t gallery, const Subject *subjec
                                 const char *metadata) {
     if (g_str_equal(subject->metadata, metadata))
         return;
+    check_new_metadata(txn->db, metadata);
     store_remove_terms(txn->db, gallery, subject->ref, subject->metadata);
     store_add_terms(txn->db, gallery, subject->ref, metadata);
     db_run(txn->db, "UPDATE subjects SET metadata = ?2 WHERE id = ?1", as_integer(subject->ref),
@@ -139,6 +168,12 @@ void store_add_alias(Db *db, int64_t id, int64_t survivor) {
     db_run(db,
            "INSERT INTO aliases VALUES (?1, ?2) ON CONFLICT (subject) DO UPDATE SET survivor = ?2",
            as_integer(id), as_integer(survivor));
+}
+
+int64_t store_survivor(Db *db, int64_t id) {
+    db_query(db, "SELECT survivor FROM aliases WHERE subject = ?1", as_integer(id));
+    int64_t survivor = db_next_integer(db);
+    return survivor ? survivor : id;
 }
 
 GArray *store_aliases(Db *db, int64_t survivor) {

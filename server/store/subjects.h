@@ -1,4 +1,9 @@
-/* The table of subjects. The callers keep the galleries' counts. */
+/* The table of subjects. The callers keep the galleries' counts.
+ *
+ * Here a key's filter is enforced, as the transaction's Reach. Whoever is beyond it does not exist
+ * when asked for by name or by a template's id. To take such a name, or to give anyone metadata
+ * that is beyond it, is CF_ERROR_FORBIDDEN. Only store_find_subjects(), store_get_subjects() and
+ * the queries for a list leave that to the caller. */
 #pragma once
 
 #include "server/store/rows.h"
@@ -7,11 +12,17 @@
 /* found[i] is the Subject called names[i], or NULL. Templates are not counted. */
 void store_find_subjects(Db *db, int64_t gallery, const char *const *names, size_t count,
                          Subject **found);
+/* The same for one name that is about to be given. */
 Subject *store_find_subject(Db *db, int64_t gallery, const char *name);
 /* Fails the transaction with CF_ERROR_NOT_FOUND if there is none. */
 Subject *store_need_subject(Db *db, int64_t gallery, const char *name);
 /* As store_find_subjects(), by id. */
 void store_get_subjects(Db *db, const int64_t *ids, size_t count, Subject **found);
+
+bool store_reaches_subject(Db *db, int64_t id);
+/* Fails the transaction if `holder`, who has a name that is about to be given, is beyond its reach.
+ */
+void store_check_holder(Db *db, const Subject *holder);
 
 /* The ids of those called `name` in one gallery, or (0) in all. */
 GArray *store_subjects_named(Db *db, int64_t gallery, const char *name);
@@ -45,6 +56,7 @@ void store_delete_subject(Db *db, int64_t gallery, const Subject *subject);
 
 /* Notes that the deleted subject `id`, and those that had gone into it, live on as `survivor`. */
 void store_add_alias(Db *db, int64_t id, int64_t survivor);
+int64_t store_survivor(Db *db, int64_t id);      /* `id` itself, unless that is an alias */
 GArray *store_aliases(Db *db, int64_t survivor); /* their ids */
 
 /* Whether any of the subjects has a template whose id is from `first` to `last`. */

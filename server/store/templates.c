@@ -1,6 +1,7 @@
 #include "server/store/templates.h"
 
 #include "server/store/pending.h"
+#include "server/store/subjects.h"
 #include "server/store/vectors.h"
 
 void store_add_template(Txn *txn, int64_t gallery, const TemplateRow *template, int modality,
@@ -81,10 +82,11 @@ static Template *next_template(Db *db) {
 
 Template *store_need_template(Db *db, int64_t gallery, const char *label) {
     db_query(db, SELECT_TEMPLATES WHERE_LABELLED, as_text(label), as_integer(gallery));
-    Template *template = next_template(db);
-    if (!template)
-        db_fail(db, CF_ERROR_NOT_FOUND, "there is no such template");
-    return template;
+    g_autoptr(Template) template = next_template(db);
+    if (template && store_reaches_subject(db, template->subject_ref))
+        return g_steal_pointer(&template);
+    db_fail(db, CF_ERROR_NOT_FOUND, "there is no such template");
+    return NULL;
 }
 
 GPtrArray *store_templates(Db *db, int64_t gallery, int64_t subject, int64_t after, size_t limit) {

@@ -65,6 +65,15 @@ void json_put_number(GString *json, const char *name, double value) {
                  isfinite(value) ? g_ascii_formatd(text, sizeof text, "%.9g", value) : NULL);
 }
 
+void json_put_exactly(GString *json, const char *name, double value) {
+    static const char *const FORMATS[] = {"%.15g", "%.16g", "%.17g"};
+    char text[NUMBER_SIZE];
+    for (size_t i = 0; i < G_N_ELEMENTS(FORMATS); i++)
+        if (g_ascii_strtod(g_ascii_formatd(text, sizeof text, FORMATS[i], value), NULL) == value)
+            break;
+    json_put_raw(json, name, isfinite(value) ? text : NULL);
+}
+
 void json_put_rounded(GString *json, const char *name, double value) {
     json_put_number(json, name, round(value * 100) / 100);
 }

@@ -20,6 +20,8 @@ void json_put_bool(GString *json, const char *name, bool value);
 void json_put_integer(GString *json, const char *name, int64_t value);
 /* With the digits that a float32 needs; what is not finite is null. */
 void json_put_number(GString *json, const char *name, double value);
+/* With as many digits as it takes to read back the same double. */
+void json_put_exactly(GString *json, const char *name, double value);
 /* To two decimal places. */
 void json_put_rounded(GString *json, const char *name, double value);
 /* Microseconds since 1970, as RFC 3339 in UTC; 0 is null. */

@@ -1,17 +1,13 @@
 """A witness's description as a filter, stored templates as probes, and several galleries."""
 
-import base64
 import json
-import random
-import struct
 import tempfile
 import unittest
-import urllib.error
 import urllib.request
 from pathlib import Path
 from urllib.parse import urlencode
 
-from tests.support.harness import Server
+from tests.support.harness import ApiTest, Server, random_embedding
 
 NORTH = {
     "young": {"age": 25, "unit": "a", "marks": ["scar", "tattoo"]},
@@ -23,9 +19,7 @@ NORTH = {
 
 
 def embedding(name):
-    source, size = random.Random(name), model["dimension"]
-    values = struct.pack(f"<{size}f", *(source.gauss(0, 1) for _ in range(size)))
-    return base64.b64encode(values).decode()
+    return random_embedding(name, model["dimension"])
 
 
 def post(path, key=None, **fields):
@@ -57,13 +51,7 @@ def counts(reply):
     return reply["gallery_size"], reply["subjects_searched"], reply["left_out_missing"]
 
 
-class Case(unittest.TestCase):
-    def refused(self, status, words, request, *arguments, **fields):
-        with self.assertRaises(urllib.error.HTTPError) as caught:
-            request(*arguments, **fields)
-        self.assertEqual(caught.exception.code, status)
-        self.assertIn(words, json.load(caught.exception)["error"]["message"])
-
+class Case(ApiTest):
     def test_people_left_out_for_lack_of_a_field_are_counted(self):
         for conditions, expected in (
             (None, (5, 5, 0)),
@@ -102,6 +90,21 @@ class Case(unittest.TestCase):
         self.assertEqual((fields["marks"]["subjects"], marks), (2, [("scar", 2), ("tattoo", 1)]))
         self.assertEqual(fields["badge.red"]["type"], "boolean")
         self.refused(404, "gallery", get, "/fields", gallery="nowhere")
+
+    def test_a_listed_number_finds_its_subject(self):
+        numbers = (2**53 - 1, 0.1 + 0.2, 1 / 3, -1e-300, 1.7976931348623157e308, 0.1)
+        enrol("numbers", {f"p{n}": {"n": number} for n, number in enumerate(numbers)})
+        (field,) = get("/fields", gallery="numbers")["fields"]
+        self.assertEqual({one["value"] for one in field["values"]}, set(numbers))
+        everyone = {"n": {"gte": field["min"], "lte": field["max"]}}
+        self.assertEqual(identify("x", gallery="numbers", filter=everyone)["searched"], 6)
+
+    def test_a_search_takes_64_long_names(self):
+        names = [f"{number:0>200}" for number in range(64)]
+        for name in names:
+            daemon.call("PUT", f"/galleries/{name}")
+        self.assertEqual(identify("x", galleries=",".join(names))["searched"], 0)
+        self.refused(413, "1024", identify, "x", galleries="north," + "n" * 1025)
 
     def test_fields_are_bounded(self):
         wide = {f"f{number}": 1 for number in range(600)}

@@ -124,6 +124,9 @@ class Door(unittest.TestCase):
         self.assertEqual((alone["match"], alone["face"]["from_eyes"]), ("1", True))
         both = identify(frames(photo(1), crop), query=f"frame_eyes=;{eyes}")
         self.assertEqual((both["match"], both["frames"]), ("1", 2))
+        exact = ",".join(f"{float(number):.15f}" for number in eyes.split(","))
+        longest = identify(frames(*[crop] * 32), query=f"frame_eyes={';'.join([exact] * 32)}")
+        self.assertEqual(longest["frames"], 32)
         self.refused(400, "each image", "POST", f"/identify?frame_eyes={eyes}", frames(crop, crop))
         self.refused(400, "four numbers", "POST", "/identify?frame_eyes=;1,2", frames(crop, crop))
 
@@ -190,6 +193,23 @@ class Door(unittest.TestCase):
             second = next_event(stream)
         self.assertEqual((second["outcome"], second["match"]), ("no_match", None))
         self.refused(403, "default", "GET", "/events?galleries=default", None, key)
+
+    def test_each_face_and_each_unknown_badge_is_one_event(self):
+        daemon.call("POST", "/enroll?gallery=east&subject=east", photo(1))
+        daemon.call("PUT", "/galleries/west")
+        key = new_key("crowded", live=False, galleries=["east", "west"])
+        faces = [Image.open(daemon.face("photo", person)) for person in (2, 1, 3)]
+        crowd = Image.new("RGB", (3 * faces[0].width, faces[0].height))
+        for place, face in enumerate(faces):
+            crowd.paste(face, (place * face.width, 0))
+        with listen(daemon, daemon.key) as stream:
+            reply = identify(png(crowd), key, "face=all&galleries=west,east")
+            daemon.call("POST", "/verify?gallery=east&subject=nobody", photo(1), key)
+            events = [next_event(stream) for _ in range(4)]
+        matches = [face["match"] for face in reply["faces"]]
+        self.assertCountEqual(matches, ["east", None, None])
+        self.assertEqual([event["match"] for event in events], [*matches, None])
+        self.assertEqual((events[3]["action"], events[3]["outcome"]), ("verify", "no_match"))
 
     def test_events_cross_a_cluster_and_end_with_the_daemon(self):
         with postgres() as new_database:

@@ -48,7 +48,15 @@ START_TEST(a_full_disk_stops_no_start_revocation_or_erasure) {
     fill_disk(database, filler);
     assert_ok(subject_erase(service, MAIN, "secret", NULL, NULL, &error));
     ck_assert(!has_key(service, "key") && !files_hold(database, "secret", 6));
+    fill_disk(database, filler);
+    for (int i = 0; i < 10000; i++)
+        audit_record(service, &(Audit){.action = "identify", .outcome = "no_match"});
+    g_ptr_array_unref(audit_list(service, &(AuditQuery){.limit = 1}, NULL));
+    assert_refused(audit_check(service, &error), CF_ERROR_UNAVAILABLE, "disk is full");
     close(filler);
+    g_autoptr(GPtrArray) kept =
+        audit_list(service, &(AuditQuery){.limit = 20000, .action = "identify"}, &error);
+    assert_ok(kept->len == 10000 && audit_check(service, &error));
     enrol(service, MAIN, "a", 3);
     assert_in_step(service, MAIN);
     service_close(service);

@@ -243,7 +243,7 @@ START_TEST(galleries_are_apart_and_erasure_can_reach_all) {
 
     assert_ok(gallery_delete(service, "one", NULL, &error));
     assert_ok(gallery_delete(service, MAIN, NULL, &error));
-    g_autoptr(GPtrArray) left = gallery_list(service, &error);
+    g_autoptr(GPtrArray) left = gallery_list(service, NULL, &error);
     ck_assert_uint_eq(left->len, 2);
     ck_assert_str_eq(best_for(service, MAIN, 2), "");
     ck_assert_str_eq(best_for(service, "two", 1), "two");

@@ -1,15 +1,20 @@
 """A real daemon on loopback, and drawn faces, for the tests that are written in Python."""
 
+import base64
 import contextlib
 import importlib.util
 import itertools
 import json
 import os
+import random
 import re
+import struct
 import subprocess
 import sys
 import tempfile
 import time
+import unittest
+import urllib.error
 import urllib.request
 from pathlib import Path
 
@@ -127,6 +132,20 @@ class Daemon(Server):
 
     def face(self, modality, person, capture=1):
         return self.faces / modality / f"subject-{person:03}" / f"{capture}.jpg"
+
+
+def random_embedding(seed, size):
+    source = random.Random(seed)
+    values = struct.pack(f"<{size}f", *(source.gauss(0, 1) for _ in range(size)))
+    return base64.b64encode(values).decode()
+
+
+class ApiTest(unittest.TestCase):
+    def refused(self, status, words, request, *arguments, **fields):
+        with self.assertRaises(urllib.error.HTTPError) as caught:
+            request(*arguments, **fields)
+        self.assertEqual(caught.exception.code, status)
+        self.assertIn(words, json.load(caught.exception)["error"]["message"])
 
 
 @contextlib.contextmanager

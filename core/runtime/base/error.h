@@ -21,7 +21,8 @@ typedef enum {
     CF_ERROR_WRONG_MODEL, /* data that belongs to another model */
     CF_ERROR_NOT_FOUND,
     CF_ERROR_CONFLICT,
-    CF_ERROR_NUMERIC, /* a singular or indefinite system */
+    CF_ERROR_FORBIDDEN, /* not for this key */
+    CF_ERROR_NUMERIC,   /* a singular or indefinite system */
     CF_ERROR_NO_MEMORY,
     CF_ERROR_DISK_FULL,
     CF_ERROR_IO,

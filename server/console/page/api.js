@@ -81,7 +81,10 @@ export const callPatiently = async (...request) => (await exchangePatiently(...r
 /** Yields null once a stream of server-sent events is open, and then each event's data. */
 export async function* listen(url, fields) {
   const reply = await send('GET', url, fields);
-  if (!reply.ok) throw new ApiError({message: `The server answered ${reply.status}.`});
+  if (!reply.ok) {
+    const {error} = await reply.json().catch(() => ({}));
+    throw new ApiError(error ?? {message: `The server answered ${reply.status}.`});
+  }
   yield null;
   const reader = reply.body.pipeThrough(new TextDecoderStream()).getReader();
   for (let rest = '', piece; !(piece = await reader.read()).done;) {

@@ -1,6 +1,6 @@
 // The Status page. Each card appears only for keys that may read it.
 import {call, path} from './api.js';
-import {el, failure, fill, find, onSubmit, table, terms, time, whole} from './dom.js';
+import {el, failure, fill, find, message, onSubmit, table, terms, time, whole} from './dom.js';
 import {livenessOf} from './events.js';
 import {keysCard} from './keys.js';
 import {loadGalleries, may, session} from './session.js';
@@ -25,6 +25,9 @@ function latencyTable(heading, latencies) {
 async function showDaemon(page) {
   const status = await call('GET', 'status');
   const {identify} = status.routes;
+  const troubles = status.warnings.filter(warning => !session.model.warnings.includes(warning));
+  fill(find('.troubles', page),
+       troubles.length > 0 && message('warning', 'The daemon needs attention', ...troubles));
   fill(find('.figures', page), terms([
          ['Templates', whole(status.templates)],
          ['Median search', identify ? `${identify.p50_ms.toFixed(1)} ms` : '–'],
@@ -94,7 +97,8 @@ export function statusPage(page) {
   const keys = find('.keys', page), audit = find('.audit', page);
   const parts = [() => showDaemon(page), () => showModel(find('.model', page))];
   if (may('search')) parts.push(galleriesCard(find('.galleries', page)));
-  keys.hidden = audit.hidden = !may('admin') || Boolean(session.key.galleries);
+  keys.hidden = audit.hidden =
+    !may('admin') || Boolean(session.key.galleries ?? session.key.filter);
   if (!keys.hidden) parts.push(keysCard(keys), auditCard(audit));
   return async () => {
     const error = await Promise.all(parts.map(show => show())).then(() => null, cause => cause);
