@@ -1,6 +1,7 @@
 /* Picture formats, known by their content, and their decoders. */
 #pragma once
 
+#include "core/runtime/base/deadline.h"
 #include "core/runtime/image/raster.h"
 
 typedef struct CfDecoder CfDecoder;
@@ -17,6 +18,7 @@ typedef struct {
     /* Memory at the peak of decoding at full size: in this process, in a loader, and besides. */
     int bytes_per_pixel, loader_bytes_per_pixel;
     size_t overhead;
+    CfDeadline deadline; /* of waiting for a loader */
 } CfEncoded;
 
 struct CfDecoder {

@@ -42,7 +42,12 @@ static bool check_size(const CfEncoded *encoded, size_t max_pixels, GError **err
 }
 
 CfPicture *cf_picture_open_within(GBytes *bytes, size_t max_pixels, GError **error) {
-    CfEncoded encoded = {.orientation = 1};
+    return cf_picture_open_until(bytes, max_pixels, (CfDeadline){0}, error);
+}
+
+CfPicture *cf_picture_open_until(GBytes *bytes, size_t max_pixels, CfDeadline deadline,
+                                 GError **error) {
+    CfEncoded encoded = {.orientation = 1, .deadline = deadline};
     encoded.data = g_bytes_get_data(bytes, &encoded.size);
     if (!cf_format_identify(&encoded, error) || !encoded.decoder->read_header(&encoded, error) ||
         !check_size(&encoded, max_pixels, error))

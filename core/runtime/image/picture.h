@@ -3,7 +3,7 @@
  * picture or bytes that it gets. */
 #pragma once
 
-#include "core/runtime/base/error.h"
+#include "core/runtime/base/deadline.h"
 #include "core/runtime/image/image.h"
 
 typedef struct CfPicture CfPicture;
@@ -18,6 +18,9 @@ enum {
 CfPicture *cf_picture_open(GBytes *bytes, GError **error);
 /* The same with a pixel limit other than CF_PICTURE_MAX_PIXELS. */
 CfPicture *cf_picture_open_within(GBytes *bytes, size_t max_pixels, GError **error);
+/* The same, where no wait for a loader outlasts `deadline`, now or when it is decoded. */
+CfPicture *cf_picture_open_until(GBytes *bytes, size_t max_pixels, CfDeadline deadline,
+                                 GError **error);
 CfPicture *cf_picture_read(const char *path, GError **error);
 /* A picture of pixels that are already decoded; it takes them over. */
 CfPicture *cf_picture_from_image(CfImage image);
