@@ -1,9 +1,9 @@
-FROM debian:12 AS build
+FROM debian:13 AS build
 WORKDIR /source
 COPY . .
 RUN ./setup package && scripts/crossface-get-weights /weights
 
-FROM debian:12-slim
+FROM debian:13-slim
 COPY --from=build /source/build-package/crossface_*.deb /tmp/
 RUN apt-get update && apt-get install --yes --no-install-recommends /tmp/crossface_*.deb && \
     rm -r /tmp/crossface_*.deb /var/lib/apt/lists/* && \

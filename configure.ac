@@ -22,6 +22,7 @@ AC_PROG_RANLIB
 PKG_CHECK_MODULES([CORE],
     [glib-2.0 libsodium libcjson openblas lapacke libturbojpeg libjpeg libexif libpng libdeflate])
 PKG_CHECK_MODULES([LOADER], [vips >= 8.12 libtiff-4])
+PKG_CHECK_MODULES([SECCOMP], [libseccomp])
 PKG_CHECK_MODULES([CLI], [libcurl])
 PKG_CHECK_MODULES([SERVER], [libmicrohttpd sqlite3 libpq libsystemd])
 PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([make check needs the check library])])

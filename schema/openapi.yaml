@@ -37,6 +37,7 @@ info:
     | JSON | 32 levels and 4,096 values | |
     | Faces in a picture | the 64 largest | |
     | Frames in a request | 32 | |
+    | Time for a request with pictures | 60 s | `request_seconds` |
     | Streams of events | 128 a daemon, and 64 a key | |
     | Galleries | 10,000, and 64 in a search | |
     | Filter | 32 conditions, and 1,024 values in a list | |

@@ -1,8 +1,10 @@
 /* crossfaced. It starts in the order settings, socket, database, first key, HTTP, and stops in the
- * reverse. The main thread then only waits for a signal and drops slow connections. */
+ * reverse. The main thread then only waits for a signal, drops slow connections and ends idle
+ * loaders. */
 #include "config.h"
 
 #include "core/runtime/base/cores.h"
+#include "core/runtime/image/loader/pool.h"
 #include "core/runtime/linalg/matrix.h"
 #include "core/runtime/search/index.h"
 #include "server/api/dispatch.h"
@@ -158,6 +160,9 @@ static void announce(Service *service, const HttpServer *server) {
     g_autoptr(GError) error = NULL;
     if (!cf_extractor_finder(engine->extractor, &error))
         log_write(LEVEL_WARNING, "every picture will need eye points: %s", error->message);
+    g_clear_error(&error);
+    if (!cf_loader_check(&error))
+        log_write(LEVEL_WARNING, "%s", error->message);
     name_keys_untested_by_night(service);
     log_write(LEVEL_INFO, "crossfaced " PACKAGE_VERSION " has %zu templates of model %s (%s)",
               service_status(service).templates, engine->model->id, engine->model->method);
@@ -170,6 +175,7 @@ static void wait_for_stop(HttpServer *server) {
     while (!stop_signal) {
         nanosleep(&(struct timespec){.tv_nsec = TICK_NANOSECONDS}, NULL);
         http_server_tick(server);
+        cf_loader_tidy();
         if (watched)
             sd_notify(0, "WATCHDOG=1");
     }

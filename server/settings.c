@@ -51,6 +51,7 @@ static const Setting SETTINGS[] = {
     {HTTP(connections_per_address), RANGED(COUNT, "512", 0, 1e6)},
     {HTTP(upload_seconds), RANGED(COUNT, "20", 1, DAY)},
     {HTTP(idle_seconds), RANGED(COUNT, "120", 1, DAY)},
+    {API(request_seconds), RANGED(COUNT, "60", 1, DAY)},
     {HTTP(drain_seconds), RANGED(COUNT, "30", 0, DAY)},
     {HTTP(workers), RANGED(COUNT, "0", 0, 1024)},
     {HTTP(queue), RANGED(COUNT, "256", 0, 1e6)},

@@ -7,7 +7,7 @@ build_packages=(
     libcjson-dev libcsv-dev libcurl4-openssl-dev libdlib-data libdlib-dev libexif-dev
     libglib2.0-dev libjpeg-dev liblapacke-dev libmicrohttpd-dev libtiff-dev
     libopenblas-pthread-dev libpq-dev libsodium-dev libsqlite3-dev libsystemd-dev
-    libdeflate-dev libpng-dev libvips-dev
+    libdeflate-dev libpng-dev libseccomp-dev libvips-dev
 )
 test_packages=(clang clang-tidy git jq openssl postgresql python3-numpy python3-pil python3-venv
     qemu-user shellcheck)
@@ -102,13 +102,32 @@ require_openvino() {
     [ "$openvino" != --without-openvino ] || die "this needs OpenVINO, which could not be installed"
 }
 
+libheif_is_at_least() {
+    dpkg --compare-versions "$(dpkg-query --show --showformat '${Version}' libheif-dev)" ge "$1"
+}
+
+# HEIC photos from iOS 18 need libheif 1.18. Debian 12 has one in its backports, which apt takes
+# only when it is told to.
+install_newer_libheif() {
+    local newest
+    ! libheif_is_at_least 1.18 || return 0
+    newest=$(apt-cache madison libheif-dev | awk '/Packages$/ { print $3; exit }')
+    if dpkg --compare-versions "$newest" ge 1.18; then
+        say "Installing libheif $newest"
+        apt_get install --yes --no-install-recommends \
+            {libheif-dev,libheif1,libheif-plugin-libde265,libheif-plugin-dav1d}="$newest" && return
+    fi
+    say "This libheif cannot read HEIC photos from iOS 18 or later; see docs/installation.md."
+}
+
 install_build_tools() {
     command -v apt-get >/dev/null ||
         die "this script needs Debian or Ubuntu; elsewhere, see docs/installation.md"
     install_packages "${build_packages[@]}"
     install_one_of libturbojpeg0-dev libturbojpeg-dev || die "no package has libturbojpeg"
+    install_newer_libheif
     # From version 1.16, libheif keeps its HEIC and AVIF codecs in packages of their own.
-    if dpkg --compare-versions "$(dpkg-query --show --showformat '${Version}' libheif-dev)" ge 1.16; then
+    if libheif_is_at_least 1.16; then
         install_packages libheif-plugin-libde265 libheif-plugin-dav1d
     fi
     install_openvino

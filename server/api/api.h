@@ -14,7 +14,8 @@
 
 typedef struct {
     size_t max_body, max_model, max_pixels;
-    size_t picture_memory; /* all decoded pictures together */
+    size_t request_seconds; /* for a request with pictures */
+    size_t picture_memory;  /* all decoded pictures together */
     double identify_false_match_rate, verify_false_match_rate;
     char *backup_folder;
     const char *network; /* as for cf_model_open() */

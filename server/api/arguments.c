@@ -194,6 +194,19 @@ bool argument_is(const Arguments *arguments, Parameter parameter, const char *ch
     return g_strcmp0(argument_text(arguments, parameter), choice) == 0;
 }
 
+bool arguments_any_picture(const Arguments *arguments, bool (*test)(GBytes *picture)) {
+    bool any = false;
+    for (ParameterSet left = arguments->given & (TAKES(IMAGE) | TAKES(REFERENCE)); left;
+         left &= left - 1)
+        any |= test(arguments->values[first_of(left)].bytes);
+    const Band *band;
+    for (size_t i = 0; (band = band_at(arguments, i)); i++)
+        any |= test(band->value.bytes);
+    for (size_t i = 0; arguments->later_frames && i < arguments->later_frames->len; i++)
+        any |= test(arguments->later_frames->pdata[i]);
+    return any;
+}
+
 GBytes *argument_band(const Arguments *arguments, Parameter parameter, const char *band) {
     const Band *sent;
     for (size_t i = 0; (sent = band_at(arguments, i)); i++)

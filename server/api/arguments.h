@@ -48,6 +48,9 @@ double argument_number(const Arguments *arguments, Parameter parameter);
 bool argument_flag(const Arguments *arguments, Parameter parameter);
 bool argument_is(const Arguments *arguments, Parameter parameter, const char *choice);
 
+/* Whether any picture, band or frame passes `test`. */
+bool arguments_any_picture(const Arguments *arguments, bool (*test)(GBytes *picture));
+
 /* The file PARAMETER.BAND, or NULL; and how many bands the parameter has. */
 GBytes *argument_band(const Arguments *arguments, Parameter parameter, const char *band);
 int argument_band_count(const Arguments *arguments, Parameter parameter);

@@ -2,10 +2,13 @@
  *
  * Claims are granted in order, but for two rules that keep one key from stalling the others. A key
  * that holds some gets more only up to 3/4 of the limit, and when it gives some back, its waiting
- * claims go to the end of the line. Any worker may call these; `lock` guards all. */
+ * claims go to the end of the line. A slow picture may hold the line up for a long time, so a quick
+ * one that would wait draws on a reserve, of an eighth of the limit on top of it.
+ *
+ * Any worker may call these; `lock` guards all. */
 #pragma once
 
-#include "core/runtime/base/error.h"
+#include "core/runtime/base/deadline.h"
 
 #include <pthread.h>
 #include <stdint.h>
@@ -13,15 +16,18 @@
 typedef struct {
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    size_t limit, used;
+    size_t limit, used, reserve_used;
     GQueue waiting, granted; /* of Claims */
 } Budget;
 
-/* The caller owns it, and sets the first two members. */
+/* The caller owns it, and sets the first four members. */
 typedef struct {
     int64_t key;
     size_t bytes;
+    bool is_quick;
+    CfDeadline deadline;
     Budget *budget; /* NULL until it is granted */
+    bool from_reserve;
 } Claim;
 
 void budget_init(Budget *budget, size_t limit);

@@ -13,6 +13,30 @@ void call_time_stage(const Call *call, Stage stage, int64_t *since) {
     *since = now;
 }
 
+static bool check_deadline(const void *context, GError **error) {
+    const Call *call = context;
+    if (http_server_is_drained(call->api->server))
+        return cf_fail(error, CF_ERROR_UNAVAILABLE, "the daemon is stopping");
+    if (!key_is_in_force(call->api->service, call->key->id))
+        return api_fail(error, API_UNAUTHORIZED, "the key has been revoked, or has expired");
+    return !call->due || g_get_monotonic_time() < call->due ||
+           cf_fail(error, CF_ERROR_UNAVAILABLE,
+                   "the request has taken longer than the limit (request_seconds) of %zu seconds; "
+                   "send fewer or simpler pictures, or try again later",
+                   call->api->settings->request_seconds);
+}
+
+CfDeadline call_deadline(const Call *call) {
+    return (CfDeadline){check_deadline, call};
+}
+
+bool call_claim_memory(const Call *call, Claim *claim, GError **error) {
+    claim->key = call->key->id;
+    claim->is_quick = call->exchange->intake.lane != HTTP_LANE_LOADER;
+    claim->deadline = call_deadline(call);
+    return budget_take(&call->api->pictures, claim, error);
+}
+
 bool call_renew_engine(Call *call) {
     g_autoptr(Engine) former = call->engine;
     call->engine = service_engine(call->service);
@@ -72,6 +96,8 @@ void reply_error(Call *call, const GError *error) {
     /* The messages of clients' own mistakes stay out of the log, since they may quote a name. */
     if (status >= 500 && status != 503)
         log_write(LEVEL_ERROR, "id=%s %s", call->id, error->message);
+    if (error->code == CF_ERROR_UNAVAILABLE && call->exchange->intake.lane == HTTP_LANE_LOADER)
+        log_write(LEVEL_WARNING, "id=%s %s", call->id, error->message);
     const HttpRequest *request = &call->exchange->request;
     GString *json = reply_begin();
     if (g_str_has_prefix(request->target, COMPREFACE_PREFIX)) {

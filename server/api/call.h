@@ -15,6 +15,7 @@ struct Call {
     HttpExchange *exchange;
     char id[REQUEST_ID_SIZE];
     int64_t started; /* monotonic */
+    int64_t due;     /* monotonic: when a request with pictures is given up; else 0 */
     const Route *route;
     Key *key;
     Scope scope;
@@ -57,6 +58,12 @@ static inline bool call_has(const Call *call, Parameter parameter) {
 static inline bool call_sees_scores(const Call *call) {
     return scope_allows(call->scope, SCOPE_SEARCH);
 }
+
+/* It passes at `due`, when the key stops working, and when the daemon has drained. */
+CfDeadline call_deadline(const Call *call);
+
+/* Waits for the `bytes` of `claim`, and sets the rest of it. */
+bool call_claim_memory(const Call *call, Claim *claim, GError **error);
 
 /* Counts the time since `*since` towards a stage, and starts the next. */
 void call_time_stage(const Call *call, Stage stage, int64_t *since);

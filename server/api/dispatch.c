@@ -1,5 +1,6 @@
 #include "server/api/dispatch.h"
 
+#include "core/runtime/image/loader/client.h"
 #include "server/api/call.h"
 #include "server/api/handlers.h"
 #include "server/api/routing.h"
@@ -174,10 +175,13 @@ static bool check_key_again(const Call *call, GError **error) {
 }
 
 static bool prepare(Call *call, GError **error) {
-    if (!check_key_again(call, error))
+    if (!call->due && call->route->body == BODY_PICTURES)
+        call->due =
+            call->exchange->queued + (int64_t)call->api->settings->request_seconds * G_USEC_PER_SEC;
+    if (!check_key_again(call, error) || !cf_deadline_check(call_deadline(call), error))
         return false;
     if (call->engine)
-        return true; /* a later batch of a streamed body */
+        return true; /* a later batch of a streamed body, or another lane */
     int64_t since = call->exchange->queued;
     call_time_stage(call, STAGE_QUEUE, &since);
     call->service = service_within(call->api->service, call->key->filter, error);
@@ -234,10 +238,22 @@ static const char *failure_code(const Call *call) {
     return call->failure ? call->failure->code : NULL;
 }
 
+/* Only now that the body is parsed is it known whether a picture may take seconds to read. */
+static bool changes_lane(Call *call) {
+    HttpLane *lane = &call->exchange->intake.lane;
+    if (*lane == HTTP_LANE_LOADER || !arguments_any_picture(&call->arguments, cf_loader_reads))
+        return false;
+    *lane = HTTP_LANE_LOADER;
+    return true;
+}
+
 static void respond(HttpExchange *exchange) {
     Call *call = exchange->call;
     g_autoptr(GError) error = NULL;
-    if (!prepare(call, &error) || !handle(call, &error))
+    bool ready = prepare(call, &error);
+    if (ready && changes_lane(call))
+        return;
+    if (!ready || !handle(call, &error))
         fail(call, error);
     audit(call, failure_code(call));
 }

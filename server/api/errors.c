@@ -30,8 +30,9 @@ const ErrorSpec ERRORS[API_ERROR_COUNT] = {
                      "The disk or database failed; a write may still have been made."},
     [API_BUSY] = {"busy", 503, "The queue or the memory for requests is full; see Retry-After."},
     [CF_ERROR_NO_MEMORY] = {"out_of_memory", 503, "The machine has too little memory left."},
-    [CF_ERROR_UNAVAILABLE] = {"unavailable", 503,
-                              "The daemon is stopping or has lost its database."},
+    [CF_ERROR_UNAVAILABLE] =
+        {"unavailable", 503,
+         "The daemon is stopping, has lost its database or loader, or ran out of time."},
     [CF_ERROR_DISK_FULL] = {"disk_full", 507,
                             "The disk is full; nothing was changed, unless the message says so."},
 };

@@ -45,4 +45,4 @@ libserver_a_SOURCES += \
 
 SCRIPT_TESTS += tests/api/case_test.py tests/api/compreface_test.py tests/api/door_test.py
 SCRIPT_TESTS += tests/api/duplicates_test.py tests/api/key_rules_test.py
-SCRIPT_TESTS += tests/api/layout_test.py
+SCRIPT_TESTS += tests/api/layout_test.py tests/api/slow_pictures_test.py

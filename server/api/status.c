@@ -3,6 +3,7 @@
  * moves. */
 #include "config.h"
 
+#include "core/runtime/image/loader/pool.h"
 #include "server/api/call.h"
 #include "server/api/handlers.h"
 #include "server/gallery/galleries.h"
@@ -40,7 +41,9 @@ static bool read_status(const Call *call, ServiceStatus *status, GError **error)
 static void put_warnings(GString *json, const Call *call, const ServiceStatus *status) {
     json_open(json, "warnings", '[');
     put_model_warnings(json, call);
-    g_autoptr(GError) trail = NULL;
+    g_autoptr(GError) loader = NULL, trail = NULL;
+    if (!cf_loader_check(&loader))
+        json_put_text(json, NULL, loader->message);
     if (!audit_check(call->service, &trail))
         json_put_text(json, NULL, trail->message);
     if (status->audit_dropped)

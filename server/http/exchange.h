@@ -9,8 +9,8 @@
 enum { HTTP_MAX_REPLY_HEADERS = 8, HTTP_PEER_SIZE = 46 };
 
 /* Which pool of workers takes a request. Each has its own queue, so that a search never waits
- * behind the disk. */
-typedef enum { HTTP_LANE_MATCHING, HTTP_LANE_STORAGE, HTTP_LANES } HttpLane;
+ * behind the disk, or behind a picture that is slow to read. */
+typedef enum { HTTP_LANE_MATCHING, HTTP_LANE_STORAGE, HTTP_LANE_LOADER, HTTP_LANES } HttpLane;
 
 typedef struct {
     const char *method;
@@ -68,7 +68,8 @@ typedef struct {
 
     /* On a worker. */
     size_t (*consume)(HttpExchange *exchange); /* bytes used of a streamed body; may reply */
-    void (*respond)(HttpExchange *exchange);   /* the body has ended; sets the reply */
+    /* The body has ended. It sets the reply, or else another lane, in which it is called again. */
+    void (*respond)(HttpExchange *exchange);
     HttpPiece (*produce)(HttpExchange *exchange, GBytes **piece); /* of a streamed reply */
 
     /* On the thread that calls http_server_tick(). If so, its transfers are dropped. */

@@ -110,6 +110,10 @@ HttpLoad http_server_load(const HttpServer *server) {
     return (HttpLoad){shared->connections, shared->requests, memory_used(shared->memory)};
 }
 
+bool http_server_is_drained(const HttpServer *server) {
+    return server->shared.drained;
+}
+
 void http_server_drain(HttpServer *server) {
     ServerState *shared = &server->shared;
     /* New clients are told so with a 503. MHD_quiesce_daemon() races with its own threads. */
@@ -119,6 +123,7 @@ void http_server_drain(HttpServer *server) {
         http_server_tick(server);
         g_usleep(DRAIN_POLL_MICROSECONDS);
     }
+    shared->drained = true;
     /* The library must not stop with a connection suspended, and each job resumes its own. */
     transfer_wake_streams(shared);
     for (int lane = 0; lane < HTTP_LANES; lane++)

@@ -2,8 +2,9 @@
  *
  * Threads:
  * - libmicrohttpd's network threads run the callbacks of transfer.h;
- * - two pools of workers (workers.h), one for each HttpLane, run the application's handlers;
- * - the main thread starts, ticks and drains the server. Only http_server_load() is for any thread.
+ * - a pool of workers (workers.h) for each HttpLane runs the application's handlers;
+ * - the main thread starts, ticks and drains the server. The two functions that only read it
+ *   are for any thread.
  *
  * Locks: the deadlines, the memory account, each pool and the queue of idle streams have one each,
  * and no two of them are held together. The application's is_barred() runs under the first. */
@@ -33,6 +34,9 @@ typedef struct {
 } HttpLoad;
 
 HttpLoad http_server_load(const HttpServer *server);
+
+/* Whether the requests that are still under way have had their time, and are to be given up. */
+bool http_server_is_drained(const HttpServer *server);
 
 /* Refuses new requests, gives those under way `drain_seconds` to end, and stops. */
 void http_server_drain(HttpServer *server);

@@ -165,6 +165,10 @@ static void run_respond(void *argument) {
         transfer->shared->application.respond(&transfer->exchange);
     else
         refuse(transfer, HTTP_MEMORY_FULL);
+    if (!transfer->exchange.reply.status) {
+        transfer->has_worked = false; /* it needs a place in the other lane's queue */
+        return;
+    }
     release_body(transfer);
     charge_for_reply(transfer);
 }

@@ -16,9 +16,9 @@ typedef struct {
     Deadlines deadlines;
     Memory *memory;
     atomic_size_t connections, requests;
-    atomic_bool draining;
-    pthread_mutex_t idle_lock; /* not GLib's, which ThreadSanitizer cannot see */
-    GPtrArray *idle_streams;   /* suspended connections whose streams wait for the next tick */
+    atomic_bool draining, drained; /* the second once `drain_seconds` are over */
+    pthread_mutex_t idle_lock;     /* not GLib's, which ThreadSanitizer cannot see */
+    GPtrArray *idle_streams;       /* suspended connections whose streams wait for the next tick */
 } ServerState;
 
 /* Resumes those. Once `draining` is set, no more are added. */

@@ -84,6 +84,27 @@ START_TEST(keys_take_turns_at_the_memory_for_pictures) {
 }
 END_TEST
 
+static bool fail_at_third(const void *asked, GError **error) {
+    return ++*(int *)asked < 3 || cf_fail(error, CF_ERROR_UNAVAILABLE, "too late");
+}
+
+START_TEST(only_quick_pictures_pass_a_slow_one_and_no_wait_outlasts_its_deadline) {
+    g_autoptr(GError) error = NULL;
+    budget_init(&budget, 80);
+    Claim slow = {GREEDY, 80}, frame = {MODEST, 10, .is_quick = true};
+    Claim page = {MODEST, 1, false, {fail_at_third, &(int){0}}},
+          more = {MODEST, 1, true, {fail_at_third, &(int){0}}};
+    assert_ok(budget_take(&budget, &slow, &error));
+    assert_refused(budget_take(&budget, &page, &error), CF_ERROR_UNAVAILABLE, "too late");
+    assert_ok(budget_take(&budget, &frame, &error));
+    assert_refused(budget_take(&budget, &more, &error), CF_ERROR_UNAVAILABLE, "too late");
+    budget_give_back(&frame);
+    budget_give_back(&slow);
+    ck_assert(!budget.used && !budget.reserve_used && !waiting_claims());
+    budget_destroy(&budget);
+}
+END_TEST
+
 START_TEST(a_picture_that_needs_more_than_all_the_memory_is_refused) {
     g_autoptr(Daemon) daemon = site_start_with("--set=picture_memory=8M");
     g_auto(CfImage) blank = cf_image_new(3000, 3000, 1);
@@ -118,6 +139,7 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_test(tests, a_key_that_fills_the_workers_and_the_queue_keeps_no_other_waiting);
     tcase_add_test(tests, keys_take_turns_at_the_memory_for_pictures);
+    tcase_add_test(tests, only_quick_pictures_pass_a_slow_one_and_no_wait_outlasts_its_deadline);
     tcase_add_test(tests, a_picture_that_needs_more_than_all_the_memory_is_refused);
     tcase_add_test(tests, unfinished_uploads_lock_nobody_out_and_end_with_their_key);
 }

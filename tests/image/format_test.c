@@ -254,7 +254,7 @@ void add_tests(TCase *tests) {
     sample_names = g_ptr_array_new();
     g_autoptr(GDir) folder = g_dir_open(test_source_path("tests/image/samples"), 0, NULL);
     for (const char *name; (name = g_dir_read_name(folder));)
-        if (!g_str_has_prefix(name, "scan"))
+        if (!g_str_has_prefix(name, "scan") && !g_str_has_prefix(name, "ios"))
             g_ptr_array_add(sample_names, g_strdup(name));
     tcase_add_loop_test(tests, holds_for_every_sample, 0, G_N_ELEMENTS(properties));
     tcase_add_loop_test(tests, a_refusal_names_its_cause, 0, G_N_ELEMENTS(refusals));

@@ -1,13 +1,19 @@
 /* The loader processes: their sharing, their limits and their loss. */
 #include "core/runtime/base/file.h"
+#include "core/runtime/image/loader/confine.h"
 #include "core/runtime/image/loader/pool.h"
 #include "core/runtime/image/loader/protocol.h"
 #include "core/runtime/image/picture.h"
 #include "tests/support/test.h"
 
+#include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 static bool decodes(GBytes *bytes, GError **error) {
     g_autoptr(CfPicture) picture = cf_picture_open(bytes, error);
@@ -36,6 +42,98 @@ START_TEST(a_loader_is_used_again_and_replaced_when_it_dies) {
     ck_assert_int_eq(waitid(P_PID, first, &(siginfo_t){0}, WEXITED | WNOWAIT), 0);
     assert_ok(decodes(bytes, &error));
     ck_assert_int_ne(idle_process(), first);
+}
+END_TEST
+
+START_TEST(a_dead_loader_is_collected_with_no_further_picture) {
+    pid_t process = idle_process();
+    kill(process, SIGKILL);
+    ck_assert_int_eq(waitid(P_PID, process, &(siginfo_t){0}, WEXITED | WNOWAIT), 0);
+    cf_loader_tidy();
+    ck_assert_int_eq(waitpid(process, NULL, WNOHANG), -1);
+}
+END_TEST
+
+/* A deadline that signals the loader once it has been taken, and passes if that only stops it. */
+typedef struct {
+    pid_t process;
+    int signal, *asked;
+} Interference;
+
+static bool interfere(const void *context, GError **error) {
+    const Interference *plan = context;
+    if (++*plan->asked == 2)
+        kill(plan->process, plan->signal);
+    return plan->signal != SIGSTOP || *plan->asked < 8 ||
+           cf_fail(error, CF_ERROR_UNAVAILABLE, "too late");
+}
+
+static const struct {
+    int signal, status;
+    const char *words;
+} ENDINGS[] = {{SIGKILL, CF_ERROR_UNAVAILABLE, "from outside"},
+               {SIGHUP, CF_ERROR_UNAVAILABLE, "from outside"},
+               {SIGSTOP, CF_ERROR_UNAVAILABLE, "too late"},
+               {SIGABRT, CF_ERROR_BAD_PICTURE, "damaged"}};
+
+START_TEST(only_a_crash_is_blamed_on_the_picture) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) bytes = tiff();
+    signal(SIGHUP, SIG_DFL); /* under nohup, a loader would inherit that it is ignored */
+    assert_ok(decodes(bytes, &error));
+    Interference plan = {idle_process(), ENDINGS[_i].signal, &(int){0}};
+    assert_refused(cf_picture_open_until(bytes, 1 << 20, (CfDeadline){interfere, &plan}, &error),
+                   ENDINGS[_i].status, ENDINGS[_i].words);
+    assert_ok(decodes(bytes, &error) && cf_loader_check(&error));
+}
+END_TEST
+
+/* Exits with the number of the first thing that it should not have been able to do, or 0. */
+static void try_confinement(const char *path, pid_t parent) {
+    cpu_set_t processors;
+    const bool done[] = {
+        !cf_loader_confine(),
+        open(path, O_RDONLY) >= 0,
+        open(path, O_WRONLY | O_CREAT, 0600) >= 0,
+        unlink(path) == 0,
+        socket(AF_UNIX, SOCK_STREAM, 0) >= 0,
+        socket(AF_INET, SOCK_DGRAM, 0) >= 0,
+        kill(parent, 0) == 0,
+        syscall(SYS_tgkill, parent, parent, 0) == 0,
+        prlimit(parent, RLIMIT_CORE, NULL, &(struct rlimit){0}) == 0,
+        syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0) >= 0,
+        execl("/bin/false", "false", NULL) == 0,
+        sched_getaffinity(0, sizeof processors, &processors) == 0,
+    };
+    const bool *first = memchr(done, true, sizeof done);
+    _exit(first ? (int)(first - done) + 1 : 0);
+}
+
+START_TEST(a_loader_reaches_no_file_socket_or_process) {
+    g_autoptr(GError) error = NULL;
+    const char *path = test_scratch_path("gallery.db");
+    assert_ok(cf_file_write(path, "faces", 5, &error));
+    pid_t parent = getpid(), child = fork();
+    if (child == 0)
+        try_confinement(path, parent);
+    int status = -1;
+    waitpid(child, &status, 0);
+    ck_assert(WIFEXITED(status));
+    ck_assert_int_eq(WEXITSTATUS(status), 0);
+}
+END_TEST
+
+static int seccomp_filters(pid_t process) {
+    g_autofree char *path = g_strdup_printf("/proc/%d/status", process), *text = NULL;
+    ck_assert(g_file_get_contents(path, &text, NULL, NULL));
+    return (int)strtol(strstr(text, "Seccomp_filters:") + strlen("Seccomp_filters:"), NULL, 10);
+}
+
+START_TEST(a_loader_has_confined_itself_before_it_answers) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) bytes = tiff();
+    assert_ok(decodes(bytes, &error));
+    ck_assert_int_eq(seccomp_filters(idle_process()), seccomp_filters(getpid()) + 1);
 }
 END_TEST
 
@@ -110,6 +208,15 @@ START_TEST(stated_resolutions_give_square_pixels) {
 }
 END_TEST
 
+START_TEST(a_photo_from_ios_18_is_read_or_the_library_is_blamed) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) bytes =
+        cf_file_read(test_source_path("tests/image/samples/ios-18.heic"), 1 << 20, NULL);
+    if (!decodes(bytes, &error))
+        test_expect_error(&error, CF_ERROR_UNSUPPORTED_FORMAT, "libheif 1.18");
+}
+END_TEST
+
 /* A page whose forms each draw the next ten times: 10^depth strokes from a few hundred bytes. */
 static GString *nested_pdf(const char *size, int depth) {
     GString *pdf = g_string_new("%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n"
@@ -142,9 +249,9 @@ END_TEST
 static int load_within(const GString *pdf, size_t memory, CfLoaderReply *reply) {
     CfLoader *loader = cf_loader_take(NULL);
     CfLoaderRequest request = {CF_LOAD_PDF, true, pdf->len, memory, .seconds = 1};
-    ck_assert(cf_loader_send(loader->socket, &request, sizeof request));
-    ck_assert(cf_loader_send(loader->socket, pdf->str, pdf->len));
-    if (!cf_loader_receive(loader->socket, reply, sizeof *reply))
+    ck_assert(cf_loader_send(loader->socket, &request, sizeof request, (CfDeadline){0}));
+    ck_assert(cf_loader_send(loader->socket, pdf->str, pdf->len, (CfDeadline){0}));
+    if (!cf_loader_receive(loader->socket, reply, sizeof *reply, (CfDeadline){0}))
         reply->failed = true;
     return cf_loader_end(loader);
 }
@@ -169,8 +276,13 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_test(tests, a_loader_is_used_again_and_replaced_when_it_dies);
+    tcase_add_test(tests, a_dead_loader_is_collected_with_no_further_picture);
+    tcase_add_loop_test(tests, only_a_crash_is_blamed_on_the_picture, 0, G_N_ELEMENTS(ENDINGS));
+    tcase_add_test(tests, a_loader_reaches_no_file_socket_or_process);
+    tcase_add_test(tests, a_loader_has_confined_itself_before_it_answers);
     tcase_add_test(tests, threads_share_the_loaders);
     tcase_add_loop_test(tests, stated_resolutions_give_square_pixels, 0, G_N_ELEMENTS(SHAPES));
+    tcase_add_test(tests, a_photo_from_ios_18_is_read_or_the_library_is_blamed);
     tcase_add_test(tests, a_poster_is_drawn_no_larger_than_a3);
     tcase_add_test(tests, an_endless_drawing_is_stopped);
     tcase_add_test(tests, memory_is_held_to_the_limit);

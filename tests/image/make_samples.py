@@ -136,6 +136,29 @@ def save_newer_formats(colour):
         subprocess.run([*command, FOLDER / "colour.png"], check=True)
 
 
+def save_as_ios_18():
+    """The HEIC, with an item for an HDR version, and metadata that belongs to both versions."""
+    file = bytearray((FOLDER / "colour-lossy.heic").read_bytes())
+    data = file.index(b"mdat") + 4
+
+    def append(kind, more, count_at=0, count=0):
+        start = file.index(kind) - 4
+        end = start + struct.unpack_from(">I", file, start)[0]
+        file[end:end] = more
+        file[start + count_at] += count
+        for place in (start, file.index(b"meta") - 4):
+            struct.pack_into(
+                ">I", file, place, struct.unpack_from(">I", file, place)[0] + len(more)
+            )
+
+    for item, kind in ((3, b"tmap"), (4, b"uri ")):
+        append(b"iinf", struct.pack(">I4sIHH4s2x", 22, b"infe", 2 << 24, item, 0, kind), 13, 1)
+        append(b"iloc", struct.pack(">HHHIHII", item, 1, 0, 0, 1, 0, 8), 15, 1)
+    append(b"iref", struct.pack(">I4s4H", 16, b"cdsc", 4, 2, 2, 3))
+    moved = (struct.pack(">I", place) for place in (data, file.index(b"mdat") + 4))
+    (FOLDER / "ios-18.heic").write_bytes(file.replace(*moved, 1))
+
+
 def bmp(size, bits, compression, palette, pixels):
     start = 54 + len(palette)
     info = struct.pack("<IiiHHI20x", 40, *size, 1, bits, compression)
@@ -172,6 +195,7 @@ def main():
     save_deep(grey)
     save_tiff_kinds(colour, grey, ink)
     save_newer_formats(colour)
+    save_as_ios_18()
     save_odd_headers(colour, grey, ink)
     for name, options in CONVERTED.items():
         convert({"c": "colour.ppm", "i": "ink.pgm"}.get(name[0], "grey.pgm"), name, options)

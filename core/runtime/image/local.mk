@@ -13,18 +13,22 @@ libcrossface_a_SOURCES += core/runtime/image/homography.c core/runtime/image/hom
     core/runtime/image/lines.c core/runtime/image/lines.h core/runtime/image/outline.c \
     core/runtime/image/outline.h core/runtime/image/ruling.c core/runtime/image/ruling.h \
     core/runtime/image/tone.c core/runtime/image/tone.h
-AM_CPPFLAGS += -DPKGLIBEXECDIR='"$(pkglibexecdir)"' $(patsubst -I%,-isystem %,$(LOADER_CFLAGS))
+AM_CPPFLAGS += -DPKGLIBEXECDIR='"$(pkglibexecdir)"' $(patsubst -I%,-isystem %,$(LOADER_CFLAGS) $(SECCOMP_CFLAGS))
 
 # Only this program links libvips. The others find it beside themselves or where it is installed.
 pkglibexec_PROGRAMS = crossface-loader
-crossface_loader_SOURCES = core/runtime/image/loader/convert.c \
+crossface_loader_SOURCES = core/runtime/image/loader/confine.c \
+    core/runtime/image/loader/confine.h core/runtime/image/loader/convert.c \
     core/runtime/image/loader/load.c core/runtime/image/loader/load.h \
     core/runtime/image/loader/main.c core/runtime/image/loader/tiff.c
-crossface_loader_LDADD = libcrossface.a $(LOADER_LIBS) -lm
+crossface_loader_LDADD = libcrossface.a $(LOADER_LIBS) $(SECCOMP_LIBS) -lm
 EXTRA_crossface_DEPENDENCIES = crossface-loader
 EXTRA_crossfaced_DEPENDENCIES = crossface-loader
 EXTRA_tests_image_format_test_DEPENDENCIES = tests/image/crossface-loader
 EXTRA_tests_image_loader_test_DEPENDENCIES = tests/image/crossface-loader
+libcrossface_a_SOURCES += core/runtime/image/loader/client.h
+tests_image_loader_test_SOURCES = tests/image/loader_test.c core/runtime/image/loader/confine.c
+tests_image_loader_test_LDADD = $(LDADD) $(SECCOMP_LIBS)
 tests/image/crossface-loader tests/fuzz/crossface-loader: crossface-loader
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && ln -sf ../../crossface-loader $@
 CLEANFILES += tests/image/crossface-loader tests/fuzz/crossface-loader

@@ -1,5 +1,7 @@
 /* The decoders that ask a loader process. Its limits follow from the picture's header, so that
  * cf_picture_memory() is a bound which the kernel enforces. */
+#include "core/runtime/image/loader/client.h"
+
 #include "core/runtime/image/format.h"
 #include "core/runtime/image/loader/pool.h"
 #include "core/runtime/image/loader/protocol.h"
@@ -12,6 +14,7 @@ enum {
     FILE_COPIES = 2,
     BASE_SECONDS = 5,
     PIXELS_A_SECOND = 1000000,
+    WALL_TIME_FACTOR = 5, /* on a busy machine, a loader has only a share of a processor */
     MOST_STORED_BYTES = 64,
 };
 
@@ -35,43 +38,87 @@ static bool fail_as_replied(const CfEncoded *encoded, const CfLoaderReply *reply
     return cf_fail_damaged(error, encoded, cause);
 }
 
-static bool fail_as_it_ended(CfLoader *loader, const CfEncoded *encoded,
-                             const CfLoaderRequest *request, GError **error) {
-    int status = cf_loader_end(loader), signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    if (signal == SIGPROF || signal == SIGALRM)
+/* One request to a loader. */
+typedef struct {
+    const CfEncoded *encoded;
+    CfLoaderRequest request;
+    CfLoaderReply reply;
+    CfLoader *loader; /* NULL once it has stopped answering, and been ended */
+    int64_t end;      /* on the monotonic clock */
+} Question;
+
+static bool check_time(const void *context, GError **error) {
+    const Question *question = context;
+    return cf_deadline_check(question->encoded->deadline, error) &&
+           (g_get_monotonic_time() < question->end ||
+            cf_fail(error, CF_ERROR_UNAVAILABLE, "crossface-loader gave no answer in %d seconds",
+                    WALL_TIME_FACTOR * (int)question->request.seconds));
+}
+
+/* What a codec can bring on itself, unlike a signal from outside. */
+static bool has_crashed(int status) {
+    int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    return WIFEXITED(status) ? WEXITSTATUS(status) < CF_LOADER_NO_LIBVIPS
+                             : signal == SIGSEGV || signal == SIGBUS || signal == SIGABRT ||
+                                   signal == SIGTRAP || signal == SIGFPE || signal == SIGILL;
+}
+
+static bool fail_as_it_ended(Question *question, GError **error) {
+    const char *format = question->encoded->format_name;
+    int status = cf_loader_end(g_steal_pointer(&question->loader));
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGPROF)
         return cf_fail(error, CF_ERROR_TOO_LARGE,
-                       "the %s picture takes longer to decode than the limit of %d seconds",
-                       encoded->format_name, (int)request->seconds);
-    if (signal == SIGTERM || (WIFEXITED(status) && WEXITSTATUS(status) == 127))
-        return cf_fail(error, CF_ERROR_UNAVAILABLE,
-                       "crossface-loader was stopped, or cannot load libvips");
-    return cf_fail(error, CF_ERROR_BAD_PICTURE,
-                   "the %s picture is damaged, or needs more memory than the limit for its size",
-                   encoded->format_name);
+                       "the %s picture takes longer to decode than the limit of %d seconds", format,
+                       (int)question->request.seconds);
+    if (has_crashed(status))
+        return cf_fail(
+            error, CF_ERROR_BAD_PICTURE,
+            "the %s picture is damaged, or needs more memory than the limit for its size", format);
+    return check_time(question, error) && cf_loader_check(error) &&
+           cf_fail(error, CF_ERROR_UNAVAILABLE,
+                   "crossface-loader was ended from outside, perhaps for want of memory");
 }
 
-static bool is_sound(const CfLoaderReply *reply) {
-    return reply->channels >= 1 && reply->channels <= 4 && (reply->bits == 8 || reply->bits == 16);
+static bool send_bytes(Question *question, const void *data, size_t size, GError **error) {
+    return cf_loader_send(question->loader->socket, data, size,
+                          (CfDeadline){check_time, question}) ||
+           fail_as_it_ended(question, error);
 }
 
-/* The loader, with a successful reply read and any pixels still to come. */
-static CfLoader *ask(const CfEncoded *encoded, const CfLoaderRequest *request, CfLoaderReply *reply,
-                     GError **error) {
-    CfLoader *loader = cf_loader_take(error);
-    if (!loader)
-        return NULL;
-    if (!cf_loader_send(loader->socket, request, sizeof *request) ||
-        !cf_loader_send(loader->socket, encoded->data, encoded->size) ||
-        !cf_loader_receive(loader->socket, reply, sizeof *reply) ||
-        !(reply->failed || is_sound(reply))) {
-        fail_as_it_ended(loader, encoded, request, error);
-        return NULL;
+static bool receive_bytes(void *context, void *data, size_t size, GError **error) {
+    Question *question = context;
+    return cf_loader_receive(question->loader->socket, data, size,
+                             (CfDeadline){check_time, question}) ||
+           fail_as_it_ended(question, error);
+}
+
+static bool is_sound(const Question *question) {
+    const CfLoaderReply *reply = &question->reply;
+    const CfEncoded *encoded = question->encoded;
+    return reply->channels >= 1 && reply->channels <= 4 &&
+           (reply->bits == 8 || reply->bits == 16) &&
+           (!question->request.wants_pixels ||
+            (reply->width == encoded->width && reply->height == encoded->height));
+}
+
+/* On success the question still has its loader, with any pixels to come. */
+static bool ask(Question *question, GError **error) {
+    const CfEncoded *encoded = question->encoded;
+    question->end = g_get_monotonic_time() +
+                    WALL_TIME_FACTOR * (int64_t)question->request.seconds * G_USEC_PER_SEC;
+    if (!check_time(question, error) || !(question->loader = cf_loader_take(error)) ||
+        !send_bytes(question, &question->request, sizeof question->request, error) ||
+        !send_bytes(question, encoded->data, encoded->size, error) ||
+        !receive_bytes(question, &question->reply, sizeof question->reply, error))
+        return false;
+    if (question->reply.failed) {
+        cf_loader_give_back(question->loader);
+        return fail_as_replied(encoded, &question->reply, error);
     }
-    if (!reply->failed)
-        return loader;
-    cf_loader_give_back(loader);
-    fail_as_replied(encoded, reply, error);
-    return NULL;
+    if (is_sound(question))
+        return true;
+    cf_loader_end(question->loader);
+    return cf_fail_damaged(error, encoded, "its header and its pixels disagree");
 }
 
 static CfLoaderRequest header_request(const CfEncoded *encoded) {
@@ -83,11 +130,11 @@ static CfLoaderRequest header_request(const CfEncoded *encoded) {
 
 static bool read_header(CfEncoded *encoded, GError **error) {
     CfLoaderRequest request = header_request(encoded);
-    CfLoaderReply reply;
-    CfLoader *loader = ask(encoded, &request, &reply, error);
-    if (!loader)
+    Question question = {encoded, request};
+    if (!ask(&question, error))
         return false;
-    cf_loader_give_back(loader);
+    cf_loader_give_back(question.loader);
+    CfLoaderReply reply = question.reply;
     if (reply.stored_bytes < 1 || reply.stored_bytes > MOST_STORED_BYTES)
         return cf_fail(error, CF_ERROR_TOO_LARGE,
                        "the %s picture has more than the limit of %d bytes a pixel",
@@ -102,11 +149,6 @@ static bool read_header(CfEncoded *encoded, GError **error) {
     return true;
 }
 
-static bool receive_row(void *loader, void *row, size_t size, GError **error) {
-    return cf_loader_receive(((CfLoader *)loader)->socket, row, size) ||
-           cf_fail(error, CF_ERROR_UNAVAILABLE, "crossface-loader was stopped");
-}
-
 static bool decode(const CfEncoded *encoded, G_GNUC_UNUSED int shrink, CfRaster *raster,
                    GError **error) {
     size_t pixels = encoded->width * encoded->height;
@@ -114,19 +156,23 @@ static bool decode(const CfEncoded *encoded, G_GNUC_UNUSED int shrink, CfRaster 
     request.wants_pixels = true;
     request.memory += pixels * encoded->loader_bytes_per_pixel;
     request.seconds += pixels / PIXELS_A_SECOND;
-    CfLoaderReply reply;
-    CfLoader *loader = ask(encoded, &request, &reply, error);
-    if (!loader)
+    Question question = {encoded, request};
+    if (!ask(&question, error))
         return false;
-    if (reply.width != encoded->width || reply.height != encoded->height)
-        return fail_as_it_ended(loader, encoded, &request, error);
+    CfLoaderReply reply = question.reply;
     CfPixelRows layout = {reply.width, reply.height, reply.channels, reply.bits};
-    if (!cf_raster_read(raster, layout, receive_row, loader, error)) {
-        cf_loader_end(loader);
-        return false;
-    }
-    cf_loader_give_back(loader);
-    return true;
+    bool read = cf_raster_read(raster, layout, receive_bytes, &question, error);
+    if (read)
+        cf_loader_give_back(question.loader);
+    else if (question.loader)
+        cf_loader_end(question.loader);
+    return read;
+}
+
+bool cf_loader_reads(GBytes *file) {
+    CfEncoded encoded = {0};
+    encoded.data = g_bytes_get_data(file, &encoded.size);
+    return cf_format_identify(&encoded, NULL) && encoded.decoder->decode == decode;
 }
 
 const CfDecoder cf_tiff_decoder = {read_header, decode, .variant = CF_LOAD_TIFF},

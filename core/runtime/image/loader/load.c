@@ -21,11 +21,21 @@ static void note_warning(G_GNUC_UNUSED const char *domain, G_GNUC_UNUSED GLogLev
         g_atomic_int_set(&pixels_were_lost, true);
 }
 
+/* Newer releases of libheif open their codecs when they first see a file. */
+static void load_heif_codecs(void) {
+    static const char start[] = "\0\0\0\x10"
+                                "ftypheic\0\0\0";
+    g_autoptr(OwnedSource) source = vips_source_new_from_memory(start, sizeof start);
+    g_autoptr(OwnedImage) image = NULL;
+    vips_call(loaders[CF_LOAD_HEIF], source, &image, NULL);
+}
+
 bool cf_load_start(void) {
     if (VIPS_INIT("crossface-loader"))
         return false;
     vips_cache_set_max(0);
     g_log_set_handler("VIPS", G_LOG_LEVEL_WARNING, note_warning, NULL);
+    load_heif_codecs();
     return true;
 }
 
@@ -141,9 +151,20 @@ static void *decode(VipsImage *image, const CfLoaderReply *reply) {
     return levels;
 }
 
+/* From iOS 18, a photo's metadata and masks also belong to its HDR version. These are the words in
+ * which libheif refused that before 1.18. */
+static bool needs_newer_libheif(const char *errors) {
+    return strstr(errors, "Metadata not correctly assigned") ||
+           strstr(errors, "Too many auxiliary image references");
+}
+
 /* libvips gathers lines of the form "place: cause". */
 static bool fail_as_libvips_says(GError **error) {
     g_autofree char *text = vips_error_buffer_copy();
+    if (needs_newer_libheif(text))
+        return cf_fail(error, CF_ERROR_UNSUPPORTED_FORMAT,
+                       "it is laid out as iOS 18 and later do, which takes libheif 1.18, and the "
+                       "installed one is older");
     bool unsupported = g_regex_match_simple("unsupported|not supported|not configured|password",
                                             text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
     bool no_memory = strstr(text, "out of memory");

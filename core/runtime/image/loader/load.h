@@ -12,6 +12,7 @@ typedef VipsSource OwnedSource;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OwnedImage, g_object_unref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OwnedSource, g_object_unref)
 
+/* Opens all that the codecs will need. */
 bool cf_load_start(void);
 
 /* Describes the first page and, unless `pixels` is NULL, decodes it. The caller frees *pixels. */

@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdatomic.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,7 +16,8 @@
 enum { MOST_USES = 500 }; /* bounds what a codec can leak */
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static GQueue idle = G_QUEUE_INIT; /* under `lock`; the latest used first */
+static GQueue idle = G_QUEUE_INIT;   /* under `lock`; the latest used first */
+static const char *_Atomic obstacle; /* why the last one could not serve, or NULL */
 
 /* Before installation it lies beside the running program. */
 static char *program_path(void) {
@@ -61,6 +63,9 @@ static CfLoader *start(GError **error) {
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return cf_fail_null(error, CF_ERROR_UNAVAILABLE, "cannot start %s: %s", path,
                             g_strerror(errno));
+    struct timeval poll = {.tv_usec = CF_DEADLINE_POLL_MICROSECONDS};
+    setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &poll, sizeof poll);
+    setsockopt(ends[0], SOL_SOCKET, SO_SNDTIMEO, &poll, sizeof poll);
     CfLoader loader = {.socket = ends[0]};
     int status = spawn(path, ends[1], &loader.process);
     close(ends[1]);
@@ -82,18 +87,28 @@ static bool is_alive(const CfLoader *loader) {
     return recv(loader->socket, &(char){0}, 1, MSG_DONTWAIT | MSG_PEEK) < 0 && errno == EAGAIN;
 }
 
-CfLoader *cf_loader_take(GError **error) {
+void cf_loader_tidy(void) {
     pthread_mutex_lock(&lock);
-    while (idle.tail && is_about_to_end(idle.tail->data))
-        cf_loader_end(g_queue_pop_tail(&idle));
-    while (idle.head && !is_alive(idle.head->data))
-        cf_loader_end(g_queue_pop_head(&idle));
+    for (size_t left = idle.length; left; left--) {
+        CfLoader *loader = g_queue_pop_head(&idle);
+        if (is_about_to_end(loader) || !is_alive(loader))
+            cf_loader_end(loader);
+        else
+            g_queue_push_tail(&idle, loader);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+CfLoader *cf_loader_take(GError **error) {
+    cf_loader_tidy();
+    pthread_mutex_lock(&lock);
     CfLoader *loader = g_queue_pop_head(&idle);
     pthread_mutex_unlock(&lock);
     return loader ? loader : start(error);
 }
 
 void cf_loader_give_back(CfLoader *loader) {
+    obstacle = NULL;
     if (++loader->uses == MOST_USES) {
         cf_loader_end(loader);
         return;
@@ -104,11 +119,34 @@ void cf_loader_give_back(CfLoader *loader) {
     pthread_mutex_unlock(&lock);
 }
 
+static const char *obstacle_of(int status) {
+    switch (WIFEXITED(status) ? WEXITSTATUS(status) : 0) {
+    case CF_LOADER_NO_LIBVIPS:
+    case CF_LOADER_NO_LIBRARY:
+        return "it cannot load libvips or another library";
+    case CF_LOADER_NOT_CONFINED:
+        return "it must be confined, and this system allows it no seccomp filter";
+    default:
+        return NULL;
+    }
+}
+
 int cf_loader_end(CfLoader *loader) {
     int status = 0;
     kill(loader->process, SIGKILL);
     TEMP_FAILURE_RETRY(waitpid(loader->process, &status, 0));
     close(loader->socket);
     g_free(loader);
+    if (obstacle_of(status))
+        obstacle = obstacle_of(status);
     return status;
+}
+
+bool cf_loader_check(GError **error) {
+    g_autofree char *path = program_path();
+    const char *cause = access(path, X_OK) == 0 ? obstacle : "it is missing from " PKGLIBEXECDIR;
+    return !cause ||
+           cf_fail(error, CF_ERROR_UNAVAILABLE,
+                   "only JPEG, PNG, BMP and PNM can be read, since " PROGRAM " cannot run: %s",
+                   cause);
 }

@@ -3,13 +3,16 @@
  * pixels is followed by their contiguous rows: grey or RGB, then alpha if any. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "core/runtime/base/deadline.h"
+
 #include <stdint.h>
 #include <sys/socket.h>
 
 /* A loader ends when it has had no request for this long. */
 enum { CF_LOADER_IDLE_SECONDS = 30 };
+
+/* The exit statuses of a loader that cannot serve. The last is the dynamic linker's. */
+enum { CF_LOADER_NO_LIBVIPS = 125, CF_LOADER_NOT_CONFINED = 126, CF_LOADER_NO_LIBRARY = 127 };
 
 typedef enum {
     CF_LOAD_TIFF,
@@ -34,6 +37,7 @@ typedef struct {
     int32_t stored_bytes;   /* of a pixel, as the file's codec gives it */
 } CfLoaderReply;
 
-/* Both move all the bytes, or fail because the other side has gone. */
-bool cf_loader_send(int socket, const void *data, size_t size);
-bool cf_loader_receive(int socket, void *data, size_t size);
+/* Both move all the bytes, or fail because the other side has gone or `deadline` has passed. That
+ * is seen only if the socket has a timeout. */
+bool cf_loader_send(int socket, const void *data, size_t size, CfDeadline deadline);
+bool cf_loader_receive(int socket, void *data, size_t size, CfDeadline deadline);
