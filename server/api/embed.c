@@ -43,7 +43,8 @@ static void advise_on_sending(GBytes *bytes, GError *error) {
 
 static bool open_picture(const Call *call, GBytes *bytes, Pictures *pictures, int band,
                          GError **error) {
-    CfPicture *picture = cf_picture_open_within(bytes, call->api->settings->max_pixels, error);
+    CfPicture *picture =
+        cf_picture_open_until(bytes, call->api->settings->max_pixels, call_deadline(call), error);
     if (!picture)
         advise_on_sending(bytes, *error);
     pictures->capture.pictures[band] = picture;
@@ -53,9 +54,7 @@ static bool open_picture(const Call *call, GBytes *bytes, Pictures *pictures, in
 
 static bool claim_memory(const Call *call, Parameter parameter, Pictures *pictures,
                          GError **error) {
-    pictures->claim.key = call->key->id;
-    return budget_take(&call->api->pictures, &pictures->claim, error) ||
-           blame(error, name_of(parameter));
+    return call_claim_memory(call, &pictures->claim, error) || blame(error, name_of(parameter));
 }
 
 static bool open_single(const Call *call, Parameter parameter, GBytes *frame, Pictures *pictures,
