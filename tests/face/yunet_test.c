@@ -148,6 +148,19 @@ START_TEST(float32_places_the_same_points) {
 }
 END_TEST
 
+START_TEST(a_face_is_placed_alike_however_often_the_detector_has_run) {
+    g_autoptr(CfPicture) scene = scene_with(&portrait, 119, 149, &(Placement){{60, 70}, 14, 0}, 1);
+    CfFace first = {0};
+    for (int run = 0; run < 30; run++) {
+        g_autoptr(GArray) faces = cf_finder_find(finder, scene, 1, &(bool){false}, NULL);
+        ck_assert(faces && faces->len == 1);
+        if (run == 0)
+            first = g_array_index(faces, CfFace, 0);
+        ck_assert_mem_eq(g_array_index(faces, CfFace, 0).points, first.points, sizeof first.points);
+    }
+}
+END_TEST
+
 /* A network's threads do not survive the fork before each test. */
 static void open_finder(void) {
     g_autoptr(GError) error = NULL;
@@ -168,6 +181,7 @@ void add_tests(TCase *tests) {
         cf_picture_read(test_shared_path("data/cuhk-cropped/photo/f-005-01.jpg"), NULL);
     tcase_add_loop_test(tests, finds_a_face_of_any_size_and_turn, 0, G_N_ELEMENTS(scenes));
     tcase_add_test(tests, handles_several_faces);
+    tcase_add_test(tests, a_face_is_placed_alike_however_often_the_detector_has_run);
     tcase_add_test(tests, finds_everyone_in_a_crowd);
     tcase_add_test(tests, finds_distant_faces_beside_a_near_one);
     tcase_add_loop_test(tests, finds_a_face_in_the_dark_or_on_squared_paper, 0, 2);

@@ -6,6 +6,7 @@
 #include "core/runtime/network/weights.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <stdatomic.h>
 
 #define WEIGHTS_NAME "yunet_n_dynamic.onnx"
@@ -20,27 +21,31 @@ static const char *const head_names[GRIDS][HEADS] = {{"cls_8", "obj_8", "bbox_8"
                                                      {"cls_32", "obj_32", "bbox_32", "kps_32"}};
 
 /* A change of the view's size costs OpenVINO a millisecond, nearly as much as a small view does. So
- * each of the two sizes that every face is confirmed at gets a network of its own, once it has been
- * used often enough to be worth compiling. The results are the same. */
+ * each of the two sizes that every face is confirmed at gets a network of its own. In bfloat16 its
+ * results differ slightly, so it serves from the first use on. */
 static const int usual_sides[] = {CF_CLOSE_VIEW, CF_SMALL_VIEW};
-enum { USUAL_SIDES = G_N_ELEMENTS(usual_sides), USES_BEFORE_COMPILING = 24 };
+enum { USUAL_SIDES = G_N_ELEMENTS(usual_sides) };
 
 typedef struct {
     CfDetector detector;
     CfNetwork *any_size;
-    CfNetwork *_Atomic of_side[USUAL_SIDES]; /* set once, by the caller whose use is the last */
-    atomic_size_t uses[USUAL_SIDES];
+    CfNetwork *_Atomic of_side[USUAL_SIDES]; /* set once, under `compiling` */
 } YuNet;
 
-static CfNetwork *network_for(YuNet *yunet, const CfImage *view) {
+static CfNetwork *network_for(YuNet *yunet, const CfImage *view, GError **error) {
+    static pthread_mutex_t compiling = PTHREAD_MUTEX_INITIALIZER;
     for (int i = 0; i < USUAL_SIDES; i++) {
         if (view->width != usual_sides[i] || view->height != usual_sides[i])
             continue;
-        if (++yunet->uses[i] == USES_BEFORE_COMPILING)
-            yunet->of_side[i] =
-                cf_network_for_size(yunet->any_size, view->width, view->height, NULL);
         if (yunet->of_side[i])
             return yunet->of_side[i];
+        pthread_mutex_lock(&compiling);
+        CfNetwork *network = yunet->of_side[i];
+        if (!network)
+            yunet->of_side[i] = network =
+                cf_network_for_size(yunet->any_size, view->width, view->height, error);
+        pthread_mutex_unlock(&compiling);
+        return network;
     }
     return yunet->any_size;
 }
@@ -123,8 +128,8 @@ static bool detect(CfDetector *detector, const CfImage *view, float confidence, 
         size_t size = (size_t)cells_in(view, FINEST_STRIDE << grid) * head_sizes[head];
         outputs[i] = (CfNetworkOutput){head_names[grid][head], size, g_new(float, size)};
     }
-    CfNetwork *network = network_for((YuNet *)detector, view);
-    bool done = cf_network_run(network, &input, view, outputs, GRIDS * HEADS, error);
+    CfNetwork *network = network_for((YuNet *)detector, view, error);
+    bool done = network && cf_network_run(network, &input, view, outputs, GRIDS * HEADS, error);
     if (done)
         read_view(outputs, view, confidence, faces);
     for (int i = 0; i < GRIDS * HEADS; i++)

@@ -29,8 +29,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CfNetworkFiles, cf_network_files_clear)
  * network keeps references to them. `provider` is "cpu" for float32, or NULL or "auto" for
  * bfloat16 where the processor has it. The caller owns the network. */
 CfNetwork *cf_network_open(GBytes *graph, GBytes *weights, const char *provider, GError **error);
-/* Another network, compiled for one of the sizes that `network` takes. It is faster at that size.
- */
+/* Another network, compiled for one of the sizes that `network` takes. It is faster at that size,
+ * and in bfloat16 its results differ slightly. */
 CfNetwork *cf_network_for_size(const CfNetwork *network, int width, int height, GError **error);
 void cf_network_free(CfNetwork *network);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfNetwork, cf_network_free)
