@@ -318,6 +318,10 @@ components:
             type: object
             properties:
               <<:
+                - &frames_json
+                  image: &passage
+                    description: One picture, or the frames of a passage.
+                    oneOf: [*base64, {type: array, items: *base64, minItems: 1, maxItems: 32}]
                 - *embed_json
                 - &identify_fields
                   <<:
@@ -337,7 +341,16 @@ components:
               filter: {<<: *filter, type: object}
               galleries: {type: array, items: *name, minItems: 1, maxItems: 64}
         multipart/form-data:
-          schema: {type: object, properties: {<<: [*image_parts, *identify_fields]}}
+          schema:
+            type: object
+            properties:
+              <<:
+                - &frame_parts
+                  image:
+                    <<: *passage
+                    oneOf: [*binary, {type: array, items: *binary, minItems: 1, maxItems: 32}]
+                - *image_parts
+                - *identify_fields
         application/x-www-form-urlencoded:
           schema: {type: object, properties: {<<: [*image_base64, *identify_fields]}}
         application/octet-stream: *raw
@@ -349,6 +362,7 @@ components:
             type: object
             properties:
               <<:
+                - *frames_json
                 - *embed_json
                 - &reference_base64
                   reference: &reference {<<: *base64, x-scope: search}
@@ -367,7 +381,7 @@ components:
           schema:
             type: object
             properties:
-              <<: [*image_parts, *verify_fields]
+              <<: [*frame_parts, *image_parts, *verify_fields]
               reference: &reference_part {<<: *binary, x-scope: search}
               reference.photo: *reference_part
               reference.nir: *reference_part
@@ -1142,7 +1156,8 @@ paths:
           description: The crop.
           headers:
             X-Eyes: {description: "x1,y1,x2,y2 in the crop's pixels.", schema: *text}
-          content: {image/jpeg: *raw}
+          # Here and in /export, the second type is for generators that know only it as bytes.
+          content: {image/jpeg: *raw, application/octet-stream: *raw}
         <<: *lookup_errors
 
   /galleries:
@@ -1216,7 +1231,7 @@ paths:
       responses:
         "200":
           description: A `Line` for each template.
-          content: {application/x-ndjson: *raw}
+          content: {application/x-ndjson: *raw, application/octet-stream: *raw}
         <<: *lookup_errors
         "409": *conflict
   /import:
@@ -1232,7 +1247,7 @@ paths:
       parameters: [*q_gallery]
       requestBody:
         required: true
-        content: {application/x-ndjson: *raw, application/octet-stream: *raw}
+        content: {application/octet-stream: *raw}
       responses:
         "200":
           description: How many templates were new, and how many were there already.

@@ -8,13 +8,7 @@ import sys
 
 from tests.support.harness import Daemon, require_detector, require_modules
 
-# The generator knows few media types, so it is told that these are bytes.
-CONFIG = {
-    "post_hooks": [],
-    "content_type_overrides": dict.fromkeys(
-        ["image/jpeg", "application/x-ndjson"], "application/octet-stream"
-    ),
-}
+CONFIG = {"post_hooks": []}  # it need not format what it writes
 
 
 def generate(daemon):
@@ -25,6 +19,34 @@ def generate(daemon):
     subprocess.run([*command, "--output-path", daemon.folder / "generated"], check=True)
     sys.path.insert(0, str(daemon.folder))
     importlib.invalidate_caches()
+
+
+def passages(daemon, client):
+    from generated import models
+    from generated.api.matching import identify, verify
+    from generated.types import File
+
+    frames = [daemon.face("photo", 2, capture).read_bytes() for capture in (1, 2)]
+    files = [File(frame, "frame.jpg") for frame in frames]
+    texts = [base64.b64encode(frame).decode() for frame in frames]
+    for operation, body in (
+        (identify, models.IdentifyFilesBody(image=files)),
+        (identify, models.IdentifyJsonBody(image=texts)),
+        (verify, models.VerifyFilesBody(image=files, subject="badge/2")),
+        (verify, models.VerifyJsonBody(image=texts, subject="badge/2")),
+    ):
+        assert operation.sync(client=client, body=body).frames == 2, body
+    assert identify.sync(client=client, body=models.IdentifyFilesBody(image=files[0])).face
+
+
+def downloads(client, template):
+    from generated.api.galleries import export, import_
+    from generated.api.subjects import get_crop
+
+    assert get_crop.sync(template, client=client).payload.read(2) == b"\xff\xd8"
+    assert (
+        import_.sync(client=client, body=export.sync(client=client), gallery="copy").imported == 4
+    )
 
 
 def main_job(daemon):
@@ -46,6 +68,9 @@ def main_job(daemon):
 
     verdict = verify.sync(client=client, body=File(probe), modality="sketch", subject="badge/3")
     assert abs(verdict.score - found.candidates[0].score) < 1e-4, verdict
+
+    passages(daemon, client)
+    downloads(client, found.candidates[0].template)
 
     assert delete_subject.sync("badge/3", client=client).deleted_templates == 1
     assert get_subject.sync("badge/3", client=client).error.code == "not_found"
