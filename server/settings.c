@@ -2,6 +2,7 @@
 
 #include "core/runtime/base/cores.h"
 #include "core/runtime/base/file.h"
+#include "server/api/origins.h"
 #include "server/api/values.h"
 #include "server/log.h"
 #include "server/text/json_reader.h"
@@ -43,6 +44,7 @@ static const Setting SETTINGS[] = {
     {HTTP(tls_certificate)},
     {HTTP(tls_key)},
     {HTTP(allow_plain_http), .kind = SWITCH},
+    {API(allowed_origins)},
     {API(max_body), RANGED(BYTES, "64M", 1 << 10, 1 << 30)},
     {API(max_pixels), RANGED(COUNT, "120000000", 1, 1e9)},
     {HTTP(memory_in_flight), RANGED(BYTES, "512M", 1 << 20, 1e12)},
@@ -211,6 +213,8 @@ bool settings_complete(Settings *settings, GError **error) {
         return cf_fail(error, CF_ERROR_INVALID, "no database: give --db FILE or set db");
     if (settings->api.max_body > settings->http.memory_in_flight)
         return cf_fail(error, CF_ERROR_INVALID, "max_body must not exceed memory_in_flight");
+    if (!origins_check(settings->api.allowed_origins, error))
+        return false;
     settings->api.max_model = settings->http.memory_in_flight;
     settings->api.network = settings->network;
     const char *stem = is_url(settings->db) ? "crossface" : settings->db;

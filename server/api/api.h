@@ -18,7 +18,8 @@ typedef struct {
     size_t picture_memory;  /* all decoded pictures together */
     double identify_false_match_rate, verify_false_match_rate;
     char *backup_folder;
-    const char *network; /* as for cf_model_open() */
+    char *allowed_origins; /* see origins.h */
+    const char *network;   /* as for cf_model_open() */
 } ApiSettings;
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "server/api/call.h"
 
+#include "server/api/routing.h"
 #include "server/compreface/translation.h"
 #include "server/log.h"
 
@@ -100,7 +101,7 @@ void reply_error(Call *call, const GError *error) {
         log_write(LEVEL_WARNING, "id=%s %s", call->id, error->message);
     const HttpRequest *request = &call->exchange->request;
     GString *json = reply_begin();
-    if (g_str_has_prefix(request->target, COMPREFACE_PREFIX)) {
+    if (span_starts(route_path(request), COMPREFACE_PREFIX)) {
         reply_send(call, compreface_put_error(json, request, &call->arguments, error), json);
         return;
     }

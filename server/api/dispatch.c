@@ -3,6 +3,7 @@
 #include "core/runtime/image/loader/client.h"
 #include "server/api/call.h"
 #include "server/api/handlers.h"
+#include "server/api/origins.h"
 #include "server/api/routing.h"
 #include "server/gallery/search.h"
 #include "server/log.h"
@@ -24,7 +25,7 @@ static Call *call_new(Api *api, HttpExchange *exchange) {
 }
 
 static bool find_route(Call *call, GError **error) {
-    Span target = span_of(call->exchange->request.target), path = span_cut(&target, '?');
+    Span path = route_path(&call->exchange->request);
     call->route = route_find(call->exchange->request.method, path, error);
     if (call->route)
         return true;
@@ -46,6 +47,9 @@ static bool check_rate(Call *call, GError **error) {
 
 static Key *authenticate(const Call *call, GError **error) {
     const HttpRequest *request = &call->exchange->request;
+    Span in_path = route_secret(call->route, request);
+    if (in_path.size)
+        return access_find_key(call->api->service, in_path, error);
     if (call->route->native_action && request->api_key)
         return access_find_key(call->api->service, span_of(request->api_key), error);
     return access_authenticate(call->api->service, request->authorization, error);
@@ -82,6 +86,8 @@ static bool limit_body(Call *call, GError **error) {
 
 static void admit(HttpExchange *exchange, void *api) {
     Call *call = call_new(api, exchange);
+    if (origins_answer(call->api->settings->allowed_origins, exchange))
+        return;
     g_autoptr(GError) error = NULL;
     bool admitted =
         find_route(call, &error) &&

@@ -28,6 +28,9 @@ Handler handle_console, handle_console_file, handle_openapi;
 /* Adds to an open array each way in which the model in force is less than the full product. */
 void put_model_warnings(GString *json, const Call *call);
 
+/* Replies with the face of the template `id`. */
+bool send_crop(Call *call, const char *id, GError **error);
+
 /* Imports the whole lines of the body so far, and says how many bytes they were. */
 bool import_lines(Call *call, size_t *used, GError **error);
 

@@ -24,6 +24,7 @@ libserver_a_SOURCES += \
     server/api/layout.c \
     server/api/metrics.c server/api/metrics.h \
     server/api/models.c \
+    server/api/origins.c server/api/origins.h \
     server/api/pages.c \
     server/api/parameters.c server/api/parameters.h \
     server/api/reading.c \
@@ -41,7 +42,8 @@ libserver_a_SOURCES += \
     server/compreface/examples.c \
     server/compreface/recognition.c \
     server/compreface/subjects.c \
-    server/compreface/translation.c server/compreface/translation.h
+    server/compreface/translation.c server/compreface/translation.h \
+    server/compreface/whole_picture.c
 
 SCRIPT_TESTS += tests/api/case_test.py tests/api/compreface_test.py tests/api/door_test.py
 SCRIPT_TESTS += tests/api/duplicates_test.py tests/api/key_rules_test.py

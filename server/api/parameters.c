@@ -94,6 +94,8 @@ const ParameterSpec PARAMETERS[PARAMETER_COUNT] = {
               .minimum = -1, .maximum = INT32_MAX, .fallback = 1),
     PARAMETER(DET_PROB_THRESHOLD, "det_prob_threshold", NUMBER, "The least probability of a face.",
               .maximum = 1),
+    PARAMETER(DETECT_FACES, "detect_faces", BOOLEAN, "If false, the whole picture is one face.",
+              .fallback = true),
     PARAMETER(FACE_PLUGINS, "face_plugins", TEXT,
               "Names between commas; unknown ones are ignored."),
     PARAMETER(STATUS, "status", BOOLEAN, "Whether to add times and versions."),

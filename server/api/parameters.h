@@ -62,6 +62,7 @@ typedef enum {
     P_FACE_LIMIT,
     P_PREDICTION_COUNT,
     P_DET_PROB_THRESHOLD,
+    P_DETECT_FACES,
     P_FACE_PLUGINS,
     P_STATUS,
     P_PAGE,

@@ -25,6 +25,9 @@ enum { FIELDS_BODY_LIMIT = 1 << 20, LINE_LIMIT = 8 << 20 };
     (LINE_REQUIRED | TAKES(ID) | TAKES(METADATA) | TAKES(TEMPLATE_METADATA) | TAKES(CROP) |        \
      TAKES(FINGERPRINT) | TAKES(CREATED) | TAKES(SUBJECT_CREATED))
 
+/* In a path, the segment that holds the key, in place of a header. It is no parameter. */
+#define KEY_IN_PATH "{secret}"
+
 typedef struct {
     const char *method;
     const char *path;   /* {NAME} stands for one segment, which is that parameter */

@@ -25,6 +25,7 @@
 #define EVERY_FACE                                                                                 \
     (TAKES(IMAGE) | TAKES(FACE_LIMIT) | TAKES(DET_PROB_THRESHOLD) | TAKES(FACE_PLUGINS) |          \
      TAKES(STATUS) | TAKES(MODALITY))
+#define THEIR_PROBE (EVERY_FACE | TAKES(DETECT_FACES))
 #define OF_SUBJECT (TAKES(GALLERY) | TAKES(SUBJECT))
 
 const Route ROUTES[] = {
@@ -112,21 +113,24 @@ const Route ROUTES[] = {
     {ROUTE(GET, "/openapi.json", openapi, PUBLIC)},
 
     {COMPREFACE(POST, "recognition/recognize", recognize, identify, DECIDE), .body = BODY_PICTURES,
-     .parameters = EVERY_FACE | TAKES(GALLERY) | TAKES(PREDICTION_COUNT)},
+     .parameters = THEIR_PROBE | TAKES(GALLERY) | TAKES(PREDICTION_COUNT)},
     {COMPREFACE(POST, "recognition/faces/{id}/verify", verify_example, verify, SEARCH),
-     .body = BODY_PICTURES, .parameters = EVERY_FACE | ONE_TEMPLATE},
+     .body = BODY_PICTURES, .parameters = THEIR_PROBE | ONE_TEMPLATE},
     {COMPREFACE(POST, "verification/verify", verify, verify, SEARCH), .body = BODY_PICTURES,
-     .parameters = EVERY_FACE | TAKES(REFERENCE)},
+     .parameters = THEIR_PROBE | TAKES(REFERENCE)},
     {COMPREFACE(POST, "detection/detect", detect, detect, SEARCH), .body = BODY_PICTURES,
      .parameters = EVERY_FACE},
     {COMPREFACE(POST, "recognition/faces", add_example, enroll, ENROLL), STORAGE,
-     .body = BODY_PICTURES, .parameters = OF_SUBJECT | TAKES(IMAGE) | TAKES(MODALITY),
+     .body = BODY_PICTURES,
+     .parameters = OF_SUBJECT | TAKES(IMAGE) | TAKES(MODALITY) | TAKES(DETECT_FACES),
      .required = TAKES(SUBJECT)},
     {COMPREFACE(GET, "recognition/faces", list_examples, list_templates, SEARCH), STORAGE,
      .parameters = OF_SUBJECT | TAKES(PAGE) | TAKES(SIZE)},
     {COMPREFACE(GET, "recognition/faces/{id}/img", get_picture, get_crop, SEARCH),
      .parameters = ONE_TEMPLATE},
-    {COMPREFACE(DELETE, "recognition/faces", delete_examples, delete_subject, ENROLL), STORAGE,
+    {COMPREFACE(GET, "static/" KEY_IN_PATH "/images/{id}", get_static_picture, get_crop, SEARCH),
+     .parameters = ONE_TEMPLATE},
+    {COMPREFACE(DELETE, "recognition/faces", delete_examples, delete_template, ENROLL), STORAGE,
      .parameters = OF_SUBJECT},
     {COMPREFACE(DELETE, "recognition/faces/{id}", delete_example, delete_template, ENROLL), STORAGE,
      .parameters = ONE_TEMPLATE},

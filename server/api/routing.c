@@ -5,7 +5,8 @@
 #include "server/compreface/translation.h"
 
 typedef struct {
-    Span name, value;
+    Span name, value; /* of the parameter, if there is one */
+    Span secret;
 } Variable;
 
 /* The path is split before it is unescaped, so that a name may hold a slash. */
@@ -18,8 +19,31 @@ static bool path_matches(const char *pattern, Span path, Variable *variable) {
         return path.size == head;
     const char *tail = strchr(brace, '}') + 1;
     Span rest = span_after(path, head), value = span_cut(&rest, '/');
-    *variable = (Variable){span_between(brace + 1, tail - 1), value};
-    return value.size && span_is(span_after(path, head + value.size), tail);
+    if (g_str_has_prefix(brace, KEY_IN_PATH)) {
+        variable->secret = value;
+    } else {
+        variable->name = span_between(brace + 1, tail - 1);
+        variable->value = value;
+    }
+    return value.size && path_matches(tail, span_after(path, head + value.size), variable);
+}
+
+/* An address that ends with a slash doubles the first one. CompreFace also ignores a last one, but
+ * in a DELETE that may be all that is left of an empty name. */
+Span route_path(const HttpRequest *request) {
+    Span target = span_of(request->target), path = span_cut(&target, '?');
+    while (span_starts(path, "//"))
+        path = span_after(path, 1);
+    if (span_starts(path, COMPREFACE_PREFIX) && path.size > strlen(COMPREFACE_PREFIX) &&
+        !g_str_equal(request->method, "DELETE"))
+        path.size -= path.data[path.size - 1] == '/';
+    return path;
+}
+
+Span route_secret(const Route *route, const HttpRequest *request) {
+    Variable variable = {0};
+    path_matches(route->path, route_path(request), &variable);
+    return variable.secret;
 }
 
 char *route_methods(Span path) {
@@ -33,9 +57,6 @@ char *route_methods(Span path) {
 const Route *route_find(const char *method, Span path, GError **error) {
     if (g_str_equal(method, "HEAD"))
         method = "GET";
-    /* Never for DELETE, where the slash may be all that is left of an empty name. */
-    if (g_str_equal(method, "GET") && span_is(path, COMPREFACE_PREFIX "recognition/subjects/"))
-        path.size--;
     for (const Route *route = ROUTES; route < ROUTES + ROUTE_COUNT; route++)
         if (g_str_equal(route->method, method) && path_matches(route->path, path, &(Variable){0}))
             return route;
@@ -69,14 +90,15 @@ static ParameterSet never_empty(const Route *route) {
 
 bool route_read_arguments(const Route *route, const HttpRequest *request, Arguments *arguments,
                           GError **error) {
-    Span query = span_of(request->target), path = span_cut(&query, '?');
+    Span query = span_of(request->target);
+    span_cut(&query, '?');
     Span body = {request->body, route->body == BODY_LINES ? 0 : request->body_size};
     arguments->accepted = route->parameters;
     arguments->never_empty = never_empty(route);
     arguments->takes_frames = route->takes_frames;
     G_GNUC_UNUSED g_autoptr(GString) adapted_body =
         route->native_action ? compreface_adapt(route, arguments, &body) : NULL;
-    return read_path(route, path, arguments, error) &&
+    return read_path(route, route_path(request), arguments, error) &&
            arguments_read_query(arguments, query, error) &&
            arguments_read_body(arguments, request->content_type, body, error) &&
            arguments_require(arguments, route->required, error);

@@ -3,6 +3,12 @@
 
 #include "server/api/route.h"
 
+/* The request's path, still escaped, without its query or stray slashes. */
+Span route_path(const HttpRequest *request);
+
+/* The key in the request's path; empty unless the route has KEY_IN_PATH. */
+Span route_secret(const Route *route, const HttpRequest *request);
+
 /* `path` is still escaped. HEAD finds the route for GET. */
 const Route *route_find(const char *method, Span path, GError **error);
 

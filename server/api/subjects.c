@@ -129,10 +129,10 @@ bool handle_get_template(Call *call, GError **error) {
     return reply_send(call, 200, json);
 }
 
-bool handle_get_crop(Call *call, GError **error) {
+bool send_crop(Call *call, const char *id, GError **error) {
     CropDetails details = {0};
-    GBytes *jpeg = template_crop(call->service, call->gallery, call_text(call, P_ID),
-                                 call_text(call, P_BAND), &details, error);
+    GBytes *jpeg =
+        template_crop(call->service, call->gallery, id, call_text(call, P_BAND), &details, error);
     call->audit.subject = details.subject_ref;
     if (!jpeg)
         return false;
@@ -142,6 +142,10 @@ bool handle_get_crop(Call *call, GError **error) {
     http_reply_add_header(&call->exchange->reply, "X-Eyes", eyes);
     http_reply_set(&call->exchange->reply, 200, "image/jpeg", jpeg);
     return true;
+}
+
+bool handle_get_crop(Call *call, GError **error) {
+    return send_crop(call, call_text(call, P_ID), error);
 }
 
 bool handle_edit_template(Call *call, GError **error) {

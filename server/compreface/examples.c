@@ -1,15 +1,49 @@
 /* CompreFace's examples, which are our templates. */
-#include "server/api/embed.h"
 #include "server/api/handlers.h"
 #include "server/compreface/compreface.h"
 #include "server/gallery/galleries.h"
 #include "server/gallery/records.h"
 
+#include <inttypes.h>
+
 enum { SKIPPED_PER_READ = 4096 };
+
+/* Clients parse an id as a UUID. Any other is shown as one of version 8 that holds the template's
+ * `ref`, which is below 2^53. */
+#define REF_PREFIX "63726f73-7366-8000-80"
+
+static char *image_id(const Template *template) {
+    if (g_uuid_string_is_valid(template->id) && !strpbrk(template->id, "ABCDEF"))
+        return g_strdup(template->id);
+    return g_strdup_printf(REF_PREFIX "%02" PRIx64 "-%012" PRIx64, template->ref >> 48,
+                           template->ref & ((INT64_C(1) << 48) - 1));
+}
+
+Template *compreface_example(const Call *call, const char *id, GError **error) {
+    Template *template = template_get(call->service, call->gallery, id, error);
+    if (template || !g_uuid_string_is_valid(id) || !g_str_has_prefix(id, REF_PREFIX) ||
+        !compreface_forgive_absence(error))
+        return template;
+    const char *high = id + strlen(REF_PREFIX), *low = high + strlen("00-");
+    int64_t ref = g_ascii_strtoll(high, NULL, 16) << 48 | g_ascii_strtoll(low, NULL, 16);
+    return template_get_by_ref(call->service, call->gallery, ref, error);
+}
+
+bool compreface_forgive_absence(GError **error) {
+    bool is_absent = g_error_matches(*error, CF_ERROR, CF_ERROR_NOT_FOUND);
+    if (is_absent)
+        g_clear_error(error);
+    return is_absent;
+}
+
+bool compreface_forgive_new_gallery(const Call *call, GError **error) {
+    return !call_has(call, P_GALLERY) && compreface_forgive_absence(error);
+}
 
 static void put_example(GString *json, const void *item) {
     const Template *template = item;
-    json_put_text(json, "image_id", template->id);
+    g_autofree char *id = image_id(template);
+    json_put_text(json, "image_id", id);
     json_put_text(json, "subject", template->subject);
 }
 
@@ -31,7 +65,7 @@ bool compreface_add_example(Call *call, GError **error) {
                                .parameters = &MAIN_PARAMETERS,
                                .purpose = CF_PURPOSE_ENROLMENT,
                                .wants_crop = gallery_keeps_crops(call->service, call->gallery)};
-    if (!input_embed(&input, error))
+    if (!compreface_embed(call, &input, error))
         return false;
     g_autofree char *id = g_uuid_string_random(), *subject = named_subject(call);
     Record record = {id, subject, input.faces->modality, input.faces->values, .crop = input.crop};
@@ -50,7 +84,7 @@ static bool count_examples(Call *call, const char *name, size_t *count, GError *
         name ? subject_get(call->service, call->gallery, name, NULL) : NULL;
     *count = subject ? subject->templates : gallery && !name ? gallery->templates : 0;
     call->audit.subject = subject ? subject->ref : 0;
-    return gallery;
+    return gallery || compreface_forgive_new_gallery(call, error);
 }
 
 static GPtrArray *read_page(const Call *call, const char *subject, size_t skipped, size_t size,
@@ -85,24 +119,23 @@ bool compreface_list_examples(Call *call, GError **error) {
 }
 
 bool compreface_get_picture(Call *call, GError **error) {
-    return handle_get_crop(call, error);
+    g_autoptr(Template) example = compreface_example(call, call_text(call, P_ID), error);
+    return example && send_crop(call, example->id, error);
 }
 
-/* Where what is to be deleted may well be gone already. Takes `cause` over. */
-static bool forgive_absence(GError *cause, GError **error) {
-    bool is_absent = g_error_matches(cause, CF_ERROR, CF_ERROR_NOT_FOUND);
-    g_propagate_error(is_absent ? NULL : error, cause);
-    return is_absent;
+bool compreface_get_static_picture(Call *call, GError **error) {
+    return compreface_get_picture(call, error);
 }
 
+/* Clients retrain a person by deleting their examples and adding them again, so the subject stays.
+ */
 bool compreface_delete_examples(Call *call, GError **error) {
     g_autofree char *subject = named_subject(call);
     Erased erased = {0};
-    GError *cause = NULL;
-    if (subject ? !subject_erase(call->service, call->gallery, subject, &erased, &call->audit,
-                                 &cause) &&
-                      !forgive_absence(cause, error)
-                : !compreface_delete_everyone(call, &erased.subjects, &erased.templates, error))
+    if (subject ? !subject_erase_examples(call->service, call->gallery, subject, &erased.templates,
+                                          &call->audit, error) &&
+                      !compreface_forgive_absence(error)
+                : !compreface_delete_everyone(call, &erased, error))
         return false;
     GString *json = reply_begin();
     json_put_integer(json, "deleted", (int64_t)erased.templates);
@@ -110,8 +143,9 @@ bool compreface_delete_examples(Call *call, GError **error) {
 }
 
 static Template *erase_example(const Call *call, const char *id, Audit *audit, GError **error) {
-    g_autoptr(Template) template = template_get(call->service, call->gallery, id, error);
-    return template && template_erase(call->service, call->gallery, id, audit, error)
+    g_autoptr(Template) template = compreface_example(call, id, error);
+    return template &&
+                   template_erase_example(call->service, call->gallery, template->id, audit, error)
                ? g_steal_pointer(&template)
                : NULL;
 }
@@ -128,11 +162,10 @@ bool compreface_delete_listed(Call *call, GError **error) {
     g_autoptr(GPtrArray) erased = g_ptr_array_new_with_free_func(template_free);
     for (char **id = call->arguments.values[P_IMAGE_IDS].names; *id; id++) {
         Audit audit = call->audit;
-        GError *cause = NULL;
-        Template *template = erase_example(call, *id, &audit, &cause);
+        Template *template = erase_example(call, *id, &audit, error);
         if (template)
             g_ptr_array_add(erased, template);
-        else if (!forgive_absence(cause, error))
+        else if (!compreface_forgive_absence(error))
             return false;
     }
     call->audit.recorded = erased->len;

@@ -1,8 +1,9 @@
 /* CompreFace's four routes that answer for every face in a picture.
  *
- * Its clients decide by one fixed similarity, so that must stand for a chance and not for a cosine:
- * similarity = ln(chance) / (ln(chance) + ln(rate)), with the key's or the daemon's rate. So
- * 0.5 is where our own API matches, and 0.6 is at rate^1.5, which leaves room for many tries. */
+ * Its clients decide by one fixed similarity, so that must stand for a chance and not for a cosine.
+ * Let chance = rate^p, with the key's or the daemon's rate. Up to p = 1.5 the similarity is
+ * p / (p + 1): 0.5 is where our own API matches, and 0.6 leaves room for many tries. From there it
+ * is 1 - 0.4 / 16^(p - 1.5), which is 0.9 at p = 2, since users set thresholds as high as that. */
 #include "config.h"
 
 #include "server/api/verdict.h"
@@ -19,12 +20,17 @@ static const double DECIDING_POWER = 1.5;
 static double similarity_of(const CfPolicy *policy, const CfDecision *decision, size_t rank) {
     if (decision->reason)
         return 0;
-    double evidence = fabs(log(fmax(decision->found.candidates[rank].chance, 1e-300)));
-    return evidence / (evidence - log(policy->rate));
+    double power =
+        fabs(log(fmax(decision->found.candidates[rank].chance, 1e-300)) / log(policy->rate));
+    return power <= DECIDING_POWER ? power / (power + 1)
+                                   : 1 - pow(16, DECIDING_POWER - power) / (DECIDING_POWER + 1);
 }
 
-static float probability_of(const CfFace *face) {
-    return LEAST_PROBABILITY + (1 - LEAST_PROBABILITY) * CLAMP(face->confidence, 0, 1);
+/* Rounded, so that det_prob_threshold is held against what the reply shows. */
+static double probability_of(const CfFace *face) {
+    return round(100 *
+                 (LEAST_PROBABILITY + (1 - LEAST_PROBABILITY) * CLAMP(face->confidence, 0, 1))) /
+           100;
 }
 
 static bool wants_plugin(const Call *call, const char *name) {
@@ -37,7 +43,7 @@ static bool wants_plugin(const Call *call, const char *name) {
 
 static void put_box(GString *json, const CfFace *face) {
     json_open(json, "box", '{');
-    json_put_rounded(json, "probability", probability_of(face));
+    json_put_number(json, "probability", probability_of(face));
     json_put_integer(json, "x_min", lrintf(fmaxf(face->x, 0)));
     json_put_integer(json, "y_min", lrintf(fmaxf(face->y, 0)));
     json_put_integer(json, "x_max", lrintf(face->x + face->width));
@@ -106,13 +112,17 @@ static bool put_faces(GString *json, const char *name, Task *task, GError **erro
            cf_fail(error, CF_ERROR_NO_FACE, "no face was found that reaches det_prob_threshold");
 }
 
-static bool send_result(Call *call, GString *json) {
+static void put_versions(GString *json, const Call *call) {
     if (call_flag(call, P_STATUS)) {
         json_open(json, "plugins_versions", '{');
         json_put_text(json, "detector", "crossface " PACKAGE_VERSION);
         json_put_text(json, "calculator", call->engine->model->id);
         json_close(json, '}');
     }
+}
+
+static bool send_result(Call *call, GString *json) {
+    put_versions(json, call);
     return reply_send(call, 200, json);
 }
 
@@ -131,7 +141,15 @@ static size_t predictions_wanted(const Call *call) {
     return (size_t)CLAMP(count < 0 ? INFINITY : count, 1, PARAMETERS[P_TOP_K].maximum);
 }
 
-/* Clients take the highest similarity for the decision, so none exceeds the one before it. */
+static void put_subject(GString *json, const char *name, double similarity) {
+    json_open(json, NULL, '{');
+    json_put_text(json, "subject", name);
+    json_put_number(json, "similarity", similarity);
+    json_close(json, '}');
+}
+
+/* Clients take the highest similarity for the decision, so none exceeds the one before it. Some
+ * read the first subject unchecked, so a door's stranger has one too. */
 static bool put_subjects(GString *json, Task *task, const CfProbe *face, GError **error) {
     Call *call = task->call;
     bool is_open = call_sees_scores(call);
@@ -141,25 +159,26 @@ static bool put_subjects(GString *json, Task *task, const CfProbe *face, GError 
     else
         policy.rate = pow(policy.rate, DECIDING_POWER);
     g_auto(CfDecision) decision = {0};
-    if (!identify_probe(call, &policy, face, (Search){0}, &decision, error))
+    if (!identify_probe(call, &policy, face, (Search){0}, &decision, error) &&
+        !compreface_forgive_new_gallery(call, error))
         return false;
     audit_decision(call, face, &decision);
     json_open(json, "subjects", '[');
     double similarity = 1;
     for (size_t i = 0; i < decision.found.count && (is_open || decision.match); i++) {
         similarity = is_open ? fmin(similarity, similarity_of(&policy, &decision, i)) : 1;
-        json_open(json, NULL, '{');
-        json_put_text(json, "subject", decision.found.candidates[i].subject);
-        json_put_number(json, "similarity", similarity);
-        json_close(json, '}');
+        put_subject(json, decision.found.candidates[i].subject, similarity);
     }
+    if (!is_open && !decision.match)
+        put_subject(json, "unknown", 0);
     json_close(json, ']');
     return true;
 }
 
 bool compreface_recognize(Call *call, GError **error) {
     g_auto(FaceInput) probe = every_face(call);
-    return input_embed(&probe, error) && answer((Task){call, &probe, put_subjects}, error);
+    return compreface_embed(call, &probe, error) &&
+           answer((Task){call, &probe, put_subjects}, error);
 }
 
 static bool put_similarity(GString *json, Task *task, const CfProbe *face, GError **error) {
@@ -179,17 +198,16 @@ static bool put_similarity(GString *json, Task *task, const CfProbe *face, GErro
 
 /* With all that is enrolled of the example's subject. */
 bool compreface_verify_example(Call *call, GError **error) {
-    g_autoptr(Template) example =
-        template_get(call->service, call->gallery, call_text(call, P_ID), error);
+    g_autoptr(Template) example = compreface_example(call, call_text(call, P_ID), error);
     g_auto(FaceInput) probe = every_face(call);
-    return example && input_embed(&probe, error) &&
+    return example && compreface_embed(call, &probe, error) &&
            answer((Task){call, &probe, put_similarity, .subject = example->subject}, error);
 }
 
 bool compreface_verify(Call *call, GError **error) {
     g_auto(FaceInput) probe = every_face(call),
                       source = {call, &REFERENCE_PARAMETERS, CF_PURPOSE_REFERENCE};
-    if (!input_embed(&source, error) || !input_embed(&probe, error))
+    if (!input_embed(&source, error) || !compreface_embed(call, &probe, error))
         return false;
     g_autoptr(GString) json = reply_begin();
     json_open(json, "result", '[');
@@ -200,6 +218,7 @@ bool compreface_verify(Call *call, GError **error) {
     if (!put_faces(json, "face_matches",
                    &(Task){call, &probe, put_similarity, .reference = &source}, error))
         return false;
+    put_versions(json, call);
     json_close(json, '}');
     json_close(json, ']');
     return send_result(call, g_steal_pointer(&json));

@@ -26,11 +26,11 @@ bool compreface_add_subject(Call *call, GError **error) {
 bool compreface_list_subjects(Call *call, GError **error) {
     g_autoptr(GPtrArray) subjects =
         subject_list(call->service, call->gallery, &(SubjectQuery){.limit = SIZE_MAX}, error);
-    if (!subjects)
+    if (!subjects && !compreface_forgive_new_gallery(call, error))
         return false;
     GString *json = reply_begin();
     json_open(json, "subjects", '[');
-    for (size_t i = 0; i < subjects->len; i++)
+    for (size_t i = 0; subjects && i < subjects->len; i++)
         json_put_text(json, NULL, ((const Subject *)subjects->pdata[i])->name);
     json_close(json, ']');
     return reply_send(call, 200, json);
@@ -62,25 +62,20 @@ bool compreface_delete_subject(Call *call, GError **error) {
            send_subject(call, 200, name);
 }
 
-bool compreface_delete_everyone(Call *call, size_t *subjects, size_t *examples, GError **error) {
+bool compreface_delete_everyone(Call *call, Erased *erased, GError **error) {
     call->audit.action = "delete_gallery";
     if (!scope_allows(call->scope, SCOPE_ADMIN))
         return cf_fail(error, CF_ERROR_FORBIDDEN,
                        "subject: is absent, and deleting everyone needs the scope admin");
-    g_autoptr(Gallery) gallery = gallery_get(call->service, call->gallery, error);
-    if (!gallery || !gallery_delete(call->service, call->gallery, &call->audit, error))
-        return false;
-    *subjects = gallery->subjects;
-    *examples = gallery->templates;
-    return g_str_equal(call->gallery, DEFAULT_GALLERY) ||
-           gallery_create(call->service, call->gallery, gallery->keep_crops, NULL, error);
+    return gallery_empty(call->service, call->gallery, erased, &call->audit, error) ||
+           compreface_forgive_new_gallery(call, error);
 }
 
 bool compreface_delete_subjects(Call *call, GError **error) {
-    size_t subjects = 0, examples = 0;
-    if (!compreface_delete_everyone(call, &subjects, &examples, error))
+    Erased erased = {0};
+    if (!compreface_delete_everyone(call, &erased, error))
         return false;
     GString *json = reply_begin();
-    json_put_integer(json, "deleted", (int64_t)subjects);
+    json_put_integer(json, "deleted", (int64_t)erased.subjects);
     return reply_send(call, 200, json);
 }

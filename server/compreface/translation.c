@@ -43,7 +43,10 @@ static Failure failure_of(const HttpRequest *request, const Arguments *arguments
     unsigned status = error_spec(error)->status;
     switch (error->code) {
     case API_UNAUTHORIZED:
-        return request->api_key || request->authorization ? (Failure){404, 10} : (Failure){400, 20};
+        return request->api_key || request->authorization ||
+                       strstr(request->target, COMPREFACE_PREFIX "static/")
+                   ? (Failure){404, 10}
+                   : (Failure){400, 20};
     case CF_ERROR_NO_FACE:
         return (Failure){400, 28};
     case CF_ERROR_SEVERAL_FACES:

@@ -94,16 +94,39 @@ bool gallery_set_keep_crops(Service *service, const char *name, bool keep_crops,
            maintenance_purge(service_maintenance(service), error);
 }
 
-static void erase_gallery(Txn *txn, void *name) {
-    g_autoptr(Gallery) gallery = need_whole_gallery(txn->db, name);
+typedef struct {
+    const char *name;
+    bool stays;
+    size_t subjects, templates; /* that it held */
+} GalleryErasure;
+
+static void erase_gallery(Txn *txn, void *context) {
+    GalleryErasure *erasure = context;
+    g_autoptr(Gallery) gallery = need_whole_gallery(txn->db, erasure->name);
     if (!gallery)
         return;
+    erasure->subjects = gallery->subjects;
+    erasure->templates = gallery->templates;
     store_erase(txn, ERASED_GALLERY, gallery->id);
-    if (g_str_equal(name, DEFAULT_GALLERY))
-        store_add_gallery(txn, DEFAULT_GALLERY, gallery->keep_crops);
+    if (erasure->stays)
+        store_add_gallery(txn, erasure->name, gallery->keep_crops);
+}
+
+static bool erase_and_purge(Service *service, GalleryErasure *erasure, Audit *audit,
+                            GError **error) {
+    return service_write(service, erase_gallery, erasure, audit, error) &&
+           maintenance_purge(service_maintenance(service), error);
 }
 
 bool gallery_delete(Service *service, const char *name, Audit *audit, GError **error) {
-    return service_write(service, erase_gallery, (void *)name, audit, error) &&
-           maintenance_purge(service_maintenance(service), error);
+    GalleryErasure erasure = {name, .stays = g_str_equal(name, DEFAULT_GALLERY)};
+    return erase_and_purge(service, &erasure, audit, error);
+}
+
+bool gallery_empty(Service *service, const char *name, Erased *erased, Audit *audit,
+                   GError **error) {
+    GalleryErasure erasure = {name, .stays = true};
+    bool done = erase_and_purge(service, &erasure, audit, error);
+    *erased = (Erased){erasure.subjects, erasure.templates};
+    return done;
 }

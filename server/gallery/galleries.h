@@ -1,7 +1,7 @@
 /* Named galleries. "default" always exists: deleting it leaves it empty. */
 #pragma once
 
-#include "server/gallery/audit.h"
+#include "server/gallery/subjects.h"
 
 enum { MAX_GALLERIES = 10000 };
 
@@ -23,6 +23,10 @@ bool gallery_set_keep_crops(Service *service, const char *name, bool keep_crops,
 
 /* Erases the gallery and everyone in it. */
 bool gallery_delete(Service *service, const char *name, Audit *audit, GError **error);
+
+/* The same, and in the same write it is made again, with its settings. */
+bool gallery_empty(Service *service, const char *name, Erased *erased, Audit *audit,
+                   GError **error);
 
 /* Inside a write: adds one, within the limit on their number. */
 void gallery_add(Txn *txn, const char *name, bool keep_crops);

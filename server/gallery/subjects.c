@@ -99,6 +99,7 @@ typedef struct {
     const char *new_name, *metadata;
     bool replace;
     Erased erased;
+    bool keeps_subject; /* when its last template is erased */
 } SubjectWrite;
 
 static char *edited_metadata(Db *db, const char *metadata, const SubjectWrite *write) {
@@ -187,9 +188,38 @@ bool subject_erase(Service *service, const char *gallery, const char *name, Eras
     return done;
 }
 
+static void erase_examples(Txn *txn, void *context) {
+    SubjectWrite *write = context;
+    g_autoptr(Subject) subject =
+        store_need_subject(txn->db, store_gallery_id(txn->db, write->gallery), write->name);
+    if (!subject)
+        return;
+    txn->subject = subject->ref;
+    g_autoptr(GArray) ids = store_template_ids(txn->db, subject->ref);
+    write->erased.templates = ids->len;
+    for (size_t i = 0; i < ids->len; i++)
+        store_erase(txn, ERASED_EXAMPLE, g_array_index(ids, int64_t, i));
+}
+
+bool subject_erase_examples(Service *service, const char *gallery, const char *name, size_t *count,
+                            Audit *audit, GError **error) {
+    SubjectWrite write = {.gallery = gallery, .name = name};
+    bool done = service_write(service, erase_examples, &write, audit, error);
+    *count = write.erased.templates;
+    return done;
+}
+
 Template *template_get(Service *service, const char *gallery, const char *id, GError **error) {
     Db *db = service_read(service, DB_READ);
     g_autoptr(Template) template = store_need_template(db, store_gallery_id(db, gallery), id);
+    return service_end_read(service, db, error) ? g_steal_pointer(&template) : NULL;
+}
+
+Template *template_get_by_ref(Service *service, const char *gallery, int64_t ref, GError **error) {
+    Db *db = service_read(service, DB_SNAPSHOT);
+    int64_t gallery_id = store_gallery_id(db, gallery);
+    g_autofree char *id = store_template_label(db, gallery_id, ref);
+    g_autoptr(Template) template = store_need_template(db, gallery_id, id);
     return service_end_read(service, db, error) ? g_steal_pointer(&template) : NULL;
 }
 
@@ -304,11 +334,17 @@ static void erase_template(Txn *txn, void *context) {
     if (!template)
         return;
     txn->subject = template->subject_ref;
-    store_erase(txn, ERASED_TEMPLATE, template->ref);
+    store_erase(txn, write->keeps_subject ? ERASED_EXAMPLE : ERASED_TEMPLATE, template->ref);
 }
 
 bool template_erase(Service *service, const char *gallery, const char *id, Audit *audit,
                     GError **error) {
     return service_write(service, erase_template, &(SubjectWrite){.gallery = gallery, .name = id},
                          audit, error);
+}
+
+bool template_erase_example(Service *service, const char *gallery, const char *id, Audit *audit,
+                            GError **error) {
+    SubjectWrite write = {.gallery = gallery, .name = id, .keeps_subject = true};
+    return service_write(service, erase_template, &write, audit, error);
 }

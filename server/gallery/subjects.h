@@ -1,4 +1,5 @@
-/* Subjects and their templates. A subject goes with its last template.
+/* Subjects and their templates. A subject goes with its last template, unless that is erased as
+ * an example, in the way of CompreFace's clients.
  *
  * Names and ids are UTF-8, compared byte for byte. Metadata is the text of a JSON object, "{}"
  * when empty. A patch is the text of a JSON merge patch (RFC 7386): its members replace those of
@@ -49,7 +50,12 @@ typedef struct {
 bool subject_erase(Service *service, const char *gallery, const char *name, Erased *erased,
                    Audit *audit, GError **error);
 
+/* Erases only its templates. It keeps its metadata and its entries in the audit trail. */
+bool subject_erase_examples(Service *service, const char *gallery, const char *name, size_t *count,
+                            Audit *audit, GError **error);
+
 Template *template_get(Service *service, const char *gallery, const char *id, GError **error);
+Template *template_get_by_ref(Service *service, const char *gallery, int64_t ref, GError **error);
 
 /* Template pointers, oldest first, of one subject or (NULL) of the gallery. `after` is the last
  * `ref` of the page before, or 0. */
@@ -76,3 +82,6 @@ bool template_edit(Service *service, const char *gallery, const char *id, const 
 
 bool template_erase(Service *service, const char *gallery, const char *id, Audit *audit,
                     GError **error);
+/* The same, but its subject stays. */
+bool template_erase_example(Service *service, const char *gallery, const char *id, Audit *audit,
+                            GError **error);

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { HTTP_MAX_REPLY_HEADERS = 8, HTTP_PEER_SIZE = 46 };
+enum { HTTP_MAX_REPLY_HEADERS = 12, HTTP_PEER_SIZE = 46 };
 
 /* Which pool of workers takes a request. Each has its own queue, so that a search never waits
  * behind the disk, or behind a picture that is slow to read. */
@@ -16,7 +16,7 @@ typedef struct {
     const char *method;
     const char *target;                                          /* path and query, still escaped */
     const char *authorization, *content_type, *content_encoding; /* NULL where absent */
-    const char *api_key, *last_event_id;                         /* likewise */
+    const char *api_key, *last_event_id, *origin;                /* likewise */
     const char *peer;
     /* The whole body, or the part of a streamed one that is not yet consumed. */
     const char *body;

@@ -265,6 +265,7 @@ static void read_headers(Transfer *transfer, const char *method) {
         .content_encoding = header(transfer, MHD_HTTP_HEADER_CONTENT_ENCODING),
         .api_key = header(transfer, "X-Api-Key"),
         .last_event_id = header(transfer, "Last-Event-ID"),
+        .origin = header(transfer, MHD_HTTP_HEADER_ORIGIN),
         .peer = transfer->client->peer,
         .body = "",
     };

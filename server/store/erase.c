@@ -35,21 +35,28 @@ static void remove_templates(Txn *txn, int64_t gallery, int64_t subject, const i
         store_log_change(txn, (Change){CHANGE_REMOVED, gallery, ids[i], subject});
     }
     store_add_to_counts(txn->db, gallery, 0, -(int64_t)count);
-    store_drop_if_empty(txn, gallery, subject);
 }
 
-static size_t erase_template(Txn *txn, int64_t id) {
+/* A subject that goes is recorded, since a backup may have it with only erased examples. */
+static size_t erase_template(Txn *txn, int64_t id, bool keeps_subject) {
     db_query(txn->db, "SELECT gallery, subject FROM templates WHERE id = ?1", as_integer(id));
     if (!db_next(txn->db))
         return 0;
-    remove_templates(txn, db_integer(txn->db, 0), db_integer(txn->db, 1), &id, 1);
+    int64_t gallery = db_integer(txn->db, 0), subject = db_integer(txn->db, 1);
+    remove_templates(txn, gallery, subject, &id, 1);
+    if (!keeps_subject && store_drop_if_empty(txn, gallery, subject))
+        store_record_erasure(txn, &(Erasure){txn_new_id(txn), ERASED_IF_EMPTY, subject});
     return 1;
+}
+
+static int64_t gallery_of(Db *db, int64_t subject) {
+    db_query(db, "SELECT gallery FROM subjects WHERE id = ?1", as_integer(subject));
+    return db_next_integer(db);
 }
 
 /* Its templates and aliases are recorded too, since a backup may have them as other subjects. */
 static size_t erase_subject(Txn *txn, int64_t id) {
-    db_query(txn->db, "SELECT gallery FROM subjects WHERE id = ?1", as_integer(id));
-    int64_t gallery = db_next_integer(txn->db);
+    int64_t gallery = gallery_of(txn->db, id);
     if (!gallery)
         return 0;
     g_autoptr(GArray) templates = store_template_ids(txn->db, id);
@@ -57,15 +64,20 @@ static size_t erase_subject(Txn *txn, int64_t id) {
     record_each(txn, ERASED_TEMPLATE, templates);
     record_each(txn, ERASED_SUBJECT, aliases);
     remove_templates(txn, gallery, id, (const int64_t *)templates->data, templates->len);
+    store_drop_if_empty(txn, gallery, id);
     return templates->len;
 }
 
 size_t store_erase_again(Txn *txn, ErasureKind kind, int64_t target) {
     txn->erased = true;
-    if (kind == ERASED_TEMPLATE)
-        return erase_template(txn, target);
+    if (kind == ERASED_TEMPLATE || kind == ERASED_EXAMPLE)
+        return erase_template(txn, target, kind == ERASED_EXAMPLE);
     if (kind == ERASED_SUBJECT)
         return erase_subject(txn, target);
+    if (kind == ERASED_IF_EMPTY) {
+        store_drop_if_empty(txn, gallery_of(txn->db, target), target);
+        return 0;
+    }
     if (kind == ERASED_GALLERY)
         db_run(txn->db, "UPDATE galleries SET name = NULL, swept = 0 WHERE id = ?1",
                as_integer(target));

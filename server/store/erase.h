@@ -7,7 +7,9 @@
 /* The letters are stored. */
 typedef enum {
     ERASED_TEMPLATE = 't',
+    ERASED_EXAMPLE = 'e', /* a template whose subject stays, even with none left */
     ERASED_SUBJECT = 's',
+    ERASED_IF_EMPTY = 'd', /* a subject that went with its last template */
     ERASED_GALLERY = 'g',
     ERASED_CROPS = 'c', /* those that a gallery had then */
     ERASED_KEY = 'k',   /* revoked */

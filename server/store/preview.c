@@ -26,7 +26,7 @@ static bool id_set_has(GHashTable *set, int64_t id) {
 static void take_in(Erased *erased, const GArray *erasures) {
     for (size_t i = 0; i < erasures->len; i++) {
         Erasure erasure = g_array_index(erasures, Erasure, i);
-        if (erasure.kind == ERASED_TEMPLATE)
+        if (erasure.kind == ERASED_TEMPLATE || erasure.kind == ERASED_EXAMPLE)
             id_set_add(erased->templates, erasure.target);
         else if (erasure.kind == ERASED_SUBJECT)
             id_set_add(erased->subjects, erasure.target);

@@ -89,6 +89,12 @@ Template *store_need_template(Db *db, int64_t gallery, const char *label) {
     return NULL;
 }
 
+char *store_template_label(Db *db, int64_t gallery, int64_t id) {
+    db_query(db, "SELECT label FROM templates WHERE id = ?1 AND gallery + 0 = ?2", as_integer(id),
+             as_integer(gallery));
+    return db_next(db) ? db_string(db, 0) : NULL;
+}
+
 GPtrArray *store_templates(Db *db, int64_t gallery, int64_t subject, int64_t after, size_t limit) {
     db_query(db,
              subject ? SELECT_TEMPLATES

@@ -30,6 +30,7 @@ bool store_next_template_row(Db *db, TemplateRow *template);
 
 /* Fails the transaction with CF_ERROR_NOT_FOUND if there is none. */
 Template *store_need_template(Db *db, int64_t gallery, const char *label);
+char *store_template_label(Db *db, int64_t gallery, int64_t id); /* or NULL */
 /* Of one subject, or (0) of the gallery. */
 GPtrArray *store_templates(Db *db, int64_t gallery, int64_t subject, int64_t after, size_t limit);
 GArray *store_template_ids(Db *db, int64_t subject);

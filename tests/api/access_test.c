@@ -40,13 +40,17 @@ END_TEST
 
 static long status_of(Client *client, const Route *route) {
     g_autoptr(GRegex) variable = g_regex_new("{[a-z]+}", 0, 0, NULL);
-    g_autofree char *path = g_regex_replace_literal(variable, route->path, -1, 0, "x", 0, NULL);
+    g_autoptr(GString) pattern = g_string_new(route->path);
+    bool key_is_in_path =
+        g_string_replace(pattern, KEY_IN_PATH, client->key ? client->key : "x", 1);
+    g_autofree char *path = g_regex_replace_literal(variable, pattern->str, -1, 0, "x", 0, NULL);
     /* No stream is left open, and nobody is deleted. */
     const char *query = g_str_equal(route->action, "events")                       ? "?after=x"
                         : g_str_equal(route->action, "compreface_delete_examples") ? "?subject=x"
                                                                                    : "";
     long status = ask(client, ANY_STATUS, NO_BODY, "%s %s%s", route->method, path, query)->status;
-    return route->native_action && !client->key && status == 400 ? 401 : status;
+    return route->native_action && !client->key && status == (key_is_in_path ? 404 : 400) ? 401
+                                                                                          : status;
 }
 
 START_TEST(each_scope_opens_its_routes_and_no_others) {
@@ -60,7 +64,8 @@ START_TEST(each_scope_opens_its_routes_and_no_others) {
                    "list_fields "
                    "get_template get_crop list_galleries get_gallery events compreface_verify "
                    "compreface_verify_example compreface_detect compreface_list_examples "
-                   "compreface_get_picture compreface_list_subjects list_duplicates "},
+                   "compreface_get_picture compreface_get_static_picture "
+                   "compreface_list_subjects list_duplicates "},
         {"enroll",
          "enroll import edit_subject delete_subject merge_subject edit_template delete_template "
          "compreface_add_example compreface_delete_examples compreface_delete_example "

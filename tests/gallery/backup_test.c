@@ -53,6 +53,28 @@ START_TEST(a_backup_restores_everything_on_either_database) {
 }
 END_TEST
 
+START_TEST(a_restore_keeps_a_retrained_subject_but_not_one_who_then_went) {
+    g_autoptr(GError) error = NULL;
+    const char *database = test_database(_i), *backup = test_scratch_path("backup.db");
+    Service *service = open_first(database);
+    enrol(service, MAIN, "retrained", 1);
+    enrol(service, MAIN, "gone", 2);
+    assert_ok(service_backup(service, backup, &error));
+    size_t count = 0;
+    assert_ok(subject_erase_examples(service, MAIN, "retrained", &count, NULL, &error) &&
+              count == 1);
+    assert_ok(subject_erase_examples(service, MAIN, "gone", &count, NULL, &error));
+    assert_ok(try_enrol(service, MAIN, (Record){.id = "later", .subject = "gone"}, 3, &error));
+    assert_ok(template_erase(service, MAIN, "later", NULL, &error));
+    service_close(service);
+    Restored restored;
+    assert_ok(service_restore(database, backup, &restored, &error));
+    ck_assert(restored.subjects == 1 && restored.templates == 0);
+    ck_assert_int_eq(
+        query_integer(database, "SELECT count(*) FROM subjects WHERE name = 'retrained'"), 1);
+}
+END_TEST
+
 /* Backs up, and then erases in every way, some under names that the backup does not have. */
 static void back_up_and_erase(const char *database, const char *backup) {
     g_autoptr(GError) error = NULL;
@@ -339,6 +361,8 @@ END_TEST
 
 void add_tests(TCase *tests) {
     int databases = test_databases();
+    tcase_add_loop_test(tests, a_restore_keeps_a_retrained_subject_but_not_one_who_then_went, 0,
+                        databases);
     tcase_add_loop_test(tests, a_backup_restores_everything_on_either_database, 0,
                         databases * databases);
     tcase_add_loop_test(tests, a_restore_does_not_bring_the_erased_back, 0, databases);
