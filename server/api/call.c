@@ -14,6 +14,12 @@ void call_time_stage(const Call *call, Stage stage, int64_t *since) {
     *since = now;
 }
 
+void call_note_decision(Call *call, const Audit *decision) {
+    if (!call->decisions)
+        call->decisions = g_array_new(false, false, sizeof(Audit));
+    g_array_append_vals(call->decisions, decision, 1);
+}
+
 static bool check_deadline(const void *context, GError **error) {
     const Call *call = context;
     if (http_server_is_drained(call->api->server))

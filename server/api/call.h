@@ -24,6 +24,7 @@ struct Call {
     char **galleries;    /* the same for a search of several, of which `gallery` is the first */
     Engine *engine;
     Audit audit;
+    GArray *decisions; /* of Audit, or NULL; they take its place if the request succeeds */
     bool audited;
     const ErrorSpec *failure;
     Export export;
@@ -64,6 +65,8 @@ CfDeadline call_deadline(const Call *call);
 
 /* Waits for the `bytes` of `claim`, and sets the rest of it. */
 bool call_claim_memory(const Call *call, Claim *claim, GError **error);
+
+void call_note_decision(Call *call, const Audit *decision);
 
 /* Counts the time since `*since` towards a stage, and starts the next. */
 void call_time_stage(const Call *call, Stage stage, int64_t *since);

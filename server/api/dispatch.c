@@ -220,6 +220,7 @@ static bool can_start_over(Call *call, const GError *error) {
 
 static bool handle(Call *call, GError **error) {
     while (!call->route->handle(call, error)) {
+        g_clear_pointer(&call->decisions, g_array_unref); /* nobody is told of them */
         if (!can_start_over(call, *error))
             return false;
         g_clear_error(error);
@@ -236,7 +237,10 @@ static void audit(Call *call, const char *failure) {
         call->audit.outcome = failure;
         call->audit.recorded = false;
     }
-    audit_record(call->api->service, &call->audit);
+    for (size_t i = 0; call->decisions && i < call->decisions->len; i++)
+        audit_record(call->api->service, &g_array_index(call->decisions, Audit, i));
+    if (!call->decisions)
+        audit_record(call->api->service, &call->audit);
     call->audited = true;
 }
 
@@ -296,6 +300,7 @@ static void finish(HttpExchange *exchange, bool delivered) {
     log_call(call, delivered, duration);
     if (call->events.open)
         limiter_close_stream(call->api->limiter, call->key);
+    g_clear_pointer(&call->decisions, g_array_unref);
     arguments_clear(&call->arguments);
     g_clear_pointer(&call->engine, engine_unref);
     g_clear_pointer(&call->service, service_leave);

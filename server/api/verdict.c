@@ -100,7 +100,5 @@ void audit_decision(Call *call, const CfProbe *probe, const CfDecision *decision
         entry.gallery = match->gallery;
     }
     entry.outcome = match ? "match" : call->key->live && probe->not_live ? "not_live" : "no_match";
-    entry.recorded = false;
-    audit_record(call->service, &entry);
-    call->audit.recorded = true;
+    call_note_decision(call, &entry);
 }

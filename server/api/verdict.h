@@ -25,6 +25,6 @@ void put_decision(GString *json, const Call *call, const CfPolicy *policy, const
 /* `score` and `false_match_chance`, which are null for NULL. */
 void put_evidence(GString *json, const CfCandidate *candidate);
 
-/* Records one face's decision, in place of the request's own entry. A verification's subject is in
- * that already. */
+/* Notes one face's decision for the audit trail. A verification's subject is in the request's own
+ * entry already. */
 void audit_decision(Call *call, const CfProbe *probe, const CfDecision *decision);
