@@ -78,6 +78,13 @@ class Access(ConsoleTest):
         self.press(card, "Add key")
         return card.locator(".secret").inner_text()
 
+    def check_night_rules(self, card):
+        for name, night, words in (("gate", "", "turn of the head"), ("yard", "false", "day only")):
+            card.locator("[name=name]").fill(name)
+            card.get_by_label("Needs a turn of the head").select_option(night)
+            self.press(card, "Add key")
+            expect(card.locator("tr", has_text=name)).to_contain_text(words)
+
     def test_a_key_with_every_option_gets_only_decisions(self):
         self.sign_in()
         status = self.open("Status")
@@ -95,6 +102,7 @@ class Access(ConsoleTest):
         )
         status.get_by_label("Action").select_option("Exports")
         expect(status.locator(".audit")).to_contain_text("No entries")
+        self.check_night_rules(status.locator(".keys"))
 
         self.sign_out()
         self.enter_key(key)

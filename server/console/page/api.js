@@ -78,9 +78,12 @@ export async function exchangePatiently(...request) {
 
 export const callPatiently = async (...request) => (await exchangePatiently(...request)).content;
 
-/** Yields null once a stream of server-sent events is open, and then each event's data. */
-export async function* listen(url, fields) {
-  const reply = await send('GET', url, fields);
+/**
+ * Yields null once a stream of server-sent events is open, and then each event's data. It keeps
+ * `position.after` at the id from which another stream would go on.
+ */
+export async function* listen(url, position) {
+  const reply = await send('GET', url, position);
   if (!reply.ok) {
     const {error} = await reply.json().catch(() => ({}));
     throw new ApiError(error ?? {message: `The server answered ${reply.status}.`});
@@ -88,9 +91,10 @@ export async function* listen(url, fields) {
   yield null;
   const reader = reply.body.pipeThrough(new TextDecoderStream()).getReader();
   for (let rest = '', piece; !(piece = await reader.read()).done;) {
-    const lines = (rest + piece.value).split('\n');
-    rest = lines.pop();
-    for (const line of lines) {
+    const events = (rest + piece.value).split('\n\n');
+    rest = events.pop();
+    for (const line of events.flatMap(event => event.split('\n'))) {
+      if (line.startsWith('id:')) position.after = line.slice('id:'.length).trim();
       if (line.startsWith('data:')) yield JSON.parse(line.slice('data:'.length));
     }
   }

@@ -27,6 +27,7 @@ const row = event => [time(event.time), event.key, event.gallery, OUTCOMES[event
 
 export function eventsPage(page) {
   const notice = find('.notice', page), list = find('.list', page);
+  const position = {};
   let events = [], frame;
 
   const show = () =>
@@ -35,7 +36,7 @@ export function eventsPage(page) {
                          el('p.hint', 'No decision has been made since this page was opened.'));
 
   async function follow() {
-    for await (const event of listen('events', {after: events[0]?.id})) {
+    for await (const event of listen('events', position)) {
       fill(notice);
       if (event) events = [event, ...events.slice(0, KEPT - 1)];
       cancelAnimationFrame(frame);
