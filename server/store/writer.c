@@ -38,7 +38,11 @@ bool writer_migrate(Writer *writer, GError **error) {
         db_begin(writer->db, DB_WRITE);
         schema_migrate(writer->db);
     } while (waits_again(writer, &deadline));
-    return db_end(writer->db, error);
+    bool migrated = db_end(writer->db, error);
+    if (!migrated && (*error)->code == CF_ERROR_DISK_FULL)
+        g_prefix_error(error, "cannot migrate, which may need as much free space as the database "
+                              "takes, so nothing was changed: ");
+    return migrated;
 }
 
 /* Whether a commit that got no answer was made. Taking the write lock waits until that is decided.
