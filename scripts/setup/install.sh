@@ -111,7 +111,7 @@ libheif_is_at_least() {
 install_newer_libheif() {
     local newest
     ! libheif_is_at_least 1.18 || return 0
-    newest=$(apt-cache madison libheif-dev | awk '/Packages$/ { print $3; exit }')
+    newest=$(apt-cache madison libheif-dev | awk '/Packages$/ && !found++ { print $3 }')
     if dpkg --compare-versions "$newest" ge 1.18; then
         say "Installing libheif $newest"
         apt_get install --yes --no-install-recommends \

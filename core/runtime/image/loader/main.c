@@ -93,6 +93,6 @@ int main(void) {
         return CF_LOADER_NOT_CONFINED;
     while (serve_one()) {
     }
-    _exit(
-        EXIT_SUCCESS); /* the libraries' and sanitizers' exit handlers need what it has given up */
+    /* The libraries' and sanitizers' exit handlers need calls that it has given up. */
+    _exit(EXIT_SUCCESS);
 }
