@@ -63,8 +63,7 @@ static void put_event(GString *text, int64_t number, const AuditEntry *entry) {
     g_string_append_printf(text, "id: %s\ndata: %s}\n\n", id, json->str);
 }
 
-/* An event has the id of its last entry, so that a stream which resumes there does not repeat it.
- */
+/* An event has the id of its last entry, so that a stream resumed there does not repeat it. */
 static void put_events(GString *text, Call *call, const GPtrArray *entries) {
     for (size_t start = 0, end; start < entries->len; start = end) {
         end = end_of_decision(entries, start);

@@ -127,8 +127,7 @@ bool compreface_get_static_picture(Call *call, GError **error) {
     return compreface_get_picture(call, error);
 }
 
-/* Clients retrain a person by deleting their examples and adding them again, so the subject stays.
- */
+/* Clients retrain a person by deleting the examples and adding them again, so the subject stays. */
 bool compreface_delete_examples(Call *call, GError **error) {
     g_autofree char *subject = named_subject(call);
     Erased erased = {0};

@@ -28,9 +28,8 @@ static double similarity_of(const CfPolicy *policy, const CfDecision *decision, 
 
 /* Rounded, so that det_prob_threshold is held against what the reply shows. */
 static double probability_of(const CfFace *face) {
-    return round(100 *
-                 (LEAST_PROBABILITY + (1 - LEAST_PROBABILITY) * CLAMP(face->confidence, 0, 1))) /
-           100;
+    double confidence = CLAMP(face->confidence, 0, 1);
+    return round(100 * (LEAST_PROBABILITY + (1 - LEAST_PROBABILITY) * confidence)) / 100;
 }
 
 static bool wants_plugin(const Call *call, const char *name) {

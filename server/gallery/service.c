@@ -228,8 +228,8 @@ void service_close(Service *service) {
 }
 
 bool service_backup(Service *service, const char *path, GError **error) {
-    audit_queue_flush(service->parts->audit,
-                      NULL); /* a full disk is no reason to do without a backup */
+    /* A full disk is no reason to do without a backup. */
+    audit_queue_flush(service->parts->audit, NULL);
     return store_backup(service->parts->store, path, error);
 }
 
