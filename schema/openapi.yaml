@@ -37,7 +37,8 @@ info:
     | JSON | 32 levels and 4,096 values | |
     | Faces in a picture | the 64 largest | |
     | Frames in a request | 32 | |
-    | Streams of events | 128 a daemon | |
+    | Time for a request with pictures | 60 s | `request_seconds` |
+    | Streams of events | 128 a daemon, and 64 a key | |
     | Galleries | 10,000, and 64 in a search | |
     | Filter | 32 conditions, and 1,024 values in a list | |
     | Requests a second | the key's `rate` | |
@@ -317,6 +318,10 @@ components:
             type: object
             properties:
               <<:
+                - &frames_json
+                  image: &passage
+                    description: One picture, or the frames of a passage.
+                    oneOf: [*base64, {type: array, items: *base64, minItems: 1, maxItems: 32}]
                 - *embed_json
                 - &identify_fields
                   <<:
@@ -336,7 +341,16 @@ components:
               filter: {<<: *filter, type: object}
               galleries: {type: array, items: *name, minItems: 1, maxItems: 64}
         multipart/form-data:
-          schema: {type: object, properties: {<<: [*image_parts, *identify_fields]}}
+          schema:
+            type: object
+            properties:
+              <<:
+                - &frame_parts
+                  image:
+                    <<: *passage
+                    oneOf: [*binary, {type: array, items: *binary, minItems: 1, maxItems: 32}]
+                - *image_parts
+                - *identify_fields
         application/x-www-form-urlencoded:
           schema: {type: object, properties: {<<: [*image_base64, *identify_fields]}}
         application/octet-stream: *raw
@@ -348,6 +362,7 @@ components:
             type: object
             properties:
               <<:
+                - *frames_json
                 - *embed_json
                 - &reference_base64
                   reference: &reference {<<: *base64, x-scope: search}
@@ -366,7 +381,7 @@ components:
           schema:
             type: object
             properties:
-              <<: [*image_parts, *verify_fields]
+              <<: [*frame_parts, *image_parts, *verify_fields]
               reference: &reference_part {<<: *binary, x-scope: search}
               reference.photo: *reference_part
               reference.nir: *reference_part
@@ -1141,7 +1156,8 @@ paths:
           description: The crop.
           headers:
             X-Eyes: {description: "x1,y1,x2,y2 in the crop's pixels.", schema: *text}
-          content: {image/jpeg: *raw}
+          # Here and in /export, the second type is for generators that know only it as bytes.
+          content: {image/jpeg: *raw, application/octet-stream: *raw}
         <<: *lookup_errors
 
   /galleries:
@@ -1215,7 +1231,7 @@ paths:
       responses:
         "200":
           description: A `Line` for each template.
-          content: {application/x-ndjson: *raw}
+          content: {application/x-ndjson: *raw, application/octet-stream: *raw}
         <<: *lookup_errors
         "409": *conflict
   /import:
@@ -1231,7 +1247,7 @@ paths:
       parameters: [*q_gallery]
       requestBody:
         required: true
-        content: {application/x-ndjson: *raw, application/octet-stream: *raw}
+        content: {application/octet-stream: *raw}
       responses:
         "200":
           description: How many templates were new, and how many were there already.
@@ -1337,7 +1353,8 @@ paths:
                 false_match_rate:
                   <<: *false_match_rate
                   description: For the key's searches and verifications, in place of the daemon's.
-                filter: {<<: *filter, type: object, description: Whom the key can match.}
+                filter: {<<: *filter, type: object, minProperties: 1,
+                         description: "Whom the key can match, read and change."}
                 expires: {<<: *time, description: When the key stops working.}
                 rate:
                   type: number
@@ -1379,7 +1396,9 @@ paths:
       description: >-
         Each event's data is JSON with `id`, `time`, `key`, `action`, `gallery`, `outcome` (match,
         no_match or not_live), `match`, `liveness_test` (texture, turn or null) and `request`. The
-        stream starts after the id in the header Last-Event-ID or in `after`, or else now.
+        stream starts after the id in the header Last-Event-ID or in `after`, or else now. Only an admin
+        key gets events from before it was made. While decisions cannot be stored, as on a full disk,
+        streams end and new ones get 503.
       x-scope: search
       parameters:
         - name: galleries
@@ -1417,8 +1436,8 @@ paths:
       tags: [service]
       summary: Give sizes and latencies since the start
       description: >-
-        A key that is limited to some galleries gets their totals alone, with no latencies and
-        `resident_bytes` 0.
+        A key that is limited to some galleries or by a filter gets its own totals alone, with no
+        latencies and `resident_bytes` 0.
       x-scope: monitor
       responses:
         "200":

@@ -14,10 +14,12 @@
 
 typedef struct {
     size_t max_body, max_model, max_pixels;
-    size_t picture_memory; /* all decoded pictures together */
+    size_t request_seconds; /* for a request with pictures */
+    size_t picture_memory;  /* all decoded pictures together */
     double identify_false_match_rate, verify_false_match_rate;
     char *backup_folder;
-    const char *network; /* as for cf_model_open() */
+    char *allowed_origins; /* see origins.h */
+    const char *network;   /* as for cf_model_open() */
 } ApiSettings;
 
 typedef struct {
@@ -29,7 +31,6 @@ typedef struct {
     Budget pictures;
     CfLiveness *liveness;
     atomic_bool liveness_missed; /* the log has said that its networks are missing */
-    atomic_int event_streams;
     int64_t started;
     _Atomic uint64_t next_request;
 } Api;

@@ -1,5 +1,6 @@
 #include "server/api/call.h"
 
+#include "server/api/routing.h"
 #include "server/compreface/translation.h"
 #include "server/log.h"
 
@@ -11,6 +12,36 @@ void call_time_stage(const Call *call, Stage stage, int64_t *since) {
     int64_t now = g_get_monotonic_time();
     metrics_add_stage(call->api->metrics, stage, now - *since);
     *since = now;
+}
+
+void call_note_decision(Call *call, const Audit *decision) {
+    if (!call->decisions)
+        call->decisions = g_array_new(false, false, sizeof(Audit));
+    g_array_append_vals(call->decisions, decision, 1);
+}
+
+static bool check_deadline(const void *context, GError **error) {
+    const Call *call = context;
+    if (http_server_is_drained(call->api->server))
+        return cf_fail(error, CF_ERROR_UNAVAILABLE, "the daemon is stopping");
+    if (!key_is_in_force(call->api->service, call->key->id))
+        return api_fail(error, API_UNAUTHORIZED, "the key has been revoked, or has expired");
+    return !call->due || g_get_monotonic_time() < call->due ||
+           cf_fail(error, CF_ERROR_UNAVAILABLE,
+                   "the request has taken longer than the limit (request_seconds) of %zu seconds; "
+                   "send fewer or simpler pictures, or try again later",
+                   call->api->settings->request_seconds);
+}
+
+CfDeadline call_deadline(const Call *call) {
+    return (CfDeadline){check_deadline, call};
+}
+
+bool call_claim_memory(const Call *call, Claim *claim, GError **error) {
+    claim->key = call->key->id;
+    claim->is_quick = call->exchange->intake.lane != HTTP_LANE_LOADER;
+    claim->deadline = call_deadline(call);
+    return budget_take(&call->api->pictures, claim, error);
 }
 
 bool call_renew_engine(Call *call) {
@@ -72,9 +103,11 @@ void reply_error(Call *call, const GError *error) {
     /* The messages of clients' own mistakes stay out of the log, since they may quote a name. */
     if (status >= 500 && status != 503)
         log_write(LEVEL_ERROR, "id=%s %s", call->id, error->message);
+    if (error->code == CF_ERROR_UNAVAILABLE && call->exchange->intake.lane == HTTP_LANE_LOADER)
+        log_write(LEVEL_WARNING, "id=%s %s", call->id, error->message);
     const HttpRequest *request = &call->exchange->request;
     GString *json = reply_begin();
-    if (g_str_has_prefix(request->target, COMPREFACE_PREFIX)) {
+    if (span_starts(route_path(request), COMPREFACE_PREFIX)) {
         reply_send(call, compreface_put_error(json, request, &call->arguments, error), json);
         return;
     }

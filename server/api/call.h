@@ -11,10 +11,11 @@ enum { REQUEST_ID_SIZE = 17 };
 
 struct Call {
     Api *api;
-    Service *service;
+    Service *service; /* within the key's filter; NULL until a worker has the request */
     HttpExchange *exchange;
     char id[REQUEST_ID_SIZE];
     int64_t started; /* monotonic */
+    int64_t due;     /* monotonic: when a request with pictures is given up; else 0 */
     const Route *route;
     Key *key;
     Scope scope;
@@ -23,14 +24,14 @@ struct Call {
     char **galleries;    /* the same for a search of several, of which `gallery` is the first */
     Engine *engine;
     Audit audit;
+    GArray *decisions; /* of Audit, or NULL; they take its place if the request succeeds */
     bool audited;
     const ErrorSpec *failure;
     Export export;
     struct {
-        bool open;                     /* it counts in `event_streams` */
-        int64_t last;                  /* the audit entry that was read last */
-        int64_t spoke;                 /* when something was last sent; monotonic */
-        char request[REQUEST_ID_SIZE]; /* of the last event */
+        bool open;     /* the limiter counts it */
+        int64_t last;  /* the audit entry that was read last */
+        int64_t spoke; /* when something was last sent; monotonic */
     } events;
     struct {
         size_t lines, added, repeated;
@@ -58,6 +59,14 @@ static inline bool call_has(const Call *call, Parameter parameter) {
 static inline bool call_sees_scores(const Call *call) {
     return scope_allows(call->scope, SCOPE_SEARCH);
 }
+
+/* It passes at `due`, when the key stops working, and when the daemon has drained. */
+CfDeadline call_deadline(const Call *call);
+
+/* Waits for the `bytes` of `claim`, and sets the rest of it. */
+bool call_claim_memory(const Call *call, Claim *claim, GError **error);
+
+void call_note_decision(Call *call, const Audit *decision);
 
 /* Counts the time since `*since` towards a stage, and starts the next. */
 void call_time_stage(const Call *call, Stage stage, int64_t *since);

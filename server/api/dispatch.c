@@ -1,7 +1,9 @@
 #include "server/api/dispatch.h"
 
+#include "core/runtime/image/loader/client.h"
 #include "server/api/call.h"
 #include "server/api/handlers.h"
+#include "server/api/origins.h"
 #include "server/api/routing.h"
 #include "server/gallery/search.h"
 #include "server/log.h"
@@ -13,7 +15,6 @@
 static Call *call_new(Api *api, HttpExchange *exchange) {
     Call *call = exchange->call = g_new0(Call, 1);
     call->api = api;
-    call->service = api->service;
     call->exchange = exchange;
     call->started = g_get_monotonic_time();
     snprintf(call->id, sizeof call->id, "%016" PRIx64, api->next_request++);
@@ -24,7 +25,7 @@ static Call *call_new(Api *api, HttpExchange *exchange) {
 }
 
 static bool find_route(Call *call, GError **error) {
-    Span target = span_of(call->exchange->request.target), path = span_cut(&target, '?');
+    Span path = route_path(&call->exchange->request);
     call->route = route_find(call->exchange->request.method, path, error);
     if (call->route)
         return true;
@@ -46,9 +47,12 @@ static bool check_rate(Call *call, GError **error) {
 
 static Key *authenticate(const Call *call, GError **error) {
     const HttpRequest *request = &call->exchange->request;
+    Span in_path = route_secret(call->route, request);
+    if (in_path.size)
+        return access_find_key(call->api->service, in_path, error);
     if (call->route->native_action && request->api_key)
-        return access_find_key(call->service, span_of(request->api_key), error);
-    return access_authenticate(call->service, request->authorization, error);
+        return access_find_key(call->api->service, span_of(request->api_key), error);
+    return access_authenticate(call->api->service, request->authorization, error);
 }
 
 /* Requests with no key, or over their rate, are logged but not audited: they could fill the disk.
@@ -82,6 +86,8 @@ static bool limit_body(Call *call, GError **error) {
 
 static void admit(HttpExchange *exchange, void *api) {
     Call *call = call_new(api, exchange);
+    if (origins_answer(call->api->settings->allowed_origins, exchange))
+        return;
     g_autoptr(GError) error = NULL;
     bool admitted =
         find_route(call, &error) &&
@@ -175,12 +181,18 @@ static bool check_key_again(const Call *call, GError **error) {
 }
 
 static bool prepare(Call *call, GError **error) {
-    if (!check_key_again(call, error))
+    if (!call->due && call->route->body == BODY_PICTURES)
+        call->due =
+            call->exchange->queued + (int64_t)call->api->settings->request_seconds * G_USEC_PER_SEC;
+    if (!check_key_again(call, error) || !cf_deadline_check(call_deadline(call), error))
         return false;
     if (call->engine)
-        return true; /* a later batch of a streamed body */
+        return true; /* a later batch of a streamed body, or another lane */
     int64_t since = call->exchange->queued;
     call_time_stage(call, STAGE_QUEUE, &since);
+    call->service = service_within(call->api->service, call->key->filter, error);
+    if (!call->service)
+        return false;
     call->engine = service_engine(call->service);
     bool ready =
         route_read_arguments(call->route, &call->exchange->request, &call->arguments, error) &&
@@ -208,6 +220,7 @@ static bool can_start_over(Call *call, const GError *error) {
 
 static bool handle(Call *call, GError **error) {
     while (!call->route->handle(call, error)) {
+        g_clear_pointer(&call->decisions, g_array_unref); /* nobody is told of them */
         if (!can_start_over(call, *error))
             return false;
         g_clear_error(error);
@@ -224,7 +237,10 @@ static void audit(Call *call, const char *failure) {
         call->audit.outcome = failure;
         call->audit.recorded = false;
     }
-    audit_record(call->service, &call->audit);
+    for (size_t i = 0; call->decisions && i < call->decisions->len; i++)
+        audit_record(call->api->service, &g_array_index(call->decisions, Audit, i));
+    if (!call->decisions)
+        audit_record(call->api->service, &call->audit);
     call->audited = true;
 }
 
@@ -232,10 +248,22 @@ static const char *failure_code(const Call *call) {
     return call->failure ? call->failure->code : NULL;
 }
 
+/* Only now that the body is parsed is it known whether a picture may take seconds to read. */
+static bool changes_lane(Call *call) {
+    HttpLane *lane = &call->exchange->intake.lane;
+    if (*lane == HTTP_LANE_LOADER || !arguments_any_picture(&call->arguments, cf_loader_reads))
+        return false;
+    *lane = HTTP_LANE_LOADER;
+    return true;
+}
+
 static void respond(HttpExchange *exchange) {
     Call *call = exchange->call;
     g_autoptr(GError) error = NULL;
-    if (!prepare(call, &error) || !handle(call, &error))
+    bool ready = prepare(call, &error);
+    if (ready && changes_lane(call))
+        return;
+    if (!ready || !handle(call, &error))
         fail(call, error);
     audit(call, failure_code(call));
 }
@@ -270,9 +298,12 @@ static void finish(HttpExchange *exchange, bool delivered) {
         metrics_add_request(call->api->metrics, call->route, call->failure, duration);
     audit(call, exchange->reply.status ? failure_code(call) : "abandoned");
     log_call(call, delivered, duration);
-    call->api->event_streams -= call->events.open;
+    if (call->events.open)
+        limiter_close_stream(call->api->limiter, call->key);
+    g_clear_pointer(&call->decisions, g_array_unref);
     arguments_clear(&call->arguments);
     g_clear_pointer(&call->engine, engine_unref);
+    g_clear_pointer(&call->service, service_leave);
     g_clear_pointer(&call->key, key_unref);
     g_free(call);
 }

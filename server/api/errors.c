@@ -8,7 +8,8 @@ const ErrorSpec ERRORS[API_ERROR_COUNT] = {
     [CF_ERROR_UNKNOWN_MODALITY] = {"unknown_modality", 400, "The model has no such modality."},
     [CF_ERROR_MISSING_BAND] = {"missing_band", 400, "The model needs a band that was not sent."},
     [API_UNAUTHORIZED] = {"unauthorized", 401, "The key is absent, unknown, revoked or expired."},
-    [API_FORBIDDEN] = {"forbidden", 403, "The key's scope or galleries do not allow this."},
+    [CF_ERROR_FORBIDDEN] = {"forbidden", 403,
+                            "The key's scope, galleries or filter do not allow this."},
     [CF_ERROR_NOT_FOUND] = {"not_found", 404, "No such subject, template, gallery or key."},
     [API_UNKNOWN_ROUTE] = {"unknown_route", 404, "No route has this path."},
     [API_WRONG_METHOD] = {"method_not_allowed", 405, "The path takes other methods."},
@@ -29,8 +30,9 @@ const ErrorSpec ERRORS[API_ERROR_COUNT] = {
                      "The disk or database failed; a write may still have been made."},
     [API_BUSY] = {"busy", 503, "The queue or the memory for requests is full; see Retry-After."},
     [CF_ERROR_NO_MEMORY] = {"out_of_memory", 503, "The machine has too little memory left."},
-    [CF_ERROR_UNAVAILABLE] = {"unavailable", 503,
-                              "The daemon is stopping or has lost its database."},
+    [CF_ERROR_UNAVAILABLE] =
+        {"unavailable", 503,
+         "The daemon is stopping, has lost its database or loader, or ran out of time."},
     [CF_ERROR_DISK_FULL] = {"disk_full", 507,
                             "The disk is full; nothing was changed, unless the message says so."},
 };

@@ -25,6 +25,9 @@ enum { FIELDS_BODY_LIMIT = 1 << 20, LINE_LIMIT = 8 << 20 };
     (LINE_REQUIRED | TAKES(ID) | TAKES(METADATA) | TAKES(TEMPLATE_METADATA) | TAKES(CROP) |        \
      TAKES(FINGERPRINT) | TAKES(CREATED) | TAKES(SUBJECT_CREATED))
 
+/* In a path, the segment that holds the key, in place of a header. It is no parameter. */
+#define KEY_IN_PATH "{secret}"
+
 typedef struct {
     const char *method;
     const char *path;   /* {NAME} stands for one segment, which is that parameter */
@@ -34,7 +37,7 @@ typedef struct {
     /* Set on CompreFace's routes, to the action of ours that stands for it in the audit trail. */
     const char *native_action;
     Scope scope;        /* public routes run on a network thread and read no parameters */
-    bool whole_service; /* closed to keys that are limited to some galleries */
+    bool whole_service; /* closed to keys that are limited to some galleries or by a filter */
     bool unaudited;     /* only its failures reach the audit trail */
     bool takes_frames;  /* `image` may be repeated */
     HttpLane lane;

@@ -165,6 +165,10 @@ static void run_respond(void *argument) {
         transfer->shared->application.respond(&transfer->exchange);
     else
         refuse(transfer, HTTP_MEMORY_FULL);
+    if (!transfer->exchange.reply.status) {
+        transfer->has_worked = false; /* it needs a place in the other lane's queue */
+        return;
+    }
     release_body(transfer);
     charge_for_reply(transfer);
 }
@@ -261,6 +265,7 @@ static void read_headers(Transfer *transfer, const char *method) {
         .content_encoding = header(transfer, MHD_HTTP_HEADER_CONTENT_ENCODING),
         .api_key = header(transfer, "X-Api-Key"),
         .last_event_id = header(transfer, "Last-Event-ID"),
+        .origin = header(transfer, MHD_HTTP_HEADER_ORIGIN),
         .peer = transfer->client->peer,
         .body = "",
     };

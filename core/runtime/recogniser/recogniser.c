@@ -264,10 +264,7 @@ static CfDecision verify(const Trial *trial, const CfTemplates *templates) {
 CfDecision cf_verify(const CfModel *model, const CfPolicy *policy, const CfProbe *probe,
                      const CfClaim *claim) {
     Trial trial = start_trial(model, policy, probe, claim->cohort, 1);
-    CfDecision decision = verify(&trial, claim->templates);
-    if (claim->barred)
-        refuse(&decision, claim->barred);
-    return decision;
+    return verify(&trial, claim->templates);
 }
 
 static bool is_too_poor_to_enrol(const CfProbe *probe) {

@@ -96,8 +96,7 @@ void cf_weigh(const CfModel *model, const CfProbe *probe, CfFound *found);
 /* The person whom a probe is said to show. All of it is borrowed. */
 typedef struct {
     const CfTemplates *templates;
-    CfCohort cohort;    /* the rest of that person's gallery */
-    const char *barred; /* why the person may not match, or NULL */
+    CfCohort cohort; /* the rest of that person's gallery */
 } CfClaim;
 
 /* The caller clears the decision of either. */
