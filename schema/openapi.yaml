@@ -19,9 +19,9 @@ info:
 
     **Scopes.** An operation's `x-scope` is the least that its key needs, in the order `decide`,
     `monitor`, `search`, `enroll`, `admin`; but `monitor` gets no decisions. A `decide` key is told
-    only `match`, its gallery, `modality`, `frames` and why a face is not shown to be live. It may not send
-    a parameter whose own `x-scope` is higher, nor another `modality` than the key's own, if it has
-    one.
+    only `match`, its gallery, `modality`, `frames`, `liveness_test` and why a face is not shown to be
+    live. It may not send a parameter whose own `x-scope` is higher, nor another `modality` than the
+    key's own, if it has one.
 
     **CompreFace's API** is served under `/api/v1/`, and is not described here.
 
@@ -494,6 +494,12 @@ components:
             description: Why nothing can match. A `decide` key gets only those about liveness.
           modality: {type: string, description: What the probe was taken for.}
           frames: {type: integer, description: "Of several that were sent, how many counted."}
+          liveness_test:
+            type: string
+            nullable: true
+            description: >-
+              If the key needs a live face, or `liveness` was asked for: the test that was made. It is
+              texture in colour and turn by night, and null if none was made.
           liveness:
             type: object
             description: If it was asked for.

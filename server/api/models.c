@@ -18,12 +18,23 @@ static void put_calibrated_pairs(GString *json, const CfModel *model) {
     json_close(json, ']');
 }
 
+static bool has_raw_network(const CfModel *model) {
+    bool has = false;
+    for (int b = 0; b < model->recipe.block_count; b++)
+        has |= cf_model_block_is_raw(model, b);
+    return has;
+}
+
 void put_model_warnings(GString *json, const Call *call) {
     if (g_str_equal(call->engine->model->method, "basic"))
         json_put_text(json, NULL,
                       "This is the basic model, which uses no network. It is less accurate than "
                       "the built-in model, and poor on near-infrared. Run crossface-get-weights, "
                       "then PUT /model?name=built-in to carry everyone over.");
+    if (has_raw_network(call->engine->model))
+        json_put_text(json, NULL,
+                      "A network of this model is not calibrated, so it matches less well. "
+                      "Run crossface calibrate, then PUT its model to /model.");
     if (!cf_extractor_finder(call->engine->extractor, NULL))
         json_put_text(json, NULL,
                       "No face detector is loaded, so every picture needs eye points. The daemon's "

@@ -192,8 +192,9 @@ START_TEST(stated_resolutions_give_square_pixels) {
     int width = SHAPES[_i].width, height = SHAPES[_i].height;
     g_autoptr(GBytes) bytes =
         tiff_with_resolution(SHAPES[_i].across, SHAPES[_i].down, SHAPES[_i].orientation);
-    g_autoptr(CfPicture) picture = cf_picture_open(bytes, &error);
-    assert_ok(picture);
+    g_autoptr(CfPicture) file = cf_picture_open(bytes, &error);
+    assert_ok(file);
+    g_autoptr(CfPicture) picture = cf_picture_corrected(file, CF_SQUARE_PIXELS);
     ck_assert_int_eq(cf_picture_width(picture), width);
     ck_assert_int_eq(cf_picture_height(picture), height);
     g_auto(CfImage) image = cf_image_new(width, height, 1);
@@ -203,8 +204,6 @@ START_TEST(stated_resolutions_give_square_pixels) {
             if (abs(2 * x - width) > width / 10 && abs(2 * y - height) > height / 5)
                 ck_assert_int_eq(image.pixels[y * width + x],
                                  2 * x < width && 2 * y < height ? 0 : 255);
-    assert_refused(cf_picture_open_within(bytes, width * height - 1, &error), CF_ERROR_TOO_LARGE,
-                   "megapixels");
 }
 END_TEST
 

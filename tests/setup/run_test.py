@@ -103,7 +103,7 @@ class Run(unittest.TestCase):
             model = daemon.call("GET", "/model")
             self.assertEqual((model["method"], model["dimension"]), ("built-in", 384 + OUTPUTS))
             self.assertEqual(daemon.call("GET", "/status")["templates"], 2)
-            self.assert_warnings(daemon, "No face detector")
+            self.assert_warnings(daemon, "not calibrated", "No face detector")
 
 
 require_detector()

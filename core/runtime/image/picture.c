@@ -140,11 +140,11 @@ void cf_picture_free(CfPicture *picture) {
 CfPoint cf_picture_pixel(const CfPicture *picture) {
     const CfEncoded *encoded = &picture->source->encoded;
     CfPoint stated = encoded->resolution;
-    float finer = fmaxf(stated.x, stated.y), coarser = fminf(stated.x, stated.y);
-    if (!(picture->corrections & CF_SQUARE_PIXELS && finer > LEAST_OBLONG * coarser &&
-          finer <= MOST_OBLONG * coarser))
+    float oblong = fmaxf(stated.x / stated.y, stated.y / stated.x);
+    if (!(picture->corrections & CF_SQUARE_PIXELS && oblong > LEAST_OBLONG &&
+          oblong <= MOST_OBLONG))
         return (CfPoint){1, 1};
-    CfPoint stored = {finer / stated.x, finer / stated.y};
+    CfPoint stored = {fmaxf(stated.y / stated.x, 1), fmaxf(stated.x / stated.y, 1)};
     return is_transposed(encoded) ? (CfPoint){stored.y, stored.x} : stored;
 }
 

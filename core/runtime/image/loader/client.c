@@ -142,6 +142,7 @@ static bool read_header(CfEncoded *encoded, GError **error) {
     encoded->width = reply.width;
     encoded->height = reply.height;
     encoded->pages = reply.pages;
+    encoded->resolution = (CfPoint){reply.resolution[0], reply.resolution[1]};
     encoded->orientation = reply.orientation >= 1 && reply.orientation <= 8 ? reply.orientation : 1;
     encoded->bytes_per_pixel = 3 + (reply.bits == 16 ? 2 * reply.channels : 0);
     encoded->loader_bytes_per_pixel = picture_copies[request.format] * reply.stored_bytes;

@@ -81,24 +81,13 @@ static int whole_number(VipsImage *image, const char *name) {
     return value;
 }
 
-/* Resolutions that differ slightly are rounding, and those that differ wildly are a mistake. */
-static bool states_oblong_pixels(const VipsImage *image) {
-    double ratio = fmax(image->Xres, image->Yres) / fmin(image->Xres, image->Yres);
-    return ratio > 1.02 && ratio < 4.001;
-}
-
-/* The length of a side once pixels are square: the coarser axis is enlarged. */
-static int squared_side(const VipsImage *image, int side, double resolution) {
-    double scale = states_oblong_pixels(image) ? fmax(image->Xres, image->Yres) / resolution : 1;
-    return (int)fmin(round(side * scale), G_MAXINT);
-}
-
 /* A HEIF's own turn is applied by its codec, and phones repeat it in the EXIF data. */
 static void describe(VipsImage *image, CfLoaderFormat format, CfLoaderReply *reply) {
     bool has_bytes = is_lab(image) || image->BandFmt == VIPS_FORMAT_UCHAR;
     *reply = (CfLoaderReply){
-        .width = squared_side(image, image->Xsize, image->Xres),
-        .height = squared_side(image, image->Ysize, image->Yres),
+        .width = image->Xsize,
+        .height = image->Ysize,
+        .resolution = {(float)image->Xres, (float)image->Yres},
         .orientation = format == CF_LOAD_HEIF ? 1 : whole_number(image, VIPS_META_ORIENTATION),
         .pages = format == CF_LOAD_JPEG_2000 ? 1 : whole_number(image, VIPS_META_N_PAGES),
         .channels = is_lab(image) ? 3 : MIN(image->Bands - has_inks(image), 4),
@@ -124,25 +113,11 @@ static VipsImage *plain_levels(VipsImage *image, int channels, VipsImage **steps
                : steps[3];
 }
 
-/* A file is read in one pass, which resampling does not keep to, so it reads a copy. */
-static VipsImage *with_square_pixels(VipsImage *image, const CfLoaderReply *reply,
-                                     VipsImage **steps) {
-    if (!image || (image->Xsize == reply->width && image->Ysize == reply->height))
-        return image;
-    steps[0] = vips_image_copy_memory(image);
-    if (!steps[0] ||
-        vips_resize(steps[0], &steps[1], (double)reply->width / image->Xsize, "vscale",
-                    (double)reply->height / image->Ysize, "kernel", VIPS_KERNEL_LINEAR, NULL))
-        return NULL;
-    return steps[1]->Xsize == reply->width && steps[1]->Ysize == reply->height ? steps[1] : NULL;
-}
-
 static void *decode(VipsImage *image, const CfLoaderReply *reply) {
     g_autoptr(OwnedImage) owner = vips_image_new();
-    VipsImage **steps = (VipsImage **)vips_object_local_array(VIPS_OBJECT(owner), 6);
-    VipsImage *plain =
-        with_square_pixels(plain_levels(image, reply->channels, steps), reply, steps + 4);
-    size_t size = 0, pixels = (size_t)reply->width * reply->height;
+    VipsImage **steps = (VipsImage **)vips_object_local_array(VIPS_OBJECT(owner), 4);
+    VipsImage *plain = plain_levels(image, reply->channels, steps);
+    size_t size = 0, pixels = VIPS_IMAGE_N_PELS(image);
     void *levels = plain ? vips_image_write_to_memory(plain, &size) : NULL;
     if (levels && plain->BandFmt == VIPS_FORMAT_FLOAT)
         cf_convert_floats(levels, pixels, plain->Bands);

@@ -33,6 +33,7 @@ typedef struct {
     uint32_t failed, status; /* a CfStatus */
     char cause[200];
     int32_t width, height, orientation, pages;
+    float resolution[2];    /* across and down */
     int32_t channels, bits; /* of the rows: 1 to 4, and 8 or 16 */
     int32_t stored_bytes;   /* of a pixel, as the file's codec gives it */
 } CfLoaderReply;
