@@ -3,7 +3,7 @@
 Usage: build/scripts/measure-appearance < PATHS | python3 scripts/measure-appearance.py
 
 Each picture lies in a folder named photo, sketch or nir. The committed weights come from the
-training pictures of CUHK and RAP3DF, and every third pair of FS2K's.
+training pictures of CUHK and RAP3DF, every third pair of FS2K's, and a grey JPEG of each photo.
 """
 
 import sys

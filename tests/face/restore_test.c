@@ -150,6 +150,35 @@ START_TEST(most_of_a_fault_is_undone) {
 }
 END_TEST
 
+/* Such a JPEG is first decoded at half its size, which blends the fields. */
+static CfImage crop_from_full_hd(bool is_interlaced) {
+    enum { WIDTH = 1920, HEIGHT = 1080, ZOOM = 4 };
+    g_autoptr(GError) error = NULL;
+    Drawing small = clean_drawing(), large = {cf_image_new(WIDTH, HEIGHT, 1)};
+    g_autoptr(CfPicture) drawn = cf_picture_from_image(small.image);
+    g_auto(CfImage) pixels = large.image;
+    assert_ok(cf_picture_warp(drawn, (CfSimilarity){.a = 1.f / ZOOM}, &pixels, &error));
+    for (int i = 0; i < 2; i++)
+        large.eyes[i] = (CfPoint){ZOOM * small.eyes[i].x, ZOOM * small.eyes[i].y};
+    for (int i = 0; i < 2 * is_interlaced; i++)
+        interlace(&large);
+    g_autoptr(GBytes) jpeg = cf_image_encode_jpeg(&pixels, 90, &error);
+    g_autoptr(CfPicture) picture = cf_picture_open(jpeg, &error);
+    g_auto(CfFaceView) view = {0};
+    assert_ok(cf_face_from_eyes(picture, CF_PREPROCESSING, large.eyes, &view, &error));
+    ck_assert_float_eq(cf_picture_decoded_step(picture), is_interlaced ? 1 : 2);
+    CfImage crop = cf_image_new(CROP, CROP, 1);
+    CfSimilarity map = cf_similarity_fit((CfPoint[]){{19, 22}, {45, 22}}, large.eyes, 2);
+    assert_ok(cf_picture_warp(view.picture, map, &crop, &error));
+    return crop;
+}
+
+START_TEST(a_large_frame_is_decoded_again_only_if_it_is_interlaced) {
+    g_auto(CfImage) clean = crop_from_full_hd(false), restored = crop_from_full_hd(true);
+    ck_assert_double_lt(unlikeness(&clean, &restored), 0.01);
+}
+END_TEST
+
 START_TEST(an_ordinary_picture_keeps_its_pixels) {
     CfSyntheticShot shot = {.person = _i, .modality = _i % CF_SYNTHETIC_MODALITIES};
     Drawing first, second;
@@ -175,6 +204,7 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, most_of_a_fault_is_undone, 0, G_N_ELEMENTS(faults));
+    tcase_add_test(tests, a_large_frame_is_decoded_again_only_if_it_is_interlaced);
     tcase_add_loop_test(tests, an_ordinary_picture_keeps_its_pixels, 0, 9);
     tcase_add_test(tests, any_eyes_in_any_picture_are_borne);
 }

@@ -250,6 +250,20 @@ START_TEST(progressive_scans_are_limited) {
 }
 END_TEST
 
+static const char *const OBLONG[] = {"grey-oblong.png", "grey-oblong.jpg", "grey-oblong.bmp",
+                                     "grey-oblong.tif"};
+
+START_TEST(every_format_tells_the_shape_of_its_pixels) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) bytes = sample(OBLONG[_i]);
+    g_autoptr(CfPicture) file = cf_picture_open(bytes, &error);
+    assert_ok(file);
+    g_autoptr(CfPicture) picture = cf_picture_corrected(file, CF_SQUARE_PIXELS);
+    ck_assert_int_eq(cf_picture_width(picture), cf_picture_width(file));
+    ck_assert_int_eq(cf_picture_height(picture), 2 * cf_picture_height(file));
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     sample_names = g_ptr_array_new();
     g_autoptr(GDir) folder = g_dir_open(test_source_path("tests/image/samples"), 0, NULL);
@@ -259,6 +273,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, holds_for_every_sample, 0, G_N_ELEMENTS(properties));
     tcase_add_loop_test(tests, a_refusal_names_its_cause, 0, G_N_ELEMENTS(refusals));
     tcase_add_test(tests, a_tiff_whose_jpeg_strip_ends_early_is_refused);
+    tcase_add_loop_test(tests, every_format_tells_the_shape_of_its_pixels, 0, G_N_ELEMENTS(OBLONG));
     tcase_add_test(tests, a_pdf_is_drawn_at_200_dots_an_inch);
     tcase_add_test(tests, a_jpeg_may_lose_its_last_rows_but_not_under_a_face);
     tcase_add_test(tests, a_jpeg_may_lack_its_end_marker_or_have_stray_bytes);

@@ -197,6 +197,9 @@ def main():
     save_newer_formats(colour)
     save_as_ios_18()
     save_odd_headers(colour, grey, ink)
+    for kind in ("png", "jpg", "bmp", "tif"):
+        options = {"quality": 98} if kind == "jpg" else {}
+        grey.save(FOLDER / f"grey-oblong.{kind}", dpi=(200, 100), **options)
     for name, options in CONVERTED.items():
         convert({"c": "colour.ppm", "i": "ink.pgm"}.get(name[0], "grey.pgm"), name, options)
 

@@ -10,10 +10,10 @@ enum { INNER_LEFT = 22, INNER_RIGHT = 42, INNER_TOP = 26, INNER_BOTTOM = 48 };
 
 /* scripts/measure-appearance.py gives the evidence for these, and the weights. */
 static const float MOST_DRAWN_HUES = 7;
-static const float DRAWING_WEIGHTS[CF_DRAWING_CUES] = {3.111f,  6.360f, 10.036f, 2.153f,  1.810f,
-                                                       21.710f, 3.088f, 3.588f,  -7.854f, 8.614f,
-                                                       4.447f,  2.320f, 9.138f,  4.209f};
-static const float DRAWING_BIAS = -32.153f;
+static const float DRAWING_WEIGHTS[CF_DRAWING_CUES] = {2.333f,  7.215f, 8.827f,  2.951f,  0.299f,
+                                                       14.923f, 4.311f, -2.370f, -8.243f, 12.093f,
+                                                       4.695f,  4.516f, 3.876f,  7.332f};
+static const float DRAWING_BIAS = -22.197f;
 
 static bool make_thumbnail(const CfFaceView *view, CfImage *out, GError **error) {
     CfPoint points[CF_LANDMARKS];

@@ -1,5 +1,6 @@
 #include "core/runtime/face/frame.h"
 
+#include "core/runtime/image/interlace.h"
 #include "core/runtime/image/patch.h"
 #include "core/runtime/image/pattern.h"
 #include "core/runtime/image/ruling.h"
@@ -98,5 +99,17 @@ bool cf_frame_restore(const CfFrame *frame, CfPicture **copy, GError **error) {
     if (print.ruled_length > 0)
         cf_ruling_erase(&whole.image, print.ruled_length / whole.placement.a);
     *copy = cf_patch_lay_on(&whole, frame->picture);
+    return true;
+}
+
+bool cf_frame_field(const CfFrame *frame, CfPicture **copy, GError **error) {
+    g_auto(CfPatch) rows = {0};
+    if (frame->revision < 1 || !cf_interlace_is_possible(frame->file))
+        return true;
+    if (!cf_patch_cut(frame->file, (CfPoint){0, 0}, INFINITY, 1, 1, &rows, error))
+        return false;
+    g_autoptr(CfPicture) untinted = cf_frame_untinted(frame);
+    if (cf_interlace_has_comb(&rows.image))
+        *copy = cf_picture_corrected(untinted, CF_ONE_FIELD);
     return true;
 }

@@ -44,3 +44,6 @@ CfPicture *cf_frame_untinted(const CfFrame *frame);
 
 /* A copy to seek faces in, if the frame is dark or on printed paper; else `*copy` stays NULL. */
 bool cf_frame_restore(const CfFrame *frame, CfPicture **copy, GError **error);
+
+/* The same for one field of a frame that is interlaced. This decodes the frame in full. */
+bool cf_frame_field(const CfFrame *frame, CfPicture **copy, GError **error);

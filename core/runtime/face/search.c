@@ -45,6 +45,7 @@ struct Pass {
     float border; /* in shorter sides of the picture, for a face that fills the frame */
     bool stretched;
     int degrees; /* the first of the turns, which are a quarter apart */
+    bool (*restore)(const CfFrame *frame, CfPicture **copy, GError **error);
 };
 
 static int largest_first(const void *a, const void *b) {
@@ -230,10 +231,10 @@ static bool search_turned(Search *search, const Pass *pass, GError **error) {
 }
 
 /* A frame that is dark throughout can show no more than its copy. */
-static bool search_restored(Search *search, G_GNUC_UNUSED const Pass *pass, GError **error) {
+static bool search_restored(Search *search, const Pass *pass, GError **error) {
     g_autoptr(CfPicture) copy = NULL;
     g_autoptr(GArray) faces = cf_faces_new();
-    if (!cf_frame_restore(search->frame, &copy, error))
+    if (!pass->restore(search->frame, &copy, error))
         return false;
     Search again = {search->detector, search->frame, search->wanted, RESTORED, copy, 0, faces,
                     INFINITY};
@@ -281,19 +282,20 @@ static bool is_crowd(const Search *search) {
 
 /* In order. A picture's subject may show in one of the four small looks and not in the others. */
 static const Pass PASSES[] = {
-    {PLAIN, is_dark, search_restored},
+    {PLAIN, is_dark, search_restored, .restore = cf_frame_restore},
     {TURNED, may_be_empty, glance, TURNED_SIDE, .finer = true},
     {ALL, may_have_smaller, look, 192, .finer = true},
     {ALL, has_no_face, look, 128, .border = 0.6f},
     {ALL, has_no_face, look, 160},
     {ALL, has_no_face, look, 256, .stretched = true},
     {TURNED, may_have_smaller, look, TURNED_SIDE, .finer = true},
-    {PLAIN, has_no_face, search_restored},
+    {PLAIN, has_no_face, search_restored, .restore = cf_frame_restore},
     {UPRIGHT_ONES, may_have_smaller, look, 640, .finer = true},
     {UPRIGHT_ONES, has_none_upright, search_turned, .degrees = 90},
     {UPRIGHT_ONES, has_only_glimpsed, search_turned, .degrees = 45},
     {UPRIGHT_ONES, may_have_smaller, look, FINE_SIDE, .finer = true},
     {UPRIGHT_ONES, is_crowd, look, 3840, .finer = true},
+    {PLAIN, has_no_face, search_restored, .restore = cf_frame_field},
 };
 
 static bool run_passes(Search *search, GError **error) {

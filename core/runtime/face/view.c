@@ -2,19 +2,13 @@
 
 #include "core/runtime/face/confirm.h"
 #include "core/runtime/face/restore.h"
+#include "core/runtime/image/interlace.h"
 #include "core/runtime/image/patch.h"
 
 #include <math.h>
 
 /* Sides of samples, in pixels. */
 enum { SKIN_SAMPLE = 16, LIGHT_SAMPLE = 40, ROW_SAMPLE = 96 };
-
-/* No interlaced video is larger. */
-enum { LARGEST_FIELDS = 2048 * 1152 };
-
-/* In a comb, neighbouring rows differ this many times more than those two apart, and than
- * neighbouring columns; noise and dithering do not. Squared levels. */
-static const float COMBED = 1.5f, FAINTEST_COMB = 16;
 
 /* White is sought within this many sizes of the face. Warm light is what makes a pale print look
  * like skin, so where a cold window sets the wider white, the nearer one holds. */
@@ -58,31 +52,28 @@ static void correct(CfFaceView *view, CfCorrections corrections) {
     view->frame = cf_picture_corrected(before, corrections);
 }
 
-static bool is_combed(const CfImage *rows) {
-    int64_t width = rows->width, count = 0, beside = 0, below = 0, two_below = 0;
-    for (int y = 0; y + 2 < rows->height; y++)
-        for (const uint8_t *at = rows->pixels + y * width, *end = at + width - 1; at < end; at++) {
-            beside += (at[1] - *at) * (at[1] - *at);
-            below += (at[width] - *at) * (at[width] - *at);
-            two_below += (at[2 * width] - *at) * (at[2 * width] - *at);
-            count++;
-        }
-    return below > COMBED * MAX(beside, two_below) + FAINTEST_COMB * count;
+static bool cut_rows(CfFrame *frame, const CfFace *found, float step, CfPatch *rows,
+                     GError **error) {
+    return cf_patch_cut(frame->file, cf_point_mean(found->points, 2),
+                        fminf(found->width, step * ROW_SAMPLE) / 2, step, 1, rows, error);
 }
 
-/* Copies the file's own rows across the eyes. Decoding at a smaller scale blends the two fields, so
- * only a face that the detector doubts is worth decoding again. */
+/* The comb shows only in the file's own rows. Decoding at a smaller scale blends the two fields,
+ * so a picture is decoded again only if it shows their echo. */
 static bool deinterlace(CfFrame *frame, CfFaceView *view, bool *has_changed, GError **error) {
     CfFace found = cf_face_view_found(view);
     size_t pixels = (size_t)cf_picture_width(frame->file) * cf_picture_height(frame->file);
-    if (pixels > LARGEST_FIELDS ||
-        (cf_picture_decoded_step(frame->file) > 1 && found.confidence >= 0.9f))
+    float step = cf_picture_decoded_step(frame->file);
+    if (!cf_interlace_is_possible(frame->file))
         return true;
-    g_auto(CfPatch) rows = {0};
-    if (!cf_patch_cut(frame->file, cf_point_mean(found.points, 2),
-                      fminf(found.width, ROW_SAMPLE) / 2, 1, 1, &rows, error))
+    g_auto(CfPatch) blended = {0}, rows = {0};
+    if (step > 1 && !cut_rows(frame, &found, step, &blended, error))
         return false;
-    if ((*has_changed = is_combed(&rows.image))) {
+    if (step > 1 && !cf_interlace_has_echo(&blended.image))
+        return true;
+    if (!cut_rows(frame, &found, 1, &rows, error))
+        return false;
+    if ((*has_changed = cf_interlace_is_combed(&rows.image))) {
         correct(view, CF_ONE_FIELD);
         frame->room -= MIN(frame->room, pixels / 4);
     }

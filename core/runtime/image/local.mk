@@ -13,7 +13,8 @@ libcrossface_a_SOURCES += core/runtime/image/homography.c core/runtime/image/hom
     core/runtime/image/lines.c core/runtime/image/lines.h core/runtime/image/outline.c \
     core/runtime/image/outline.h core/runtime/image/ruling.c core/runtime/image/ruling.h \
     core/runtime/image/tone.c core/runtime/image/tone.h core/runtime/image/patch.c \
-    core/runtime/image/patch.h core/runtime/image/pattern.c core/runtime/image/pattern.h \
+    core/runtime/image/patch.h core/runtime/image/interlace.c core/runtime/image/interlace.h \
+    core/runtime/image/pattern.c core/runtime/image/pattern.h \
     core/runtime/image/tint.c core/runtime/image/tint.h
 AM_CPPFLAGS += -DPKGLIBEXECDIR='"$(pkglibexecdir)"' $(patsubst -I%,-isystem %,$(LOADER_CFLAGS) $(SECCOMP_CFLAGS))
 
