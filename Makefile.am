@@ -48,7 +48,13 @@ PIXEL_LOOPS = $(addprefix core/runtime/,image/lines image/ruling image/warp feat
     feature/gradient) core/trainer/synthetic/canvas core/trainer/synthetic/portrait
 $(addsuffix .$(OBJEXT),$(PIXEL_LOOPS)): CFLAGS += $(PIXEL_CFLAGS)
 
-.PHONY: check-threads
+# The sanitizers' builds run the C tests. They leave out the scripts, and whatever measures accuracy.
+ACCURACY_TESTS = $(basename $(shell cd $(srcdir) && \
+    grep -l 'test_require_many_faces\|TEST_IS_SANITIZED' $(C_TESTS:=.c)))
+
+.PHONY: check-threads check-unsanitized
+check-unsanitized:
+	$(MAKE) check check_PROGRAMS='$(ACCURACY_TESTS)' TESTS='$(ACCURACY_TESTS) $(SCRIPT_TESTS)'
 check-threads:
 	$(MAKE) check check_PROGRAMS='$(THREAD_TESTS)' TESTS='$(THREAD_TESTS)'
 

@@ -59,7 +59,7 @@ stage_lint() {
 }
 
 stage_plain() {
-    step configure_in build "$openvino" && check_in build check
+    step configure_in build "$openvino" && check_in build check-unsanitized
 }
 
 stage_address() {
