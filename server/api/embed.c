@@ -266,7 +266,7 @@ const float *embedding_check(const CfModel *model, const char *id, GBytes *bytes
 
 /* It takes `values` over. */
 static void take_values(FaceInput *input, int modality, float *values) {
-    CfProbe probe = {modality, values, .liveness = NAN};
+    CfProbe probe = {values, modality, .liveness = NAN};
     if (input_needs_liveness(input))
         probe.not_live = "liveness cannot be judged from an embedding";
     take_probe(input, probe);

@@ -98,10 +98,10 @@ static GBytes *chosen_model(const Call *call, GError **error) {
                             "send either a model file as the body, or name=built-in or name=basic");
     if (file) /* a copy, since the switch outlives the request's body */
         return g_bytes_new(g_bytes_get_data(file, NULL), g_bytes_get_size(file));
-    if (!g_str_equal(name, "built-in") && !g_str_equal(name, "basic"))
+    if (!cf_model_is_named(name))
         return cf_fail_null(
             error, CF_ERROR_INVALID,
-            "name: must be built-in or basic; send any other model's file as the body");
+            "name: must be network, built-in or basic; send any other model's file as the body");
     g_autoptr(CfModel) model = cf_model_open(name, call->api->settings->network, error);
     return model ? cf_model_encode(model) : NULL;
 }

@@ -66,7 +66,7 @@ static void accept_model(Txn *txn, void *context) {
     g_strlcpy(state->started_with, hash, sizeof state->started_with);
 }
 
-/* Whether the database's templates are of another model that is also called built-in: that of an
+/* Whether the database's templates are of another model of the same name: that of an
  * earlier release, or one on another network. */
 static bool holds_other_built_in(Db *db, const State *state, const CfModel *built_in, bool shared) {
     if (!state->model || g_str_equal(state->model_name, built_in->id) ||
@@ -78,7 +78,7 @@ static bool holds_other_built_in(Db *db, const State *state, const CfModel *buil
 }
 
 /* Sets `*offered` to the model to offer to the database, or leaves it NULL to keep the stored one.
- * `model = built-in` in a configuration must not stop the daemon after an upgrade. */
+ * A model's name in a configuration must not stop the daemon after an upgrade. */
 static bool find_offer(Store *store, const ModelChoice *options, CfModel **offered,
                        GError **error) {
     g_autoptr(CfModel) model = NULL;
@@ -86,16 +86,15 @@ static bool find_offer(Store *store, const ModelChoice *options, CfModel **offer
         return false;
     Db *db = store_read(store, DB_READ);
     State state = store_state(db);
-    bool outdated = model && g_str_equal(options->model, "built-in") &&
+    bool outdated = model && cf_model_is_named(options->model) &&
                     holds_other_built_in(db, &state, model, store_is_shared(store));
     if (!store_end_read(store, db, error))
         return false;
     if (outdated)
-        background_log(
-            options->log, true,
-            "the database keeps its earlier built-in model, %s; PUT /model?name=built-in "
-            "carries everyone over to the present one",
-            state.model_name);
+        background_log(options->log, true,
+                       "the database keeps its earlier %s model, %s; PUT /model?name=%s "
+                       "carries everyone over to the present one",
+                       options->model, state.model_name, options->model);
     if (outdated || (state.model && !model))
         return true;
     *offered = model ? g_steal_pointer(&model) : cf_model_open(NULL, options->network, error);

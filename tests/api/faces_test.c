@@ -114,22 +114,23 @@ START_TEST(a_picture_with_no_face_is_named_by_its_field) {
 END_TEST
 
 START_TEST(a_door_camera_gets_only_the_decision) {
+#define REST "\"modality\":\"photo\",\"liveness_test\":\"texture\"}\n"
     g_autoptr(Daemon) daemon = daemon_start((DaemonOptions){0});
     enrol_photos(daemon->client, 2);
     g_autoptr(Client) camera = client_new(
         daemon->client->url, make_key(daemon->client, "name=door&scope=decide&modality=photo"));
     g_autoptr(GBytes) photo = picture_of("photo", 1);
     ck_assert_str_eq(ask(camera, 200, body_of(photo), "POST /identify")->body->str,
-                     "{\"match\":\"person-1\",\"modality\":\"photo\"}\n");
+                     "{\"match\":\"person-1\"," REST);
     ck_assert_str_eq(ask(camera, 200, body_of(photo), "POST /verify?subject=person-1")->body->str,
-                     "{\"match\":true,\"modality\":\"photo\"}\n");
+                     "{\"match\":true," REST);
     ck_assert_str_eq(ask(camera, 200, body_of(photo), "POST /verify?subject=person-0")->body->str,
-                     "{\"match\":false,\"modality\":\"photo\"}\n");
+                     "{\"match\":false," REST);
     ck_assert_str_eq(ask(camera, 200, body_of(photo), "POST /verify?subject=nobody")->body->str,
-                     "{\"match\":false,\"modality\":\"photo\"}\n");
+                     "{\"match\":false," REST);
     ask(daemon->client, 201, NO_BODY, "PUT /galleries/empty");
     ck_assert_str_eq(ask(camera, 200, body_of(photo), "POST /identify?gallery=empty")->body->str,
-                     "{\"match\":null,\"modality\":\"photo\"}\n");
+                     "{\"match\":null," REST);
 }
 END_TEST
 

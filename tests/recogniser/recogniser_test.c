@@ -142,7 +142,7 @@ static Outcome identify_by(CfPolicy policy, Gallery *gallery, const CfProbe *pro
 }
 
 static Outcome identify(Gallery *gallery, int modality, Vector vector) {
-    return identify_by(SEARCH, gallery, &(CfProbe){modality, vector.values});
+    return identify_by(SEARCH, gallery, &(CfProbe){vector.values, modality});
 }
 
 /* Against subject 0, with everyone else as the cohort. */
@@ -182,7 +182,7 @@ START_TEST(no_majority_lowers_what_a_person_needs) {
     Vector face = scoring(0.2f, vector_of(0), STRANGER);
     for (int subject = 1; subject < 300; subject++)
         enrol(gallery, subject, PHOTO, scoring(-0.1f - subject * 1e-4f, face, subject));
-    ck_assert_int_lt(verify(gallery, &(CfProbe){PHOTO, face.values}).match, 0);
+    ck_assert_int_lt(verify(gallery, &(CfProbe){face.values, PHOTO}).match, 0);
     ck_assert_int_lt(identify(gallery, PHOTO, face).match, 0);
 }
 END_TEST
@@ -218,7 +218,7 @@ END_TEST
 START_TEST(a_person_has_their_best_evidence_across_modalities) {
     g_autofree Gallery *gallery = gallery_of(30);
     Vector face = scoring(0.42f, vector_of(0), STRANGER);
-    CfProbe probe = {SKETCH, face.values};
+    CfProbe probe = {face.values, SKETCH};
     Outcome before[] = {identify(gallery, SKETCH, face), verify(gallery, &probe)};
     enrol(gallery, 0, SKETCH, scoring(_i ? 0.6f : 0.45f, face, 99));
     Outcome after[] = {identify(gallery, SKETCH, face), verify(gallery, &probe)};
@@ -233,8 +233,8 @@ START_TEST(a_doubt_yields_to_a_threshold_and_liveness_to_nothing) {
     g_autofree Gallery *gallery = gallery_of(5);
     Vector face = vector_of(3);
     CfPolicy loose = {.by_threshold = true, .threshold = 0.5, .top_k = 1};
-    CfProbe thing = {PHOTO, face.values, .doubt = "a cat"};
-    CfProbe print = {PHOTO, face.values, .not_live = "a print"};
+    CfProbe thing = {face.values, PHOTO, .doubt = "a cat"};
+    CfProbe print = {face.values, PHOTO, .not_live = "a print"};
     Outcome doubted = identify_by(SEARCH, gallery, &thing);
     ck_assert(doubted.match < 0 && isnan(doubted.first.chance) && doubted.reason == thing.doubt);
     ck_assert_int_eq(identify_by(loose, gallery, &thing).match, 3);
@@ -253,7 +253,7 @@ static CfProbe passage_of(const char *script) {
     for (size_t i = 0; script[i]; i++) {
         bool is_live = g_ascii_isdigit(script[i]);
         vectors[i] = scoring(0.8f, vector_of(is_live ? script[i] - '0' : 0), 100 + i);
-        frames[i] = (CfProbe){NIR, vectors[i].values, .not_live = is_live ? NULL : "a print"};
+        frames[i] = (CfProbe){vectors[i].values, NIR, .not_live = is_live ? NULL : "a print"};
     }
     return cf_probe_of_passage(model, frames, strlen(script), true);
 }
@@ -282,7 +282,7 @@ static CfProbe night_passage_of(const char *script) {
     for (size_t i = 0; i < count; i++) {
         char pose = script[2 * i + 1];
         vectors[i] = scoring(0.8f, vector_of(script[2 * i] - '0'), 100 + i);
-        frames[i] = (CfProbe){NIR, vectors[i].values, .not_live = cf_turn_is_needed,
+        frames[i] = (CfProbe){vectors[i].values, NIR, .not_live = cf_turn_is_needed,
                               .test = CF_TEST_TURN, .is_night = true};
         frames[i].face.quality.yaw = pose == 'l' ? -30 : pose == 'r' ? 30 : 0;
         frames[i].face.from_eyes = pose == 'e';

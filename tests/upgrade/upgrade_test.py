@@ -60,6 +60,8 @@ class Fixtures(unittest.TestCase):
         return daemon
 
     def assert_kept(self, old, new):
+        if "warnings" in old:  # a later release may have more to say
+            new = new | {"warnings": [text for text in new["warnings"] if text in old["warnings"]]}
         self.assertEqual(old, part_known_to(old, new))
 
     def assert_lists_kept(self, daemon, record, *routes):

@@ -41,8 +41,8 @@ struct Pass {
     bool (*is_due)(const Search *search);
     bool (*run)(Search *search, const Pass *pass, GError **error);
     int side;     /* of the view, for the picture's longer side */
-    bool finer;   /* it sees smaller faces than those before it */
     float border; /* in shorter sides of the picture, for a face that fills the frame */
+    bool finer;   /* it sees smaller faces than those before it */
     bool stretched;
     int degrees; /* the first of the turns, which are a quarter apart */
     bool (*restore)(const CfFrame *frame, CfPicture **copy, GError **error);

@@ -140,7 +140,7 @@ bool cf_image_has_colour(const CfImage *rgb, CfTint *usual) {
     int across = MAX(rgb->width / AREA, 1), down = MAX(rgb->height / AREA, 1);
     size_t count = (size_t)across * down;
     g_autofree Area *areas = g_new(Area, count);
-    for (int i = 0; i < across * down; i++)
+    for (size_t i = 0; i < count; i++)
         areas[i] =
             area_at(rgb, i % across * rgb->width / across, i / across * rgb->height / down, 1);
     weigh(areas, count);

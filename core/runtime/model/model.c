@@ -198,7 +198,8 @@ bool cf_model_embed(const CfModel *model, const CfExtractor *extractor, int moda
 
 bool cf_model_block_is_raw(const CfModel *model, int block) {
     const CfModality *photo = &model->modalities[cf_model_gallery_modality(model)];
-    return photo->part_count > 1 && model->recipe.blocks[block].kind == CF_FEATURE_NETWORK &&
+    return g_str_equal(model->method, "built-in") &&
+           model->recipe.blocks[block].kind == CF_FEATURE_NETWORK &&
            !photo->parts[block].projection.mean.rows;
 }
 

@@ -85,7 +85,7 @@ bool cf_model_embed(const CfModel *model, const CfExtractor *extractor, int moda
                     const CfCapture *capture, const CfFaceView *view, float *embedding,
                     GError **error);
 
-/* Whether a block is a network that the model joins with others as it is, not even centred. */
+/* Whether a block is a network that a built-in model takes as it is, not even centred. */
 bool cf_model_block_is_raw(const CfModel *model, int block);
 
 /* Whether the model holds its training samples' features, as kernel models do. */

@@ -95,6 +95,10 @@ bool cf_model_save(const CfModel *model, const char *path, GError **error) {
     return cf_file_write(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
 }
 
+bool cf_model_is_named(const char *name) {
+    return g_strv_contains((const char *[]){"built-in", "network", "basic", NULL}, name);
+}
+
 CfModel *cf_model_open(const char *name, const char *network, GError **error) {
     if (!name || strcmp(name, "built-in") == 0)
         return cf_built_in_model(network, error);

@@ -167,9 +167,9 @@ CfProbe cf_probe_of_passage(const CfModel *model, const CfProbe *frames, size_t 
     const CfProbe *telling = telling_frame(chosen, count);
     if (live_only && !telling->not_live)
         count = keep_live(chosen, count);
-    CfProbe passage = {telling->modality,
-                       g_new0(float, model->dimension),
-                       cf_matrix_new(count, model->dimension),
+    CfProbe passage = {g_new0(float, model->dimension),
+                       telling->modality,
+                       .frames = cf_matrix_new(count, model->dimension),
                        .not_live = telling->not_live,
                        .test = telling->test,
                        .has_face = true,

@@ -15,8 +15,9 @@ typedef enum { CF_TEST_NONE, CF_TEST_TEXTURE, CF_TEST_TURN } CfLivenessTest;
 
 /* It owns `values` and `frames`. An embedding with no picture needs only the first two members. */
 typedef struct {
+    float *values; /* the model's dimension, of any length but zero */
     int modality;
-    float *values;     /* the model's dimension, of any length but zero */
+    bool has_face, is_night;
     CfMatrix frames;   /* of a passage: the unit embeddings of the frames that count */
     const char *doubt; /* why it may show no face at all, else NULL */
     /* Where liveness was judged: */
@@ -25,7 +26,6 @@ typedef struct {
     CfLivenessTest test;
     float yaws[CF_MAX_FRAMES]; /* of those frames; not a number where the nose was not seen */
 
-    bool has_face, is_night;
     CfFace face; /* in the pixels of the file */
 } CfProbe;
 

@@ -134,7 +134,7 @@ static void try_probe(size_t probe, const float *cosines, void *context) {
     const CfTrial *trial = job->trial;
     g_autofree int *others = g_new(int, trial->scores->subject_count + 1);
     job->probe =
-        (CfProbe){trial->probes.modalities[probe], cf_matrix_row(&trial->probes.embeddings, probe)};
+        (CfProbe){cf_matrix_row(&trial->probes.embeddings, probe), trial->probes.modalities[probe]};
     job->cosines = cosines;
     job->own = trial->scores->subjects[trial->probes.people[probe]];
     size_t count = list_others(job, probe, others), size = MIN(job->size, count);
@@ -154,7 +154,8 @@ static void try_probe(size_t probe, const float *cosines, void *context) {
 static CfSearches *run(Job job) {
     const CfTrial *trial = job.trial;
     const CfMatrix *templates = &trial->gallery.embeddings;
-    g_autofree int *order = job.order = cf_permutation((int)trial->scores->subject_count, 0);
+    g_autofree int *order = cf_permutation((int)trial->scores->subject_count, 0);
+    job.order = order;
     g_autofree CfDrift *drifts = job.drifts = g_new(CfDrift, templates->rows);
     for (size_t row = 0; row < templates->rows; row++)
         drifts[row] = cf_drift_of(trial->model, cf_matrix_row(templates, row));

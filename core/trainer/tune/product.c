@@ -95,7 +95,7 @@ sum_wide_tile(const CfProduct *product, size_t first, size_t rows, size_t column
     size_t across = product->a.transposed ? product->rows : 1;
     const float *a = product->a.values + first * down;
     __m512 sums[TILE_ROWS][MOST_PANELS] = {0};
-    for (size_t k = 0; k < inner; k++, a += across, panel += TILE_COLUMNS)
+    for (size_t k = 0; k < inner; k++, a += across, panel += TILE_COLUMNS) {
 #pragma GCC unroll 6
         for (size_t i = 0; i < rows; i++)
 #pragma GCC unroll 4
@@ -103,6 +103,7 @@ sum_wide_tile(const CfProduct *product, size_t first, size_t rows, size_t column
                 sums[i][p] =
                     _mm512_fmadd_ps(_mm512_set1_ps(a[i * down]),
                                     _mm512_load_ps(panel + p * inner * TILE_COLUMNS), sums[i][p]);
+    }
 #pragma GCC unroll 6
     for (size_t i = 0; i < rows; i++)
 #pragma GCC unroll 4

@@ -60,7 +60,7 @@ static bool find_constant(const Builder *builder, const CfOperation *operation, 
 
 static CfLayer *layer_into(const Builder *builder, const CfOperation *operation, int port) {
     const CfOperation *source = operation->inputs[port];
-    int index = source ? builder->layer_of[source->index] : -1;
+    int index = source && builder->network ? builder->layer_of[source->index] : -1;
     return index < 0 ? NULL : &builder->network->layers[index];
 }
 
