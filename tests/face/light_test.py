@@ -111,10 +111,12 @@ require_networks()
 if not DATA.is_dir():
     skip("needs the research sets in ../shared")
 variables = {"CROSSFACE_ADMIN_KEY": ADMIN, "CROSSFACE_WEIGHTS": str(SHARED_WEIGHTS)}
-with tempfile.TemporaryDirectory() as folder:
-    with Server(Path(folder), "--db", "gallery.db", **variables) as server:
-        gallery = pictures("london/gallery.csv")[:PEOPLE] + pictures("rap3df/gallery.csv")
-        for subject, path in gallery:
-            server.call("POST", f"/enroll?subject={subject}", path.read_bytes())
-        door = server.call("POST", "/keys?name=door&scope=decide")["key"]
-        unittest.main()
+with (
+    tempfile.TemporaryDirectory() as folder,
+    Server(Path(folder), "--db", "gallery.db", **variables) as server,
+):
+    gallery = pictures("london/gallery.csv")[:PEOPLE] + pictures("rap3df/gallery.csv")
+    for subject, path in gallery:
+        server.call("POST", f"/enroll?subject={subject}", path.read_bytes())
+    door = server.call("POST", "/keys?name=door&scope=decide")["key"]
+    unittest.main()

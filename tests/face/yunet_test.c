@@ -161,7 +161,6 @@ START_TEST(a_face_is_placed_alike_however_often_the_detector_has_run) {
 }
 END_TEST
 
-/* A network's threads do not survive the fork before each test. */
 static void open_finder(void) {
     g_autoptr(GError) error = NULL;
     assert_ok(finder = cf_finder_open(CF_DETECTOR_YUNET, CF_PREPROCESSING, NULL, &error));
@@ -176,7 +175,9 @@ void add_tests(TCase *tests) {
 #ifndef HAVE_OPENVINO
     test_skip("needs OpenVINO");
 #endif
-    tcase_add_checked_fixture(tests, open_finder, close_finder);
+    /* A network's threads do not survive a fork, and compiling it takes longer than any test. */
+    g_setenv("CK_FORK", "no", true);
+    tcase_add_unchecked_fixture(tests, open_finder, close_finder);
     portrait.picture =
         cf_picture_read(test_shared_path("data/cuhk-cropped/photo/f-005-01.jpg"), NULL);
     tcase_add_loop_test(tests, finds_a_face_of_any_size_and_turn, 0, G_N_ELEMENTS(scenes));

@@ -23,13 +23,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     g_autofree char *method = span_copy(span_cut(&body, ' '));
     g_autofree char *target = span_copy(span_cut(&body, '\n'));
     g_autofree char *type = span_copy(span_cut(&body, '\n'));
-    const Route *route = route_find(method, (Span){target, strcspn(target, "?")}, NULL);
-    if (!route || route->scope == SCOPE_PUBLIC)
-        return 0;
-    HttpRequest request = {.target = target,
+    HttpRequest request = {.method = method,
+                           .target = target,
                            .content_type = *type ? type : NULL,
                            .body = body.data,
                            .body_size = body.size};
+    const Route *route = route_find(method, route_path(&request), NULL);
+    if (!route || route->scope == SCOPE_PUBLIC)
+        return 0;
     g_autoptr(GError) error = NULL;
     g_auto(Arguments) arguments = {0};
     g_auto(Arguments) line = {.accepted = LINE_PARAMETERS};
