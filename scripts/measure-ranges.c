@@ -25,7 +25,7 @@ static float bin_size(int bin) {
 }
 
 static void count_values(Histogram *histogram, const float *values, size_t count) {
-    for (size_t i = 0; i < count; i += 7, histogram->total++) {
+    for (size_t i = 0; i < count; i++, histogram->total++) {
         float bin = roundf(OCTAVE * log2f(fabsf(values[i]))) + BINS / 2.f;
         histogram->counts[values[i] > 0][(int)CLAMP(bin, 0, BINS - 1)]++;
     }
