@@ -43,7 +43,7 @@ TEST_EXTENSIONS = .py .sh
 PY_LOG_COMPILER = $(firstword $(wildcard $(abs_top_srcdir)/.deps/python/bin/python) $(PYTHON)) -B
 SH_LOG_COMPILER = bash
 
-# These share nothing between threads, and would take most of ThreadSanitizer's time.
+# These would take most of a sanitizer's time. They share nothing between threads.
 PIXEL_LOOPS = $(addprefix core/runtime/,image/lines image/ruling image/warp feature/blur \
     feature/gradient) core/trainer/synthetic/canvas core/trainer/synthetic/portrait
 $(addsuffix .$(OBJEXT),$(PIXEL_LOOPS)): CFLAGS += $(PIXEL_CFLAGS)

@@ -64,7 +64,7 @@ stage_plain() {
 
 stage_address() {
     sanitized build-address address,undefined "$openvino" &&
-        check_in build-address check SCRIPT_TESTS=
+        check_in build-address check SCRIPT_TESTS= PIXEL_CFLAGS=-O3
 }
 
 stage_thread() {
@@ -75,11 +75,22 @@ stage_thread() {
 # This build also shows that the project compiles with clang, and with neither optional library.
 # It may use only the GLib of Ubuntu 22.04. Instrumented loops cannot be vectorised, which clang
 # would report.
-stage_fuzz() {
+build_for_fuzzing() {
     local glib='-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_72 -DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_72'
     sanitized build-fuzz address,undefined,fuzzer-no-link CC=clang CXX=clang++ \
         --without-openvino --without-dlib &&
-        step make_in build-fuzz CPPFLAGS="-Werror -Wno-pass-failed $glib" &&
+        step make_in build-fuzz CPPFLAGS="-Werror -Wno-pass-failed $glib"
+}
+
+# Uses the time that earlier stages spend waiting. Whatever fails here fails again in the stage.
+build_ahead() {
+    configure_in build "$openvino" || return 0
+    (launcher+=(nice -n 19) && build_for_fuzzing) &>/dev/null &
+}
+
+stage_fuzz() {
+    wait
+    build_for_fuzzing &&
         step make_in build-fuzz CPPFLAGS=-Werror fuzz \
             FUZZ_OPTIONS='-seed=1 -runs=100000 -max_total_time=6'
 }
@@ -89,7 +100,10 @@ run_stages() {
     # The sanitizers of GCC before 14 and Clang before 18 need fixed addresses where the kernel
     # randomises 32 bits of them, as Ubuntu's does. Containers may forbid that, and rarely need it.
     if setarch -R true 2>/dev/null; then launcher=(setarch -R); fi
-    [ $# -gt 0 ] || set -- lint plain address thread fuzz
+    if [ $# = 0 ]; then
+        set -- lint plain address thread fuzz
+        build_ahead
+    fi
     for stage; do declare -F "stage_$stage" >/dev/null || die "there is no stage named $stage"; done
     for stage; do
         say "Stage: $stage"

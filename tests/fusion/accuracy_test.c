@@ -43,19 +43,20 @@ START_TEST(real_probes_are_found_and_strangers_are_not) {
 }
 END_TEST
 
-/* A quarter of the people and of the passes gain about a third as much as all of them. */
+/* A quarter of the people and of the passes gain 3 to 6 points, which only all the probes can tell
+ * from rounding. The built-in model finds 64% of them. */
 START_TEST(training_finds_more_sketches_than_the_built_in_model) {
     ck_assert_int_eq(symlink(test_shared_path("data/fs2k-other"), test_scratch_path("set")), 0);
     g_autoptr(GHashTable) trained = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) tested = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     write_subset("train.csv", trained, 100);
-    write_subset("probe.csv", tested, 40);
+    write_subset("probe.csv", tested, G_MAXUINT);
     write_subset("gallery.csv", tested, 0);
     assert_says(crossface(0, "train train.csv -o m --set epochs=3"), "and tuned");
     const Reply *reply =
         crossface(0, "eval m built-in --gallery gallery.csv --probe probe.csv --json");
     double trained_rank1 = reply_number(reply, "results.0.rank1");
-    ck_assert_double_ge(trained_rank1, 0.74);
+    ck_assert_double_ge(trained_rank1, 0.66);
     ck_assert_double_ge(trained_rank1, reply_number(reply, "results.1.rank1") + 0.02);
 }
 END_TEST
