@@ -1,5 +1,7 @@
 #include "server/api/access.h"
 
+#include "core/runtime/base/id.h"
+
 #include <pthread.h>
 #include <sodium.h>
 
@@ -89,7 +91,7 @@ struct Limiter {
 Limiter *limiter_new(void) {
     Limiter *limiter = g_new0(Limiter, 1);
     pthread_mutex_init(&limiter->lock, NULL);
-    limiter->buckets = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    limiter->buckets = g_hash_table_new_full(cf_id_hash, g_int64_equal, NULL, g_free);
     return limiter;
 }
 

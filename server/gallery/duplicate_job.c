@@ -1,5 +1,6 @@
 #include "server/gallery/duplicate_job.h"
 
+#include "core/runtime/base/id.h"
 #include "core/runtime/base/parallel.h"
 #include "core/runtime/base/thread_pool.h"
 
@@ -36,7 +37,7 @@ static double work_for(size_t place) {
 
 /* The set of subjects that have lost a template. Its keys point into `before`. */
 static GHashTable *changed_subjects(const GArray *before, const GArray *now) {
-    GHashTable *subjects = g_hash_table_new(g_int64_hash, g_int64_equal);
+    GHashTable *subjects = g_hash_table_new(cf_id_hash, g_int64_equal);
     for (size_t i = 0; i < before->len; i++) {
         CfEntry *old = entry_at(before, i);
         const CfEntry *present = entries_find(now, old->id);

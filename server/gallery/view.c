@@ -1,5 +1,6 @@
 #include "server/gallery/view.h"
 
+#include "core/runtime/base/id.h"
 #include "server/store/catalog.h"
 
 static unsigned hash_of_hash(const void *hash) {
@@ -17,7 +18,7 @@ View *view_of_engine(Engine *engine) {
     view->engine = engine;
     view->indexes_by_name =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, gallery_index_unref);
-    view->indexes_by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
+    view->indexes_by_id = g_hash_table_new(cf_id_hash, g_int64_equal);
     view->keys_by_hash = g_hash_table_new(hash_of_hash, same_hash);
     return view;
 }

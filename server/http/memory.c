@@ -1,5 +1,7 @@
 #include "server/http/memory.h"
 
+#include "core/runtime/base/id.h"
+
 #include <glib.h>
 #include <pthread.h>
 
@@ -15,7 +17,7 @@ Memory *memory_new(size_t limit) {
     Memory *memory = g_new0(Memory, 1);
     pthread_mutex_init(&memory->lock, NULL);
     memory->limit = limit;
-    memory->totals = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    memory->totals = g_hash_table_new_full(cf_id_hash, g_int64_equal, NULL, g_free);
     return memory;
 }
 

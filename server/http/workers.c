@@ -2,6 +2,7 @@
  * caches and buffers are the warmest; so a job queues only while it may not start. */
 #include "server/http/workers.h"
 
+#include "core/runtime/base/id.h"
 #include "core/runtime/base/thread_pool.h"
 
 #include <pthread.h>
@@ -105,7 +106,7 @@ static void *serve(void *argument) {
 Workers *workers_start(size_t threads, size_t queue_limit) {
     size_t count = threads + (threads + 1) / 2;
     Workers *pool = g_malloc0(sizeof *pool + count * sizeof(Worker));
-    pool->owners = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    pool->owners = g_hash_table_new_full(cf_id_hash, g_int64_equal, NULL, g_free);
     pool->running_limit = threads;
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->emptied, NULL);

@@ -2,6 +2,7 @@
  * ids. The rules are those of replay.h. */
 #include "server/store/preview.h"
 
+#include "core/runtime/base/id.h"
 #include "server/store/erase.h"
 
 /* Sets of ids, by the kind of their record. */
@@ -11,7 +12,7 @@ typedef struct {
 } Erased;
 
 static GHashTable *id_set_new(void) {
-    return g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    return g_hash_table_new_full(cf_id_hash, g_int64_equal, g_free, NULL);
 }
 
 static void id_set_add(GHashTable *set, int64_t id) {

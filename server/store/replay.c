@@ -1,5 +1,6 @@
 #include "server/store/replay.h"
 
+#include "core/runtime/base/id.h"
 #include "server/store/catalog.h"
 #include "server/store/erase.h"
 #include "server/store/subjects.h"
@@ -16,7 +17,7 @@ static GArray *moved_after(Db *db, int64_t moment) {
 }
 
 GHashTable *store_owners_of_moved(Db *db, int64_t moment) {
-    GHashTable *owners = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, subject_free);
+    GHashTable *owners = g_hash_table_new_full(cf_id_hash, g_int64_equal, g_free, subject_free);
     g_autoptr(GArray) moved = moved_after(db, moment);
     for (size_t i = 0; i < moved->len; i++) {
         const int64_t *template = &g_array_index(moved, int64_t, i);
@@ -88,7 +89,7 @@ static void replay(Txn *txn, const Erasure *erasure, int64_t moment, GHashTable 
 
 void store_replay_erasures(Txn *txn, int64_t after, int64_t moment, GHashTable *owners) {
     g_autoptr(GArray) moves = moved_after(txn->db, moment);
-    g_autoptr(GHashTable) moved = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GHashTable) moved = g_hash_table_new(cf_id_hash, g_int64_equal);
     for (size_t i = 0; i < moves->len; i++)
         g_hash_table_add(moved, &g_array_index(moves, int64_t, i));
     for (bool more = true; more;) {

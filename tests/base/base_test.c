@@ -1,5 +1,6 @@
 #include "core/runtime/base/cores.h"
 #include "core/runtime/base/file.h"
+#include "core/runtime/base/id.h"
 #include "tests/support/test.h"
 
 #include <sched.h>
@@ -39,7 +40,20 @@ START_TEST(the_core_count_follows_affinity_and_quota) {
 }
 END_TEST
 
+START_TEST(ids_hash_apart_whichever_bits_count) {
+    enum { COUNT = 10000 };
+    g_autoptr(GHashTable) hashes = g_hash_table_new(NULL, NULL);
+    for (uint64_t number = 0; number < COUNT; number++) {
+        uint64_t id = (number << (10 * _i)) + 77;
+        ck_assert_uint_eq(cf_direct_id_hash(GSIZE_TO_POINTER(id)), cf_id_hash(&id));
+        g_hash_table_add(hashes, GUINT_TO_POINTER(cf_id_hash(&id)));
+    }
+    ck_assert_uint_ge(g_hash_table_size(hashes), COUNT - 2);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, ids_hash_apart_whichever_bits_count, 0, 5);
     tcase_add_test(tests, the_core_count_follows_affinity_and_quota);
     tcase_add_test(tests, a_written_file_is_private_and_reads_back);
     tcase_add_test(tests, file_errors_name_the_path);

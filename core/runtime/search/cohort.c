@@ -1,5 +1,6 @@
 #include "core/runtime/search/cohort.h"
 
+#include "core/runtime/base/id.h"
 #include "core/runtime/search/options.h"
 #include "core/runtime/search/scanner.h"
 
@@ -15,11 +16,8 @@ static int level_for(size_t count) {
     return level;
 }
 
-/* Ids are nearly consecutive, or times, so they are mixed well first. */
 static bool is_drawn(int64_t id, int level) {
-    uint64_t hash = (uint64_t)id * UINT64_C(0x9E3779B97F4A7C15);
-    hash = (hash ^ hash >> 32) * UINT64_C(0xD6E8FEB86659FD93);
-    return hash <= UINT64_MAX >> level;
+    return cf_id_mix(id) <= UINT64_MAX >> level;
 }
 
 bool cf_cohort_reserve(CfCohortRows *cohort, size_t size) {

@@ -1,5 +1,6 @@
 #include "core/runtime/search/index.h"
 
+#include "core/runtime/base/id.h"
 #include "core/runtime/search/cohort.h"
 #include "core/runtime/search/nearest.h"
 #include "core/runtime/search/range.h"
@@ -19,7 +20,7 @@ CfIndex *cf_index_new(size_t dimension) {
     CfIndex *index = g_new0(CfIndex, 1);
     cf_shared_table_init(&index->shared, dimension);
     index->cohort.table.groups = cf_group_count(dimension);
-    index->holdings = g_hash_table_new(NULL, NULL);
+    index->holdings = g_hash_table_new(cf_direct_id_hash, NULL);
     return index;
 }
 
