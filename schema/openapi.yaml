@@ -1280,7 +1280,7 @@ paths:
         Send a model file, or the name of a built-in model. The old one serves meanwhile. A model
         that lacks the modality of a key in force is refused with `conflict`.
       x-scope: admin
-      parameters: [{name: name, in: query, schema: {type: string, enum: [built-in, basic]}}]
+      parameters: [{name: name, in: query, schema: {type: string, enum: [built-in, basic, network]}}]
       requestBody:
         content:
           application/octet-stream: *raw

@@ -89,13 +89,14 @@ static bool send_switch(Call *call, unsigned status_code, GError **error) {
     return reply_send(call, status_code, json);
 }
 
-/* Only the two built-in names are opened: a request never names a path. */
+/* Only the built-in names are opened: a request never names a path. */
 static GBytes *chosen_model(const Call *call, GError **error) {
     const char *name = call_text(call, P_NAME);
     GBytes *file = argument_bytes(&call->arguments, P_FILE);
     if (!file == !name)
-        return cf_fail_null(error, file ? CF_ERROR_INVALID : (CfStatus)API_MISSING_PARAMETER,
-                            "send either a model file as the body, or name=built-in or name=basic");
+        return cf_fail_null(
+            error, file ? CF_ERROR_INVALID : (CfStatus)API_MISSING_PARAMETER,
+            "send either a model file as the body, or name=built-in, basic or network");
     if (file) /* a copy, since the switch outlives the request's body */
         return g_bytes_new(g_bytes_get_data(file, NULL), g_bytes_get_size(file));
     if (!cf_model_is_named(name))
