@@ -178,10 +178,8 @@ static bool score_held_out(Tuning *tuning, bool whitened, CfPairScores *without,
     return true;
 }
 
-/* Each tuned block gets its former spread among impostors, times TUNED_WEIGHT. The gradients keep
- * their share beside those, so that what a traced sketch shows still counts. */
+/* Each tuned block gets its former spread among impostors, times TUNED_WEIGHT. */
 static void weigh_tuned_blocks(Tuning *tuning, const CfPairScores *without) {
-    tuning->fit.modality.parts[CF_GRADIENT_BLOCK].weight *= TUNED_WEIGHT;
     for (int i = 0; i < tuning->count; i++) {
         int block = tuning->branches[i].block;
         tuning->fit.modality.parts[block].weight *=
