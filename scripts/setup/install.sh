@@ -9,8 +9,8 @@ build_packages=(
     libopenblas-pthread-dev libpq-dev libsodium-dev libsqlite3-dev libsystemd-dev
     libdeflate-dev libpng-dev libseccomp-dev libvips-dev
 )
-test_packages=(clang clang-tidy git jq openssl postgresql python3-numpy python3-pil python3-venv
-    qemu-user shellcheck)
+test_packages=(clang clang-tidy git jq lld openssl postgresql python3-numpy python3-pil
+    python3-venv qemu-user shellcheck)
 [ "$(uname -m)" = aarch64 ] || test_packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
 deps=$root/.deps
 openvino_version=2026.5.1 # the first that reads SFace's 8-bit file

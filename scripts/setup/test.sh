@@ -51,7 +51,7 @@ check_in() {
 sanitized() {
     step configure_in "$1" "${@:3}" CXXFLAGS=-O1 \
         CFLAGS="-O1 -g1 -fno-omit-frame-pointer -fsanitize=$2 -fno-sanitize-recover=all" \
-        LDFLAGS="-fsanitize=$2"
+        LDFLAGS="-fsanitize=$2 -fuse-ld=lld"
 }
 
 stage_lint() {
@@ -82,9 +82,12 @@ build_for_fuzzing() {
         step make_in build-fuzz CPPFLAGS="-Werror -Wno-pass-failed $glib"
 }
 
-# Uses the time that earlier stages spend waiting. Whatever fails here fails again in the stage.
-build_ahead() {
-    configure_in build "$openvino" || return 0
+# Builds use the time that installing and testing spend waiting. Whatever fails here fails again in
+# its stage.
+prepare_all_stages() {
+    (configure_in build "$openvino" && make_in build CPPFLAGS=-Werror) &>/dev/null &
+    install_test_tools
+    wait
     (launcher+=(nice -n 19) && build_for_fuzzing) &>/dev/null &
 }
 
@@ -102,7 +105,9 @@ run_stages() {
     if setarch -R true 2>/dev/null; then launcher=(setarch -R); fi
     if [ $# = 0 ]; then
         set -- lint plain address thread fuzz
-        build_ahead
+        prepare_all_stages
+    else
+        install_test_tools
     fi
     for stage; do declare -F "stage_$stage" >/dev/null || die "there is no stage named $stage"; done
     for stage; do
