@@ -37,8 +37,10 @@ TESTS = $(C_TESTS) $(SCRIPT_TESTS)
 LDADD = libtestsupport.a libserver.a libtrainer.a $(RUNTIME_LIBS) $(SERVER_LIBS) $(CLI_LIBS) \
     $(CHECK_LIBS)
 # OpenVINO's thread library would load a plug-in with RTLD_DEEPBIND, which the sanitizers refuse.
-AM_TESTS_ENVIRONMENT = export TBB_ENABLE_SANITIZERS=1 TEST_SOURCE_DIR='$(abs_top_srcdir)' \
-    TEST_BUILD_DIR='$(abs_top_builddir)' PYTHONPATH='$(abs_top_srcdir)';
+# ThreadSanitizer would sleep for a second at every exit.
+AM_TESTS_ENVIRONMENT = export TBB_ENABLE_SANITIZERS=1 TSAN_OPTIONS="atexit_sleep_ms=20 $$TSAN_OPTIONS" \
+    TEST_SOURCE_DIR='$(abs_top_srcdir)' TEST_BUILD_DIR='$(abs_top_builddir)' \
+    PYTHONPATH='$(abs_top_srcdir)';
 TEST_EXTENSIONS = .py .sh
 PY_LOG_COMPILER = $(firstword $(wildcard $(abs_top_srcdir)/.deps/python/bin/python) $(PYTHON)) -B
 SH_LOG_COMPILER = bash

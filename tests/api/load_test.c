@@ -131,7 +131,11 @@ static void *search_and_enrol(void *client) {
 }
 
 START_TEST(no_picture_is_refused_while_the_model_changes) {
-    g_autoptr(Daemon) daemon = site_start(_i);
+    /* On PostgreSQL, each switch waits this long for other daemons to leave the one before. */
+    g_autoptr(Daemon) daemon =
+        daemon_start((DaemonOptions){.db = test_database(_i),
+                                     .model = calibrated_model_path(),
+                                     .arguments = {"--set=max_staleness=2"}});
     plan.photos[0] = drawing_of(0, CF_SYNTHETIC_PHOTO, 0);
     g_autoptr(Client) client = client_new(daemon->client->url, TEST_ADMIN_KEY);
     pthread_t thread;
