@@ -75,25 +75,11 @@ stage_thread() {
 # This build also shows that the project compiles with clang, and with neither optional library.
 # It may use only the GLib of Ubuntu 22.04. Instrumented loops cannot be vectorised, which clang
 # would report.
-build_for_fuzzing() {
+stage_fuzz() {
     local glib='-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_72 -DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_72'
     sanitized build-fuzz address,undefined,fuzzer-no-link CC=clang CXX=clang++ \
         --without-openvino --without-dlib &&
-        step make_in build-fuzz CPPFLAGS="-Werror -Wno-pass-failed $glib"
-}
-
-# Builds use the time that installing and testing spend waiting. Whatever fails here fails again in
-# its stage.
-prepare_all_stages() {
-    (configure_in build "$openvino" && make_in build CPPFLAGS=-Werror) &>/dev/null &
-    install_test_tools
-    wait
-    (launcher+=(nice -n 19) && build_for_fuzzing) &>/dev/null &
-}
-
-stage_fuzz() {
-    wait
-    build_for_fuzzing &&
+        step make_in build-fuzz CPPFLAGS="-Werror -Wno-pass-failed $glib" &&
         step make_in build-fuzz CPPFLAGS=-Werror fuzz \
             FUZZ_OPTIONS='-seed=1 -runs=100000 -max_total_time=6'
 }
@@ -104,11 +90,12 @@ run_stages() {
     # randomises 32 bits of them, as Ubuntu's does. Containers may forbid that, and rarely need it.
     if setarch -R true 2>/dev/null; then launcher=(setarch -R); fi
     if [ $# = 0 ]; then
-        set -- lint plain address thread fuzz
-        prepare_all_stages
-    else
-        install_test_tools
+        set -- lint plain address
+        # This uses the time that installing spends waiting. Whatever fails here fails again later.
+        (configure_in build "$openvino" && make_in build CPPFLAGS=-Werror) &>/dev/null &
     fi
+    install_test_tools
+    wait
     for stage; do declare -F "stage_$stage" >/dev/null || die "there is no stage named $stage"; done
     for stage; do
         say "Stage: $stage"
